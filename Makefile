@@ -1,0 +1,84 @@
+# make        builds build/trenddb.so and build/trenddb
+# make demo   loads the bundled run and prints a few queries
+# make test   runs the unit, golden and end-to-end tests
+# make lint   runs the formatters and linters
+BUILD ?= build
+CFLAGS ?= -O2 -g
+# Debian's own Python can load SQLite extensions; many other builds cannot.
+PYTHON ?= $(firstword $(wildcard /usr/bin/python3) python3)
+
+LANGUAGE := -std=c11 -D_XOPEN_SOURCE=700 -D_FILE_OFFSET_BITS=64 -I. -I$(BUILD)
+WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla
+ALL_CFLAGS = $(LANGUAGE) $(WARNINGS) -fPIC -fvisibility=hidden -pthread $(CFLAGS)
+LIBS := -lcjson -lz -lm
+
+files = $(sort $(shell find $(1) -name '$(2)'))
+objects = $(patsubst %.c,$(BUILD)/%.o,$(call files,$(1),*.c))
+CORE_OBJECTS := $(call objects,loaders ext)
+CLI_OBJECTS := $(call objects,cli)
+UNIT_OBJECTS := $(call objects,tests/unit)
+SQL_HEADERS := $(patsubst %,$(BUILD)/%.h,$(call files,schema sql loaders ext,*.sql))
+C_SOURCES := $(call files,loaders ext cli tests,*.c)
+C_HEADERS := $(call files,loaders ext cli tests,*.h)
+
+.PHONY: all demo test test-unit test-golden test-e2e lint clean build-packages test-packages
+.DELETE_ON_ERROR:
+.SECONDARY: $(SQL_HEADERS)
+
+all: $(BUILD)/trenddb.so $(BUILD)/trenddb
+
+# The extension reaches SQLite only through its host; -z defs catches a call that does not.
+$(BUILD)/trenddb.so: $(CORE_OBJECTS)
+	$(CC) $(ALL_CFLAGS) $(LDFLAGS) -shared -Wl,-z,defs -o $@ $^ $(LIBS)
+
+$(BUILD)/trenddb: $(CLI_OBJECTS) $(CORE_OBJECTS)
+	$(CC) $(ALL_CFLAGS) $(LDFLAGS) -o $@ $^ -lsqlite3 $(LIBS)
+
+$(BUILD)/unit-tests: $(UNIT_OBJECTS) $(CORE_OBJECTS)
+	$(CC) $(ALL_CFLAGS) $(LDFLAGS) -o $@ $^ -lcunit -lsqlite3 $(LIBS)
+
+$(BUILD)/%.o: %.c | $(SQL_HEADERS) build-packages
+	@mkdir -p $(@D)
+	@echo "CC $<"
+	@$(CC) $(ALL_CFLAGS) -MMD -MP -c -o $@ $<
+
+$(UNIT_OBJECTS): | test-packages
+
+$(BUILD)/%.sql.h: %.sql schema/embed.awk
+	@mkdir -p $(@D)
+	@awk -f schema/embed.awk $< >$@
+
+build-packages:
+	@.ci/install-packages build
+
+test-packages: build-packages
+	@.ci/install-packages test
+
+demo: all
+	@rm -f $(BUILD)/demo.trend.db
+	$(BUILD)/trenddb load $(BUILD)/demo.trend.db tests/samples/nan-run
+	@sqlite3 -bail -cmd '.load $(BUILD)/trenddb' $(BUILD)/demo.trend.db <tests/samples/demo.sql
+
+test: test-unit test-golden test-e2e
+
+test-unit: $(BUILD)/unit-tests
+	$(BUILD)/unit-tests
+
+test-golden: $(BUILD)/trenddb.so
+	tests/golden/run $(BUILD)
+
+test-e2e: all test-packages
+	TRENDDB_BUILD=$(BUILD) $(PYTHON) -B -m pytest -q -rs -p no:cacheprovider tests/e2e
+
+lint: $(SQL_HEADERS)
+	clang-format --dry-run --Werror $(C_SOURCES) $(C_HEADERS)
+	printf '%s\n' $(C_SOURCES) | xargs -P "$$(nproc)" -I {} clang-tidy --quiet {} -- $(LANGUAGE)
+	shellcheck .ci/run .ci/install-packages tests/golden/run
+	ruff check tests
+	ruff format --check tests
+	mypy --strict --cache-dir $(BUILD)/mypy-cache tests/bench
+
+clean:
+	rm -rf $(BUILD)
+
+-include $(patsubst %.o,%.d,$(CORE_OBJECTS) $(CLI_OBJECTS) $(UNIT_OBJECTS))

@@ -1,0 +1,49 @@
+#include "ext/functions.h"
+
+int td_registered(sqlite3 *db, int rc, const char *name, td_error *err) {
+    /* BUSY: it is defined already, and we were loaded again from a running statement. */
+    if (rc == SQLITE_OK || rc == SQLITE_BUSY) return SQLITE_OK;
+    return td_fail(err, rc, "registering %s: %s", name, sqlite3_errmsg(db));
+}
+
+int td_register_scalars(sqlite3 *db, const td_scalar *scalars, size_t count, td_error *err) {
+    for (const td_scalar *scalar = scalars; scalar < scalars + count; scalar++) {
+        for (int argc = scalar->min_arguments; argc <= scalar->max_arguments; argc++) {
+            int rc = sqlite3_create_function(db, scalar->name, argc, SQLITE_UTF8 | scalar->flags,
+                                             NULL, scalar->call, NULL, NULL);
+            rc = td_registered(db, rc, scalar->name, err);
+            if (rc != SQLITE_OK) return rc;
+        }
+    }
+    return SQLITE_OK;
+}
+
+int td_argument_text(sqlite3_value *value, td_text *text) {
+    *text = TD_NO_TEXT;
+    if (sqlite3_value_type(value) == SQLITE_NULL) return SQLITE_OK;
+    text->data = (const char *)sqlite3_value_text(value);
+    text->size = (size_t)sqlite3_value_bytes(value);
+    return text->data ? SQLITE_OK : SQLITE_NOMEM;
+}
+
+void td_result_error(sqlite3_context *context, const char *function, int rc, const td_error *err) {
+    char *message = rc == SQLITE_NOMEM ? NULL : sqlite3_mprintf("%s: %s", function, err->message);
+    if (!message) {
+        sqlite3_result_error_nomem(context);
+        return;
+    }
+    sqlite3_result_error(context, message, -1);
+    sqlite3_free(message);
+    /* Hosts act on these codes. Any other would only obscure the message. */
+    if (rc == SQLITE_INTERRUPT || rc == SQLITE_FULL || rc == TD_MISUSE)
+        sqlite3_result_error_code(context, rc);
+}
+
+void td_result_buffer(sqlite3_context *context, td_buffer *buffer) {
+    td_text text = td_buffer_text(buffer);
+    if (buffer->failed)
+        sqlite3_result_error_nomem(context);
+    else
+        sqlite3_result_text64(context, text.data, text.size, SQLITE_TRANSIENT, SQLITE_UTF8);
+    td_buffer_free(buffer);
+}

@@ -1,0 +1,32 @@
+/* How SQL functions are declared, and the groups that the entry point registers. */
+#ifndef TD_FUNCTIONS_H
+#define TD_FUNCTIONS_H
+#include "loaders/base/buffer.h"
+
+enum {
+    TD_PURE = SQLITE_DETERMINISTIC | SQLITE_INNOCUOUS,
+    TD_DIRECT = SQLITE_DIRECTONLY, /* writes, or opens files: never from a view or trigger */
+};
+
+typedef struct td_scalar {
+    const char *name;
+    int min_arguments, max_arguments, flags;
+    void (*call)(sqlite3_context *, int, sqlite3_value **);
+} td_scalar;
+
+int td_register_scalars(sqlite3 *db, const td_scalar *scalars, size_t count, td_error *err);
+/* Turns the result code of registering `name` into ours. */
+int td_registered(sqlite3 *db, int rc, const char *name, td_error *err);
+
+/* The text of an argument; TD_NO_TEXT for NULL. */
+int td_argument_text(sqlite3_value *value, td_text *text);
+/* Makes the call fail with "<function>: <message>". */
+void td_result_error(sqlite3_context *context, const char *function, int rc, const td_error *err);
+/* Returns the text of `buffer` and frees it. */
+void td_result_buffer(sqlite3_context *context, td_buffer *buffer);
+
+int td_register_keys(sqlite3 *db, td_error *err);
+int td_register_dtypes(sqlite3 *db, td_error *err);
+int td_register_statistics(sqlite3 *db, td_error *err);
+
+#endif

@@ -1,0 +1,32 @@
+#include "ext/trenddb.h"
+
+#include "ext/functions.h"
+
+SQLITE_EXTENSION_INIT1
+
+enum { OLDEST_SQLITE = 3040000 };
+
+static void sql_version(sqlite3_context *context, int argc, sqlite3_value **argv) {
+    (void)argc;
+    (void)argv;
+    sqlite3_result_text(context, TD_VERSION, -1, SQLITE_STATIC);
+}
+
+static int register_all(sqlite3 *db, td_error *err) {
+    static const td_scalar version = {"trend_version", 0, 0, TD_PURE, sql_version};
+    if (sqlite3_libversion_number() < OLDEST_SQLITE)
+        return td_fail(err, SQLITE_ERROR, "trenddb needs SQLite 3.40 or later, and this is %s",
+                       sqlite3_libversion());
+
+    int rc = td_register_scalars(db, &version, 1, err);
+    return rc;
+}
+
+int sqlite3_trenddb_init(sqlite3 *db, char **message, const sqlite3_api_routines *api) {
+    /* Written once: a load may be running on another connection's threads. */
+    if (sqlite3_api != api) SQLITE_EXTENSION_INIT2(api);
+    td_error err;
+    int rc = register_all(db, &err);
+    if (rc != SQLITE_OK && message) *message = sqlite3_mprintf("%s", err.message);
+    return rc;
+}
