@@ -27,3 +27,44 @@ void td_json_write_string(td_buffer *out, td_text text) {
     td_buffer_add_bytes(out, text.data + written, text.size - written);
     td_buffer_add_char(out, '"');
 }
+
+void td_json_write_key(td_buffer *out, td_text key) {
+    if (out->size == 0)
+        td_buffer_add_char(out, '{');
+    else if (out->data[out->size - 1] != '{')
+        td_buffer_add_char(out, ',');
+    td_json_write_string(out, key);
+    td_buffer_add_char(out, ':');
+}
+
+td_text td_json_end_object(td_buffer *out) {
+    if (out->size == 0) return TD_NO_TEXT;
+    td_buffer_add_char(out, '}');
+    return td_buffer_text(out);
+}
+
+static td_text standard_spelling(td_text scalar) {
+    if (td_text_is(scalar, "NaN")) return td_text_of("\"NaN\"");
+    if (td_text_is(scalar, "Infinity")) return td_text_of("9e999");
+    if (td_text_is(scalar, "-Infinity")) return td_text_of("-9e999");
+    return scalar;
+}
+
+void td_json_write_value(td_buffer *out, const td_json_value *value) {
+    bool is_object = value->type == TD_JSON_OBJECT;
+    if (value->type == TD_JSON_STRING) {
+        td_json_write_string(out, value->text);
+    } else if (!is_object && value->type != TD_JSON_ARRAY) {
+        td_buffer_add(out, standard_spelling(value->text));
+    } else {
+        td_buffer_add_char(out, is_object ? '{' : '[');
+        TD_JSON_EACH (child, value) {
+            if (is_object)
+                td_json_write_key(out, child->key);
+            else if (child > value + 1)
+                td_buffer_add_char(out, ',');
+            td_json_write_value(out, child);
+        }
+        td_buffer_add_char(out, is_object ? '}' : ']');
+    }
+}

@@ -1,0 +1,95 @@
+#include "loaders/base/db.h"
+
+#include <stdarg.h>
+
+int td_db_check(td_db *db, int rc) {
+    if (rc == SQLITE_OK) return rc;
+    /* The host may have switched extended result codes on. */
+    int primary = rc & 0xFF;
+    bool is_current = (sqlite3_errcode(db->handle) & 0xFF) == primary;
+    return td_fail(db->err, primary, "%s",
+                   is_current ? sqlite3_errmsg(db->handle) : sqlite3_errstr(rc));
+}
+
+int td_db_prepare(td_db *db, const char *sql, sqlite3_stmt **statement) {
+    sqlite3_stmt **kept = td_map_put(&db->statements, td_text_of(sql), sizeof(sqlite3_stmt *));
+    if (!kept) return SQLITE_NOMEM;
+    int rc = *kept ? SQLITE_OK : sqlite3_prepare_v2(db->handle, sql, -1, kept, NULL);
+    *statement = *kept;
+    return td_db_check(db, rc);
+}
+
+int td_db_bind(sqlite3_stmt *statement, int parameter, td_field field) {
+    if (field.text.data)
+        return sqlite3_bind_text64(statement, parameter, field.text.data, field.text.size,
+                                   SQLITE_STATIC, SQLITE_UTF8);
+    if (field.integer == TD_NO_INT) return sqlite3_bind_null(statement, parameter);
+    return sqlite3_bind_int64(statement, parameter, field.integer);
+}
+
+void td_db_stop(sqlite3_stmt *row) {
+    (void)sqlite3_reset(row); /* it only repeats the result of the last step */
+}
+
+int td_db_next(td_db *db, sqlite3_stmt *row) {
+    int rc = sqlite3_step(row);
+    if (rc == SQLITE_ROW) return rc;
+    if (rc != SQLITE_DONE) rc = td_db_check(db, rc);
+    td_db_stop(row);
+    return rc;
+}
+
+int td_db_query(td_db *db, const char *sql, td_tuple arguments, sqlite3_stmt **row) {
+    int rc = td_db_prepare(db, sql, row);
+    for (size_t i = 0; rc == SQLITE_OK && i < arguments.count; i++)
+        rc = td_db_check(db, td_db_bind(*row, (int)i + 1, arguments.fields[i]));
+    return rc == SQLITE_OK ? td_db_next(db, *row) : rc;
+}
+
+int td_db_execute(td_db *db, const char *sql, td_tuple arguments) {
+    sqlite3_stmt *row = NULL;
+    int rc = td_db_query(db, sql, arguments, &row);
+    while (rc == SQLITE_ROW)
+        rc = td_db_next(db, row);
+    return td_done(rc);
+}
+
+int td_db_script(td_db *db, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    char *sql = sqlite3_vmprintf(format, arguments);
+    va_end(arguments);
+    if (!sql) return SQLITE_NOMEM;
+    int rc = td_db_check(db, sqlite3_exec(db->handle, sql, NULL, NULL, NULL));
+    sqlite3_free(sql);
+    return rc;
+}
+
+int64_t td_column_int(sqlite3_stmt *row, int column) {
+    if (sqlite3_column_type(row, column) == SQLITE_NULL) return TD_NO_INT;
+    return sqlite3_column_int64(row, column);
+}
+
+int td_column_text(sqlite3_stmt *row, int column, td_text *text) {
+    *text = TD_NO_TEXT;
+    if (sqlite3_column_type(row, column) == SQLITE_NULL) return SQLITE_OK;
+    text->data = (const char *)sqlite3_column_text(row, column);
+    text->size = (size_t)sqlite3_column_bytes(row, column);
+    return text->data ? SQLITE_OK : SQLITE_NOMEM;
+}
+
+int td_db_select_int(td_db *db, const char *sql, td_tuple arguments, int64_t *value) {
+    sqlite3_stmt *row = NULL;
+    *value = TD_NO_INT;
+    int rc = td_db_query(db, sql, arguments, &row);
+    if (rc != SQLITE_ROW) return td_done(rc);
+    *value = td_column_int(row, 0);
+    td_db_stop(row);
+    return SQLITE_OK;
+}
+
+void td_db_finalize(td_db *db) {
+    for (sqlite3_stmt **kept = td_map_first(&db->statements); kept; kept = td_map_next(kept))
+        (void)sqlite3_finalize(*kept); /* as in td_db_stop */
+    td_map_free(&db->statements);
+}

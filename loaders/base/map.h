@@ -1,0 +1,34 @@
+/* A hash map from bytes to a struct of the caller's. It starts out zeroed, copies its keys, and
+ * never moves a value. */
+#ifndef TD_MAP_H
+#define TD_MAP_H
+#include "loaders/base/arena.h"
+
+#include <stdint.h>
+
+typedef struct td_map {
+    struct td_map_slot *slots;
+    size_t capacity, count;
+    struct td_map_node *first, *last;
+    td_arena arena; /* callers may allocate from it what lives as long as the values */
+} td_map;
+
+/* The bytes of an object without padding, as a key. */
+#define TD_KEY(object) ((td_text){(const char *)&(object), sizeof(object)})
+
+/* The value of `key`, or NULL. */
+void *td_map_find(const td_map *map, td_text key);
+/* The value of `key`, which is added, zeroed, if it is new. NULL if memory is out. */
+void *td_map_put(td_map *map, td_text key, size_t value_size);
+td_text td_map_key(const void *value);
+
+/* The values in the order they were added; NULL after the last. */
+void *td_map_first(const td_map *map);
+void *td_map_next(const void *value);
+
+size_t td_map_bytes(const td_map *map);
+void td_map_free(td_map *map); /* leaves it empty and usable */
+
+uint64_t td_hash(td_text bytes);
+
+#endif

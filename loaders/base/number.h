@@ -1,0 +1,20 @@
+/* Text to numbers, whatever the host's locale. Each is false unless all of `text` is a number. */
+#ifndef TD_NUMBER_H
+#define TD_NUMBER_H
+#include "loaders/base/text.h"
+
+#include <stdint.h>
+
+/* Ranks, steps and counts stay below this, so that they can be added and are exact as doubles. */
+#define TD_INT_LIMIT INT64_C(1000000000000000)
+
+/* Digits alone, below TD_INT_LIMIT. */
+bool td_parse_digits(td_text text, int64_t *value);
+/* A whole number of magnitude below TD_INT_LIMIT, however it is written: "-1", "3.0", "1e3". */
+bool td_parse_int(td_text text, int64_t *value);
+/* A decimal number, correctly rounded, or nan, inf or infinity in any letter case. */
+bool td_parse_double(td_text text, double *value);
+/* A number as above, or true or false in any letter case, which are 1 and 0. */
+bool td_parse_statistic(td_text text, double *value);
+
+#endif

@@ -1,0 +1,32 @@
+#include "loaders/base/path.h"
+
+#include <errno.h>
+#include <sys/stat.h>
+
+td_text td_path_name(td_text path, int levels_up) {
+    td_text name = td_text_take_last(&path, '/');
+    for (int level = 0; level < levels_up; level++)
+        name = td_text_take_last(&path, '/');
+    return name.data ? name : td_text_of("");
+}
+
+td_text td_path_folder(td_text path) {
+    td_text_take_last(&path, '/');
+    return path.data ? path : td_text_of(".");
+}
+
+bool td_path_same_file(const char *a, const char *b) {
+    struct stat first;
+    struct stat second;
+    return a && b && stat(a, &first) == 0 && stat(b, &second) == 0 &&
+           first.st_dev == second.st_dev && first.st_ino == second.st_ino;
+}
+
+int td_fail_errno(td_error *err, int rc, const char *what) {
+    int number = errno;
+    char cause[128];
+    if (number == ENOMEM) return SQLITE_NOMEM;
+    if (strerror_r(number, cause, sizeof cause) != 0)
+        return td_fail(err, rc, "%s: system error %d", what, number);
+    return td_fail(err, rc, "%s: %s", what, cause);
+}

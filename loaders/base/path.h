@@ -1,0 +1,16 @@
+/* Paths, and the failures of calls on them. */
+#ifndef TD_PATH_H
+#define TD_PATH_H
+#include "loaders/base/error.h"
+#include "loaders/base/text.h"
+
+/* A name in `path`, counted from its end: 0 is the last, 1 its folder's. "" if there is none. */
+td_text td_path_name(td_text path, int levels_up);
+/* `path` without its last name. */
+td_text td_path_folder(td_text path);
+bool td_path_same_file(const char *a, const char *b);
+
+/* Fails with "<what>: <the text of errno>". */
+int td_fail_errno(td_error *err, int rc, const char *what);
+
+#endif

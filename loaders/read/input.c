@@ -1,0 +1,148 @@
+#include "loaders/read/input.h"
+
+#include "loaders/base/path.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <unistd.h>
+#include <zlib.h>
+
+enum { FIRST_WINDOW = 96 << 10, LARGEST_WINDOW = 24 << 20, GZIP_HEADER = 16 };
+
+struct td_gzip {
+    z_stream stream;
+    bool between_members;
+    unsigned char packed[FIRST_WINDOW];
+};
+
+/* `*size` is the room on entry and the bytes read on return, 0 at the end of the file. */
+static int read_raw(td_input *input, void *into, size_t *size, td_error *err) {
+    ssize_t count;
+    do {
+        count = read(input->descriptor, into, *size);
+    } while (count < 0 && errno == EINTR);
+    if (count < 0) return td_fail_errno(err, TD_UNREADABLE, "cannot be read");
+    if (input->meter) input->meter->bytes_read += count;
+    *size = (size_t)count;
+    return SQLITE_OK;
+}
+
+static int read_gzip(td_input *input, char *into, size_t *size, td_error *err) {
+    struct td_gzip *gzip = input->gzip;
+    z_stream *stream = &gzip->stream;
+    stream->next_out = (unsigned char *)into;
+    stream->avail_out = (unsigned)*size;
+    while (stream->avail_out == *size) {
+        if (stream->avail_in == 0) {
+            size_t count = sizeof gzip->packed;
+            int rc = read_raw(input, gzip->packed, &count, err);
+            if (rc != SQLITE_OK) return rc;
+            stream->next_in = gzip->packed;
+            stream->avail_in = (unsigned)count;
+        }
+        if (gzip->between_members && stream->avail_in == 0) break;
+
+        int status = inflate(stream, Z_NO_FLUSH);
+        gzip->between_members = status == Z_STREAM_END;
+        if (gzip->between_members) status = inflateReset(stream);
+        input->is_cut = status == Z_BUF_ERROR;
+        if (input->is_cut) break;
+        if (status == Z_MEM_ERROR) return SQLITE_NOMEM;
+        if (status != Z_OK)
+            return td_fail_at(err, TD_DAMAGED, td_input_offset(input, (char *)stream->next_out),
+                              "the gzip stream is damaged (%s)", stream->msg ? stream->msg : "?");
+    }
+    *size -= stream->avail_out;
+    return SQLITE_OK;
+}
+
+static int fill(td_input *input, td_error *err) {
+    int rc = SQLITE_OK;
+    size_t room;
+    while (rc == SQLITE_OK && !input->is_last &&
+           (room = input->capacity - (size_t)(input->end - input->data)) > 0) {
+        rc = (input->gzip ? read_gzip(input, input->end, &room, err)
+                          : read_raw(input, input->end, &room, err));
+        if (rc == SQLITE_OK) input->end += room;
+        input->is_last = room == 0;
+    }
+    memset(input->end, 0, TD_INPUT_PADDING);
+    return rc;
+}
+
+/* The window turned out to be packed: hands it to zlib and fills it again. */
+static int start_gzip(td_input *input, td_error *err) {
+    struct td_gzip *gzip = calloc(1, sizeof *gzip);
+    if (!gzip || inflateInit2(&gzip->stream, GZIP_HEADER + MAX_WBITS) != Z_OK) {
+        free(gzip);
+        return SQLITE_NOMEM;
+    }
+    td_text packed = td_input_window(input);
+    memcpy(gzip->packed, packed.data, packed.size);
+    gzip->stream.next_in = gzip->packed;
+    gzip->stream.avail_in = (unsigned)packed.size;
+    input->gzip = gzip;
+    input->end = input->data;
+    input->is_last = false;
+    return fill(input, err);
+}
+
+int td_input_open(td_input *input, const char *path, td_meter *meter, td_error *err) {
+    *input = (td_input){.capacity = FIRST_WINDOW, .meter = meter};
+    input->descriptor = open(path, O_RDONLY | O_CLOEXEC);
+    if (input->descriptor < 0) return td_fail_errno(err, TD_UNREADABLE, "cannot be opened");
+    input->data = input->at = input->end = malloc(input->capacity + TD_INPUT_PADDING);
+    if (!input->data) return SQLITE_NOMEM;
+
+    int rc = fill(input, err);
+    if (rc == SQLITE_OK && td_text_starts_with(td_input_window(input), "\x1f\x8b"))
+        rc = start_gzip(input, err);
+    if (rc != SQLITE_OK) return rc;
+
+    td_text start = td_input_window(input);
+    if (td_text_starts_with(start, "\xff\xfe") || td_text_starts_with(start, "\xfe\xff"))
+        return td_fail_at(err, TD_DAMAGED, 0, "the text is UTF-16; save it as UTF-8");
+    if (td_text_starts_with(start, "\xef\xbb\xbf")) input->at += 3;
+    return SQLITE_OK;
+}
+
+static int fail_cut(const td_input *input, td_error *err) {
+    return td_fail_at(err, TD_CUT, td_input_offset(input, input->end), "the file ends early");
+}
+
+int td_input_check_end(const td_input *input, td_error *err) {
+    return input->is_cut ? fail_cut(input, err) : SQLITE_OK;
+}
+
+int td_input_more(td_input *input, td_error *err) {
+    if (input->is_last) return fail_cut(input, err);
+    if (input->meter && input->meter->cancelled) return td_fail(err, SQLITE_INTERRUPT, "stopped");
+
+    size_t kept = td_input_window(input).size;
+    input->offset = td_input_offset(input, input->at);
+    memmove(input->data, input->at, kept);
+    input->at = input->data;
+    input->end = input->data + kept;
+    if (kept == LARGEST_WINDOW)
+        return td_fail_at(err, TD_DAMAGED, input->offset, "a record is longer than %d MB",
+                          LARGEST_WINDOW >> 20);
+
+    if (kept > input->capacity / 2 && input->capacity < LARGEST_WINDOW) {
+        char *data = realloc(input->data, input->capacity * 2 + TD_INPUT_PADDING);
+        if (!data) return SQLITE_NOMEM;
+        input->capacity *= 2;
+        input->data = input->at = data;
+        input->end = data + kept;
+    }
+    return fill(input, err);
+}
+
+void td_input_close(td_input *input) {
+    /* Nothing was written, so neither call has a failure that matters. */
+    if (input->gzip) (void)inflateEnd(&input->gzip->stream);
+    if (input->descriptor >= 0) (void)close(input->descriptor);
+    free(input->gzip);
+    free(input->data);
+    *input = (td_input){.descriptor = -1};
+}

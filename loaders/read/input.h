@@ -1,0 +1,50 @@
+/* A window on a file that may be gzipped. Readers parse the window in place, and ask for more when
+ * a record runs into its end. The file is read, never mapped: it may shrink under us. */
+#ifndef TD_INPUT_H
+#define TD_INPUT_H
+#include "loaders/base/error.h"
+#include "loaders/base/text.h"
+
+#include <stdatomic.h>
+
+/* So many NUL bytes follow the window, so that scanners need no bounds check. */
+enum { TD_INPUT_PADDING = 16 };
+
+/* What the threads of one load share with the thread that waits for them. */
+typedef struct td_meter {
+    atomic_int_fast64_t bytes_read;
+    atomic_bool cancelled;
+} td_meter;
+
+typedef struct td_input {
+    char *data;
+    char *at; /* the reader's place: what lies before it may be dropped */
+    char *end;
+    int64_t offset; /* of `data` in the unpacked text */
+    bool is_last;   /* nothing follows the window */
+    bool is_cut;    /* a gzip stream stopped short */
+
+    size_t capacity;
+    int descriptor;
+    struct td_gzip *gzip;
+    td_meter *meter;
+} td_input;
+
+/* Fills the first window and skips a UTF-8 byte-order mark. `meter` may be NULL.
+ * Call td_input_close whatever the result. */
+int td_input_open(td_input *input, const char *path, td_meter *meter, td_error *err);
+/* Moves the window to `at` and extends it. TD_CUT if there is nothing more. */
+int td_input_more(td_input *input, td_error *err);
+/* For a reader that has used up the last window: TD_CUT if the gzip stream had not ended. */
+int td_input_check_end(const td_input *input, td_error *err);
+void td_input_close(td_input *input);
+
+static inline int64_t td_input_offset(const td_input *input, const char *place) {
+    return input->offset + (place - input->data);
+}
+
+static inline td_text td_input_window(const td_input *input) {
+    return td_text_between(input->at, input->end);
+}
+
+#endif

@@ -1,0 +1,84 @@
+#include "loaders/read/table.h"
+
+static int fail_cut(td_table *table) {
+    return td_input_more(&table->csv.input, table->csv.err);
+}
+
+/* The cells up to the last that is not empty: some writers end each line with a spare comma. */
+static int filled_width(const td_csv *csv) {
+    size_t width = csv->count;
+    while (width > 0 && td_text_trim(csv->cells[width - 1]).size == 0)
+        width--;
+    return (int)width;
+}
+
+static int next_filled(td_csv *csv) {
+    int rc;
+    do {
+        rc = td_csv_next(csv);
+    } while (rc == SQLITE_ROW && filled_width(csv) == 0);
+    return rc;
+}
+
+int td_table_open(td_table *table, const char *path, td_meter *meter, td_error *err) {
+    *table = (td_table){0};
+    td_csv *csv = &table->csv;
+    int rc = td_csv_open(csv, path, meter, err);
+    if (rc == SQLITE_OK) rc = next_filled(csv);
+    if (rc == SQLITE_DONE) return fail_cut(table);
+    if (rc != SQLITE_ROW) return rc;
+
+    int width = filled_width(csv);
+    table->names = td_arena_alloc(&table->arena, (size_t)width * sizeof *table->names);
+    if (!table->names) return SQLITE_NOMEM;
+    for (; table->width < width; table->width++) {
+        td_text name = td_table_cell(table, table->width);
+        if (!td_arena_keep(&table->arena, &name)) return SQLITE_NOMEM;
+        if (name.size > 0 && td_table_find(table, name.data) != TD_NO_COLUMN)
+            return td_csv_reject(csv, "two columns are called \"%.*s\"", TD_QUOTE(name));
+        table->names[table->width] = name;
+    }
+    return SQLITE_OK;
+}
+
+int td_table_next(td_table *table) {
+    td_csv *csv = &table->csv;
+    int rc = next_filled(csv);
+    if (rc != SQLITE_ROW || csv->count == (size_t)table->width) {
+        bool ends_at_comma =
+            rc == SQLITE_ROW && csv->lacks_line_end && filled_width(csv) < table->width;
+        return ends_at_comma ? fail_cut(table) : rc;
+    }
+    bool is_short = csv->count < (size_t)table->width;
+    if (is_short && csv->lacks_line_end) return fail_cut(table);
+    if (!is_short && filled_width(csv) <= table->width) return SQLITE_ROW;
+    return td_csv_reject(csv, "%zu cells, but the header has %d", csv->count, table->width);
+}
+
+void td_table_close(td_table *table) {
+    td_csv_close(&table->csv);
+    td_arena_free(&table->arena);
+}
+
+int td_table_find(const td_table *table, const char *name) {
+    for (int column = 0; column < table->width; column++)
+        if (td_text_is_nocase(table->names[column], name)) return column;
+    return TD_NO_COLUMN;
+}
+
+int td_table_require(td_table *table, const char *name, int *column) {
+    *column = td_table_find(table, name);
+    if (*column != TD_NO_COLUMN) return SQLITE_OK;
+    if (table->csv.lacks_line_end) return fail_cut(table);
+    if (table->width == 1)
+        return td_csv_reject(&table->csv, "expected column names with commas between, not \"%.*s\"",
+                             TD_QUOTE(table->names[0]));
+    return td_csv_reject(&table->csv, "the header has no column \"%s\"", name);
+}
+
+int td_table_reject(td_table *table, int column, const char *expected) {
+    td_csv *csv = &table->csv;
+    if (csv->lacks_line_end && (size_t)column == csv->count - 1) return fail_cut(table);
+    return td_csv_reject(csv, "column \"%.*s\" holds \"%.*s\", which is not %s",
+                         TD_QUOTE(table->names[column]), TD_QUOTE(csv->cells[column]), expected);
+}

@@ -1,0 +1,39 @@
+/* A CSV file with a header. Columns are found by name, and every row has a cell for each. */
+#ifndef TD_TABLE_H
+#define TD_TABLE_H
+#include "loaders/base/arena.h"
+#include "loaders/read/csv.h"
+
+enum { TD_NO_COLUMN = -1 };
+
+typedef struct td_table {
+    td_csv csv;
+    td_text *names;
+    int width;
+    td_arena arena; /* callers may allocate from it what lives as long as the table */
+} td_table;
+
+/* Reads the header. Call td_table_close whatever the result. */
+int td_table_open(td_table *table, const char *path, td_meter *meter, td_error *err);
+/* Returns SQLITE_ROW, SQLITE_DONE or an error. Rows of empty cells are skipped. */
+int td_table_next(td_table *table);
+void td_table_close(td_table *table);
+
+/* Ignores letter case and surrounding spaces. TD_NO_COLUMN if there is none. */
+int td_table_find(const td_table *table, const char *name);
+/* As above, but a missing column is an error. */
+int td_table_require(td_table *table, const char *name, int *column);
+
+/* Without surrounding spaces. TD_NO_TEXT for TD_NO_COLUMN. */
+static inline td_text td_table_cell(const td_table *table, int column) {
+    if (column == TD_NO_COLUMN) return TD_NO_TEXT;
+    td_text cell = table->csv.cells[column];
+    bool is_tight = cell.size > 0 && cell.data[0] > ' ' && cell.data[cell.size - 1] > ' ';
+    return is_tight ? cell : td_text_trim(cell);
+}
+
+/* Fails because a cell is not `expected`, such as "a number": with TD_CUT if the file ends in
+ * that cell, else with TD_DAMAGED. */
+int td_table_reject(td_table *table, int column, const char *expected);
+
+#endif
