@@ -1,0 +1,119 @@
+/* trend_busy: the length of a union of intervals.
+ *
+ * An aggregate collects its intervals, then sorts and sweeps them once. A window goes on to change
+ * what it asked about, and at that point the intervals move onto a timeline. */
+#include "ext/statistics/statistic.h"
+#include "ext/statistics/timeline.h"
+
+#include <stdlib.h>
+
+typedef struct busy {
+    enum { COLLECTING, SWEPT, ON_TIMELINE } phase;
+    size_t rows; /* those that cover nothing included */
+    td_interval *intervals;
+    size_t count, capacity;
+    td_wide swept_length;
+    td_timeline timeline;
+} busy;
+
+/* Says whether the row (start, duration) covers anything. The sum of two INTEGERs is exact. */
+static bool read_interval(const td_wide *row, td_interval *interval) {
+    *interval = (td_interval){row[0], row[0] + row[1]};
+    return interval->start < interval->end;
+}
+
+static bool use_timeline(busy *state) {
+    if (state->phase == ON_TIMELINE) return true;
+    for (size_t i = 0; i < state->count; i++)
+        if (!td_timeline_add(&state->timeline, state->intervals[i])) return false;
+    free(state->intervals);
+    state->intervals = NULL;
+    state->phase = ON_TIMELINE;
+    return true;
+}
+
+static bool add_row(td_frame *frame, const td_wide *row) {
+    busy *state = td_frame_state(frame);
+    state->rows++;
+    td_interval interval;
+    if (!read_interval(row, &interval)) return true;
+    if (state->phase != COLLECTING)
+        return use_timeline(state) && td_timeline_add(&state->timeline, interval);
+    if (!TD_RESERVE(state->intervals, state->capacity, state->count + 1)) return false;
+    state->intervals[state->count++] = interval;
+    return true;
+}
+
+static bool remove_row(td_frame *frame, const td_wide *row) {
+    busy *state = td_frame_state(frame);
+    state->rows--;
+    td_interval interval;
+    if (!read_interval(row, &interval)) return true;
+    return use_timeline(state) && td_timeline_remove(&state->timeline, interval);
+}
+
+static void release(td_frame *frame) {
+    busy *state = td_frame_state(frame);
+    free(state->intervals);
+    td_timeline_free(&state->timeline);
+}
+
+static int compare_starts(const void *left, const void *right) {
+    const td_interval *a = left;
+    const td_interval *b = right;
+    return (a->start > b->start) - (a->start < b->start);
+}
+
+static bool is_sorted(const td_interval *intervals, size_t count) {
+    for (size_t i = 1; i < count; i++)
+        if (intervals[i].start < intervals[i - 1].start) return false;
+    return true;
+}
+
+static td_wide sweep(td_interval *intervals, size_t count) {
+    if (count == 0) return 0;
+    if (!is_sorted(intervals, count)) qsort(intervals, count, sizeof *intervals, compare_starts);
+    td_wide length = 0;
+    td_wide reached = intervals[0].start;
+    for (const td_interval *next = intervals; next < intervals + count; next++) {
+        if (next->end <= reached) continue;
+        length += next->end - (next->start > reached ? next->start : reached);
+        reached = next->end;
+    }
+    return length;
+}
+
+static td_wide covered(busy *state) {
+    if (state->phase == COLLECTING) {
+        state->swept_length = sweep(state->intervals, state->count);
+        state->phase = SWEPT;
+    }
+    return state->phase == SWEPT ? state->swept_length : td_timeline_covered(&state->timeline);
+}
+
+static void answer_busy(sqlite3_context *context, td_frame *frame) {
+    busy *state = td_frame_state(frame);
+    if (state->rows == 0 || frame->infinities > 0) return;
+    td_wide length = covered(state);
+    if (frame->reals > 0) {
+        sqlite3_result_double(context, (double)length);
+    } else if (length <= INT64_MAX) {
+        sqlite3_result_int64(context, (int64_t)length);
+    } else {
+        td_error err;
+        int rc = td_fail(&err, SQLITE_ERROR, "integer overflow; cast an argument to REAL");
+        td_result_error(context, frame->statistic->name, rc, &err);
+    }
+}
+
+static const td_store store = {
+    .state_size = sizeof(busy),
+    .add = add_row,
+    .remove = remove_row,
+    .release = release,
+};
+
+const td_statistic td_busy_statistics[] = {
+    {"trend_busy", 2, NULL, &store, answer_busy},
+    {0},
+};

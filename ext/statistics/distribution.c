@@ -1,0 +1,128 @@
+/* Descriptions of the finite values as JSON: trend_stats and trend_histogram. */
+#include "ext/statistics/json_real.h"
+#include "ext/statistics/ranks.h"
+#include "ext/statistics/spread.h"
+#include "ext/statistics/statistic.h"
+
+#include <math.h>
+
+enum { MOST_BINS = 10000 };
+
+typedef struct distribution {
+    td_ranks ranks;
+    td_fold spread; /* stays empty for a histogram */
+} distribution;
+
+static bool add_rank(td_frame *frame, const td_wide *row) {
+    distribution *state = td_frame_state(frame);
+    return td_ranks_add(&state->ranks, (double)row[0]);
+}
+
+static bool remove_rank(td_frame *frame, const td_wide *row) {
+    distribution *state = td_frame_state(frame);
+    return td_ranks_remove(&state->ranks, (double)row[0]);
+}
+
+static bool add_rank_and_spread(td_frame *frame, const td_wide *row) {
+    distribution *state = td_frame_state(frame);
+    return add_rank(frame, row) && td_fold_push(&state->spread, &td_spread_rules, row);
+}
+
+static bool remove_rank_and_spread(td_frame *frame, const td_wide *row) {
+    distribution *state = td_frame_state(frame);
+    return remove_rank(frame, row) && td_fold_pop(&state->spread, &td_spread_rules);
+}
+
+static void release(td_frame *frame) {
+    distribution *state = td_frame_state(frame);
+    td_ranks_free(&state->ranks);
+    td_fold_free(&state->spread);
+}
+
+/* `lead` is all the JSON that comes before the number. */
+static void write_count(td_buffer *out, const char *lead, size_t count) {
+    td_buffer_add_string(out, lead);
+    td_buffer_add_int(out, (int64_t)count);
+}
+
+static void write_real(td_buffer *out, const char *lead, td_wide value) {
+    td_buffer_add_string(out, lead);
+    td_json_write_real(out, (double)value);
+}
+
+static void answer_stats(sqlite3_context *context, td_frame *frame) {
+    distribution *state = td_frame_state(frame);
+    td_ranks *ranks = &state->ranks;
+    td_spread spread;
+    bool has_values = td_fold_summary(&state->spread, &td_spread_rules, &spread);
+
+    td_buffer out = {0};
+    write_count(&out, "{\"n\":", ranks->count);
+    write_count(&out, ",\"nulls\":", frame->nulls);
+    write_count(&out, ",\"infs\":", frame->infinities);
+    write_real(&out, ",\"min\":", td_ranks_percentile(ranks, 0));
+    write_real(&out, ",\"max\":", td_ranks_percentile(ranks, 100));
+    write_real(&out, ",\"mean\":", has_values ? td_spread_mean(&spread) : NAN);
+    write_real(&out, ",\"stddev\":", has_values ? sqrtl(td_spread_sample_variance(&spread)) : NAN);
+    write_real(&out, ",\"p50\":", td_ranks_percentile(ranks, 50));
+    write_real(&out, ",\"p95\":", td_ranks_percentile(ranks, 95));
+    write_real(&out, ",\"p99\":", td_ranks_percentile(ranks, 99));
+    td_buffer_add_char(&out, '}');
+    td_result_buffer(context, &out);
+}
+
+/* Values are counted against the bounds as they are written, so the two always agree. */
+static void write_bins(td_buffer *out, td_ranks *ranks, int bins) {
+    double min = td_ranks_at(ranks, 0);
+    double max = td_ranks_at(ranks, ranks->count - 1);
+    if (min == max) bins = 1;
+
+    double low = min;
+    size_t counted = 0;
+    for (int bin = 1; bin <= bins; bin++) {
+        bool is_last = bin == bins;
+        double high = is_last ? max : (double)(min + ((td_wide)max - min) * bin / bins);
+        size_t reached = is_last ? ranks->count : td_ranks_count_below(ranks, high);
+        write_real(out, "{\"low\":", low);
+        write_real(out, ",\"high\":", high);
+        write_count(out, ",\"count\":", reached - counted);
+        td_buffer_add_string(out, is_last ? "}" : "},");
+        low = high;
+        counted = reached;
+    }
+}
+
+static void answer_histogram(sqlite3_context *context, td_frame *frame) {
+    distribution *state = td_frame_state(frame);
+    td_buffer out = {0};
+    td_buffer_add_char(&out, '[');
+    if (state->ranks.count > 0) write_bins(&out, &state->ranks, (int)frame->parameter);
+    td_buffer_add_char(&out, ']');
+    td_result_buffer(context, &out);
+}
+
+static bool accepts_bins(double value) {
+    return value >= 1 && value <= MOST_BINS && value == floor(value);
+}
+
+static const td_parameter bin_count = {"bins", "a whole number from 1 to 10000", accepts_bins};
+
+static const td_store stats_store = {
+    .state_size = sizeof(distribution),
+    .add = add_rank_and_spread,
+    .remove = remove_rank_and_spread,
+    .release = release,
+};
+
+static const td_store histogram_store = {
+    .state_size = sizeof(distribution),
+    .add = add_rank,
+    .remove = remove_rank,
+    .release = release,
+};
+
+const td_statistic td_distribution_statistics[] = {
+    {"trend_stats", 1, NULL, &stats_store, answer_stats},
+    {"trend_histogram", 1, &bin_count, &histogram_store, answer_histogram},
+    {0},
+};

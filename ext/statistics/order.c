@@ -1,0 +1,104 @@
+/* Order statistics: median, percentile and median absolute deviation. */
+#include "ext/statistics/ranks.h"
+#include "ext/statistics/statistic.h"
+
+#include <math.h>
+
+typedef struct ordered {
+    td_ranks ranks;
+    size_t nearest_start; /* where the last search for the values nearest the median ended */
+} ordered;
+
+static td_ranks *ranks_of(td_frame *frame) {
+    ordered *state = td_frame_state(frame);
+    return &state->ranks;
+}
+
+static bool add_row(td_frame *frame, const td_wide *row) {
+    return td_ranks_add(ranks_of(frame), (double)row[0]);
+}
+
+static bool remove_row(td_frame *frame, const td_wide *row) {
+    return td_ranks_remove(ranks_of(frame), (double)row[0]);
+}
+
+static void release(td_frame *frame) {
+    td_ranks_free(ranks_of(frame));
+}
+
+static void answer_median(sqlite3_context *context, td_frame *frame) {
+    sqlite3_result_double(context, (double)td_ranks_percentile(ranks_of(frame), 50));
+}
+
+static void answer_percentile(sqlite3_context *context, td_frame *frame) {
+    sqlite3_result_double(context, (double)td_ranks_percentile(ranks_of(frame), frame->parameter));
+}
+
+/* The `wanted` values nearest to `center` have consecutive ranks; returns the first of these.
+ * The search gallops from `guess` and then bisects, so a frame that slid by a row needs few probes.
+ */
+static size_t find_nearest(td_ranks *ranks, td_wide center, size_t wanted, size_t guess) {
+    size_t low = 0;
+    size_t high = ranks->count - wanted;
+    size_t probe = guess;
+    for (size_t stride = 1; low < high; stride *= 2) {
+        if (probe < low || probe >= high) probe = low + (high - low) / 2;
+        td_wide first_inside = center - td_ranks_at(ranks, probe);
+        td_wide first_beyond = td_ranks_at(ranks, probe + wanted) - center;
+        if (first_inside <= first_beyond) {
+            high = probe;
+            probe -= stride; /* wrapping around lands out of range too */
+        } else {
+            low = probe + 1;
+            probe += stride;
+        }
+    }
+    return low;
+}
+
+static td_wide distance(td_ranks *ranks, size_t rank, td_wide center) {
+    return fabsl(td_ranks_at(ranks, rank) - center);
+}
+
+/* The deviation is that of the farthest in the nearer half of the values. With an even count, it
+ * is halfway from there to the nearest in the other half. */
+static void answer_mad(sqlite3_context *context, td_frame *frame) {
+    ordered *state = td_frame_state(frame);
+    td_ranks *ranks = &state->ranks;
+    td_wide median = td_ranks_percentile(ranks, 50);
+    if (!isfinite((double)median)) return;
+
+    size_t half = (ranks->count + 1) / 2;
+    size_t start = find_nearest(ranks, median, half, state->nearest_start);
+    size_t end = start + half;
+    state->nearest_start = start;
+
+    td_wide deviation = fmaxl(distance(ranks, start, median), distance(ranks, end - 1, median));
+    if (ranks->count % 2 == 0) {
+        td_wide before = start > 0 ? distance(ranks, start - 1, median) : INFINITY;
+        td_wide after = end < ranks->count ? distance(ranks, end, median) : INFINITY;
+        deviation = (deviation + fminl(before, after)) / 2;
+    }
+    sqlite3_result_double(context, (double)deviation);
+}
+
+static bool accepts_percent(double value) {
+    return value >= 0 && value <= 100;
+}
+
+static const td_parameter percent = {"the percentile", "a number from 0 to 100", accepts_percent};
+
+static const td_store store = {
+    .state_size = sizeof(ordered),
+    .takes_infinities = true,
+    .add = add_row,
+    .remove = remove_row,
+    .release = release,
+};
+
+const td_statistic td_order_statistics[] = {
+    {"trend_median", 1, NULL, &store, answer_median},
+    {"trend_percentile", 1, &percent, &store, answer_percentile},
+    {"trend_mad", 1, NULL, &store, answer_mad},
+    {0},
+};
