@@ -21,3 +21,11 @@ void td_error_set(td_error *err, int64_t offset, const char *format, ...) {
     memcpy(err->message, message, size + 1);
     err->offset = offset;
 }
+
+void td_error_name_file(td_error *err, const char *path) {
+    if (err->offset == TD_NO_OFFSET)
+        td_error_set(err, TD_NO_OFFSET, "%s: %s", path, err->message);
+    else
+        td_error_set(err, err->offset, "%s: byte %lld: %s", path, (long long)err->offset,
+                     err->message);
+}

@@ -27,6 +27,8 @@ typedef struct td_error {
 } td_error;
 
 void td_error_set(td_error *err, int64_t offset, const char *format, ...) TD_PRINTF(3, 4);
+/* Puts the file and the offset before a reader's message, which gives only the cause. */
+void td_error_name_file(td_error *err, const char *path);
 
 /* Each fills `err` and yields `rc`. They are macros so that static analysis sees the result. */
 #define td_fail(err, rc, ...) (td_error_set(err, TD_NO_OFFSET, __VA_ARGS__), (rc))

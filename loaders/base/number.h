@@ -8,6 +8,11 @@
 /* Ranks, steps and counts stay below this, so that they can be added and are exact as doubles. */
 #define TD_INT_LIMIT INT64_C(1000000000000000)
 
+/* As qsort wants it. */
+static inline int td_compare_ints(int64_t a, int64_t b) {
+    return (a > b) - (a < b);
+}
+
 /* Digits alone, below TD_INT_LIMIT. */
 bool td_parse_digits(td_text text, int64_t *value);
 /* A whole number of magnitude below TD_INT_LIMIT, however it is written: "-1", "3.0", "1e3". */

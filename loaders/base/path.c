@@ -1,6 +1,7 @@
 #include "loaders/base/path.h"
 
 #include <errno.h>
+#include <stdlib.h>
 #include <sys/stat.h>
 
 td_text td_path_name(td_text path, int levels_up) {
@@ -20,6 +21,22 @@ bool td_path_same_file(const char *a, const char *b) {
     struct stat second;
     return a && b && stat(a, &first) == 0 && stat(b, &second) == 0 &&
            first.st_dev == second.st_dev && first.st_ino == second.st_ino;
+}
+
+int td_path_make_folders(const char *path, td_error *err) {
+    enum { NOT_WRITABLE_BY_OTHERS = 0755 }; /* the Trend Analyzer refuses any other folder */
+    char *partial = strdup(path);
+    if (!partial) return SQLITE_NOMEM;
+    int rc = SQLITE_OK;
+    for (size_t end = 1; rc == SQLITE_OK && end <= strlen(path); end++) {
+        if (path[end] != '/' && path[end] != '\0') continue;
+        partial[end] = '\0';
+        if (mkdir(partial, NOT_WRITABLE_BY_OTHERS) != 0 && errno != EEXIST)
+            rc = td_fail_errno(err, SQLITE_CANTOPEN, partial);
+        partial[end] = path[end];
+    }
+    free(partial);
+    return rc;
 }
 
 int td_fail_errno(td_error *err, int rc, const char *what) {

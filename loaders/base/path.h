@@ -9,6 +9,8 @@ td_text td_path_name(td_text path, int levels_up);
 /* `path` without its last name. */
 td_text td_path_folder(td_text path);
 bool td_path_same_file(const char *a, const char *b);
+/* Makes the folder and those above it, where they are missing. */
+int td_path_make_folders(const char *path, td_error *err);
 
 /* Fails with "<what>: <the text of errno>". */
 int td_fail_errno(td_error *err, int rc, const char *what);

@@ -7,9 +7,7 @@
 #define OPEN_END INT64_MAX
 
 static int compare_first(const void *a, const void *b) {
-    const td_range *left = a;
-    const td_range *right = b;
-    return (left->first > right->first) - (left->first < right->first);
+    return td_compare_ints(((const td_range *)a)->first, ((const td_range *)b)->first);
 }
 
 static void merge_neighbours(td_ranges *ranges) {
@@ -38,6 +36,17 @@ int td_ranges_parse(td_ranges *ranges, td_text text) {
             return TD_MISUSE;
         ranges->count++;
     } while (text.data);
+    merge_neighbours(ranges);
+    return SQLITE_OK;
+}
+
+int td_ranges_add(td_ranges *ranges, const td_ranges *more) {
+    if (more->count == 0) ranges->count = 0;
+    if (ranges->count == 0) return SQLITE_OK;
+    if (!TD_RESERVE(ranges->items, ranges->capacity, ranges->count + more->count))
+        return SQLITE_NOMEM;
+    memcpy(ranges->items + ranges->count, more->items, more->count * sizeof *more->items);
+    ranges->count += more->count;
     merge_neighbours(ranges);
     return SQLITE_OK;
 }

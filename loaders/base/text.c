@@ -34,6 +34,12 @@ bool td_text_is_nocase(td_text text, const char *string) {
     return !string[text.size];
 }
 
+bool td_text_is_among(td_text text, const char *const *choices) {
+    for (; *choices; choices++)
+        if (td_text_is(text, *choices)) return true;
+    return false;
+}
+
 bool td_text_is_digits(td_text text) {
     for (size_t i = 0; i < text.size; i++)
         if (!td_is_digit(text.data[i])) return false;

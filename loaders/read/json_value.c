@@ -66,8 +66,7 @@ static inline const char *parse_string(td_json_parser *parser, const char *quote
 static const char *parse_word(td_json_parser *parser, const char *at, const char *word) {
     const char *start = at;
     for (; *word; word++, at++)
-        if (*at != *word)
-            return fail(parser, at < parser->end ? start : at, "expected a value");
+        if (*at != *word) return fail(parser, at < parser->end ? start : at, "expected a value");
     return at;
 }
 
@@ -98,8 +97,7 @@ static inline const char *parse_lead(td_json_parser *parser, const char *at, cha
     if (*is_closed) return at + 1;
     if (!is_first) {
         if (*at != ',')
-            return fail(parser, at,
-                                      closer == '}' ? "expected , or }" : "expected , or ]");
+            return fail(parser, at, closer == '}' ? "expected , or }" : "expected , or ]");
         at = skip_space(at + 1);
     }
     if (closer != '}') return at;
@@ -157,8 +155,7 @@ static inline const char *parse_value(td_json_parser *parser, const char *at, td
 }
 
 static const char *parse_children(td_json_parser *parser, const char *at, char closer, int depth) {
-    if (depth > DEEPEST_NESTING)
-        return fail(parser, at, "values are nested more than 1000 deep");
+    if (depth > DEEPEST_NESTING) return fail(parser, at, "values are nested more than 1000 deep");
     size_t container = parser->count - 1;
     for (bool is_first = true; at; is_first = false) {
         td_text key = TD_NO_TEXT;

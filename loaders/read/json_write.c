@@ -14,9 +14,8 @@ static void write_escape(td_buffer *out, unsigned char c) {
     }
 }
 
-void td_json_write_string(td_buffer *out, td_text text) {
+static void write_characters(td_buffer *out, td_text text) {
     size_t written = 0;
-    td_buffer_add_char(out, '"');
     for (size_t i = 0; i < text.size; i++) {
         unsigned char c = (unsigned char)text.data[i];
         if (c >= ' ' && c != '"' && c != '\\') continue;
@@ -25,6 +24,11 @@ void td_json_write_string(td_buffer *out, td_text text) {
         written = i + 1;
     }
     td_buffer_add_bytes(out, text.data + written, text.size - written);
+}
+
+void td_json_write_string(td_buffer *out, td_text text) {
+    td_buffer_add_char(out, '"');
+    write_characters(out, text);
     td_buffer_add_char(out, '"');
 }
 
@@ -35,6 +39,24 @@ void td_json_write_key(td_buffer *out, td_text key) {
         td_buffer_add_char(out, ',');
     td_json_write_string(out, key);
     td_buffer_add_char(out, ':');
+}
+
+void td_json_write_int_member(td_buffer *out, const char *key, int64_t value) {
+    td_json_write_key(out, td_text_of(key));
+    td_buffer_add_int(out, value);
+}
+
+void td_json_write_string_member(td_buffer *out, const char *key, const char *value) {
+    td_json_write_key(out, td_text_of(key));
+    td_buffer_add_char(out, '"');
+    for (td_text rest = td_text_of(value); rest.size > 0;) {
+        size_t sound = td_text_utf8_prefix(rest);
+        write_characters(out, (td_text){rest.data, sound});
+        if (sound == rest.size) break;
+        td_buffer_add_string(out, "\\ufffd");
+        rest = td_text_between(rest.data + sound + 1, td_text_end(rest));
+    }
+    td_buffer_add_char(out, '"');
 }
 
 td_text td_json_end_object(td_buffer *out) {

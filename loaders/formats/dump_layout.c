@@ -1,0 +1,37 @@
+#include "loaders/formats/dump_layout.h"
+
+#include "loaders/base/folder.h"
+#include "loaders/base/path.h"
+
+/* The proc<pid> folders of a step are numbered by pid, after its highest rank<N>. */
+static int rank_process(td_text step_folder, td_job *job) {
+    td_folder folder;
+    td_error unlisted; /* a folder that cannot be listed has no others to count */
+    int rc = td_folder_list(&folder, step_folder, &unlisted);
+    int64_t earlier_processes = 0;
+    for (size_t i = 0; i < folder.count; i++) {
+        td_text name = td_text_of(folder.names[i]);
+        int64_t number;
+        if (td_numbered_name(name, "rank", &number) && number >= job->rank) job->rank = number + 1;
+        if (td_numbered_name(name, "proc", &number) && number < job->process_id)
+            earlier_processes++;
+    }
+    job->rank += earlier_processes;
+    td_folder_free(&folder);
+    return rc == SQLITE_NOMEM ? rc : SQLITE_OK;
+}
+
+int td_dump_locate(td_text path, const td_options *options, td_job *job) {
+    td_text process = td_path_name(path, 1);
+    int64_t step = 0;
+    if (!td_numbered_name(process, "step", &step))
+        td_numbered_name(td_path_name(path, 2), "step", &step);
+    job->first_step = job->step = step + options->step_offset;
+    job->origin = path;
+
+    job->rank = options->as_rank;
+    if (td_numbered_name(process, "proc", &job->process_id))
+        return rank_process(td_path_folder(td_path_folder(path)), job);
+    td_numbered_name(process, "rank", &job->rank);
+    return SQLITE_OK;
+}

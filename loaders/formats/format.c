@@ -1,0 +1,41 @@
+#include "loaders/formats/format.h"
+
+#include "loaders/base/number.h"
+
+/* The first that matches wins. */
+static const td_format *const formats[] = {
+    &td_trend_db_format, &td_dump_format,       &td_debug_format,      &td_dump_log_format,
+    &td_graph_format,    &td_monitor_v2_format, &td_monitor_v1_format,
+};
+
+static bool is_called(const td_format *format, const char *name) {
+    return strcmp(format->name, name) == 0 || strcmp(format->family, name) == 0;
+}
+
+const td_format *td_format_detect(const td_candidate *file, const char *wanted) {
+    const td_format *first_wanted = NULL;
+    for (size_t i = 0; i < TD_COUNT(formats); i++) {
+        if (wanted && !is_called(formats[i], wanted)) continue;
+        if (formats[i]->matches(file)) return formats[i];
+        if (wanted && !first_wanted) first_wanted = formats[i];
+    }
+    return file->head.data ? first_wanted : NULL;
+}
+
+int td_format_check_name(const char *name, td_error *err) {
+    for (size_t i = 0; i < TD_COUNT(formats); i++)
+        if (is_called(formats[i], name)) return SQLITE_OK;
+    td_error_set(err, TD_NO_OFFSET, "unknown format \"%.200s\"; the formats are auto, monitor",
+                 name);
+    for (size_t i = 0; i < TD_COUNT(formats); i++)
+        td_error_set(err, TD_NO_OFFSET, "%s, %s", err->message, formats[i]->name);
+    return TD_MISUSE;
+}
+
+bool td_numbered_name(td_text name, const char *prefix, int64_t *number) {
+    return td_text_cut_prefix(&name, prefix) && td_parse_digits(name, number);
+}
+
+bool td_first_line_has(td_text head, const char *word) {
+    return td_text_find(td_text_take_first(&head, '\n'), td_text_of(word)) != NULL;
+}

@@ -1,0 +1,55 @@
+#include "loaders/formats/monitor_header.h"
+
+static int find_name(td_monitor_header *header, td_table *table) {
+    static const char *const spellings[] = {"name", "module_name", "param_name"};
+    for (size_t i = 0; i < TD_COUNT(spellings); i++) {
+        header->name = td_table_find(table, spellings[i]);
+        if (header->name != TD_NO_COLUMN) return SQLITE_OK;
+    }
+    return td_table_require(table, spellings[0], &header->name);
+}
+
+static bool is_label(const td_monitor_header *header, int column) {
+    return column == header->vpp_stage || column == header->name || column == header->step ||
+           column == header->micro_step || column == header->scope || column == header->shape ||
+           column == header->dtype;
+}
+
+static td_tensor_columns *find_tensor(td_monitor_header *header, td_text suffix) {
+    for (int i = 0; i < header->tensor_count; i++)
+        if (td_text_equal(header->tensors[i].suffix, suffix)) return &header->tensors[i];
+    if (header->tensor_count == TD_MOST_TENSORS_IN_LINE) return NULL;
+    header->tensors[header->tensor_count].suffix = suffix;
+    return &header->tensors[header->tensor_count++];
+}
+
+static bool add_statistic(td_monitor_header *header, td_text name, int column) {
+    td_statistic statistic = td_statistic_find(td_text_take_last(&name, '.'));
+    td_tensor_columns *tensor = statistic == TD_NO_STATISTIC ? NULL : find_tensor(header, name);
+    if (!tensor || tensor->count == TD_STATISTICS) return false;
+    tensor->statistics[tensor->count].column = column;
+    tensor->statistics[tensor->count++].statistic = statistic;
+    if (name.size == 0) header->statistics |= TD_BIT(statistic);
+    return true;
+}
+
+int td_monitor_header_read(td_monitor_header *header, td_table *table, bool is_v2) {
+    *header = (td_monitor_header){
+        .vpp_stage = td_table_find(table, "vpp_stage"),
+        .step = td_table_find(table, "step"),
+        .micro_step = td_table_find(table, "micro_step"),
+        .scope = TD_NO_COLUMN,
+        .shape = td_table_find(table, "shape"),
+        .dtype = td_table_find(table, "dtype"),
+        .unknown = td_arena_alloc(&table->arena, (size_t)table->width * sizeof(int)),
+    };
+    int rc = header->unknown ? find_name(header, table) : SQLITE_NOMEM;
+    if (rc == SQLITE_OK && is_v2) rc = td_table_require(table, "scope", &header->scope);
+    if (rc != SQLITE_OK) return rc;
+
+    for (int column = 0; column < table->width; column++)
+        if (!is_label(header, column) && !add_statistic(header, table->names[column], column))
+            header->unknown[header->unknown_count++] = column;
+    if (header->tensor_count == 0) header->tensor_count = 1;
+    return SQLITE_OK;
+}

@@ -1,0 +1,13 @@
+/* One load: discover the files, parse them on worker threads, and write them, atomically. */
+#ifndef TD_LOAD_H
+#define TD_LOAD_H
+#include "loaders/base/db.h"
+#include "loaders/options.h"
+#include "loaders/progress.h"
+#include "loaders/summary.h"
+
+/* `progress` may be NULL. On failure the database is as it was. */
+int td_load(td_db *db, const char *path, const td_options *options, const td_progress *progress,
+            td_summary *summary);
+
+#endif

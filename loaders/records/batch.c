@@ -1,0 +1,188 @@
+#include "loaders/records/batch.h"
+
+#include <stdlib.h>
+
+td_batch *td_batch_new(void) {
+    return calloc(1, sizeof(td_batch));
+}
+
+/* The symbol of what was just packed. A failure is remembered in `batch->packed`. */
+static td_symbol *intern_packed(td_batch *batch, td_map *symbols) {
+    td_symbol *symbol = td_map_put(symbols, td_buffer_text(&batch->packed), sizeof *symbol);
+    if (!symbol) batch->packed.failed = true;
+    return symbol;
+}
+
+static td_symbol *intern(td_batch *batch, td_map *symbols, td_tuple tuple) {
+    for (size_t i = 0; i < tuple.count; i++) {
+        if (!tuple.fields[i].text.data && tuple.fields[i].integer == TD_NO_INT) continue;
+        td_tuple_pack(&batch->packed, tuple);
+        return intern_packed(batch, symbols);
+    }
+    return NULL;
+}
+
+static td_symbol *intern_metric(td_batch *batch, td_metric metric) {
+    return intern(batch, &batch->metrics, TD_TUPLE(td_txt(metric.name), td_int(metric.kind)));
+}
+
+td_metric td_unpack_metric(const td_symbol *metric) {
+    td_field fields[2];
+    td_tuple_unpack(td_symbol_tuple(metric), fields, TD_COUNT(fields));
+    return (td_metric){fields[0].text, (td_kind)fields[1].integer};
+}
+
+void td_pack_target(td_buffer *packed, const td_target *target, td_text metric) {
+    td_tuple_pack(packed, TD_TUPLE(td_txt(target->name), td_int(target->vpp_stage),
+                                   td_int(target->micro_step), td_int((int64_t)target->untagged),
+                                   td_txt(metric)));
+}
+
+td_target td_unpack_target(const td_symbol *target) {
+    td_field fields[4];
+    td_tuple_unpack(td_symbol_tuple(target), fields, TD_COUNT(fields));
+    return (td_target){fields[0].text, fields[1].integer, fields[2].integer,
+                       (size_t)fields[3].integer};
+}
+
+static td_symbol *intern_item(td_batch *batch, const td_item *item) {
+    return intern(batch, &batch->items,
+                  TD_TUPLE(td_txt(item->name), td_txt(item->role), td_txt(item->layer),
+                           td_txt(item->data_name), td_int(item->position)));
+}
+
+static td_item unpack_item(const td_symbol *item) {
+    td_field fields[5];
+    td_tuple_unpack(td_symbol_tuple(item), fields, TD_COUNT(fields));
+    return (td_item){fields[0].text, fields[1].text, fields[2].text, fields[3].text,
+                     fields[4].integer};
+}
+
+static td_symbol *intern_form(td_batch *batch, const td_form *form) {
+    return intern(batch, &batch->forms,
+                  TD_TUPLE(td_txt(form->dtype), td_txt(form->shape), td_txt(form->type),
+                           td_txt(form->sharding), td_int(form->requires_grad)));
+}
+
+static td_form unpack_form(const td_symbol *form) {
+    td_field fields[5];
+    td_tuple_unpack(td_symbol_tuple(form), fields, TD_COUNT(fields));
+    return (td_form){fields[0].text, fields[1].text, fields[2].text, fields[3].text,
+                     fields[4].integer};
+}
+
+static const double *keep_numbers(td_arena *arena, const td_values *values) {
+    size_t count = (size_t)__builtin_popcount(values->numbers);
+    double *numbers = td_arena_alloc(arena, count * sizeof *numbers);
+    double *next = numbers;
+    for (td_statistic_set left = values->numbers; numbers && left; left &= left - 1)
+        *next++ = values->of[__builtin_ctz(left)];
+    return numbers;
+}
+
+static const td_row_notes *keep_notes(td_arena *arena, const td_row *row) {
+    td_row_notes *notes = td_arena_alloc(arena, sizeof *notes);
+    if (!notes) return NULL;
+    *notes = (td_row_notes){row->checksum, row->extra};
+    bool kept = td_arena_keep(arena, &notes->checksum) && td_arena_keep(arena, &notes->extra);
+    return kept ? notes : NULL;
+}
+
+int td_batch_add_row(td_batch *batch, const td_row *row) {
+    if (!TD_RESERVE(batch->rows, batch->row_capacity, batch->row_count + 1)) return SQLITE_NOMEM;
+    td_packed_row *packed = &batch->rows[batch->row_count];
+    *packed = (td_packed_row){
+        .rank = row->rank,
+        .step = row->step,
+        .seq = row->seq,
+        .numbers = keep_numbers(&batch->arena, &row->values),
+        .number_set = row->values.numbers,
+        .nan_set = row->values.nans,
+        .placing = row->placing,
+        .has_nan = row->has_nan,
+        .has_inf = row->has_inf,
+    };
+    packed->metric = intern_metric(batch, row->metric);
+    packed->item = intern_item(batch, &row->item);
+    packed->form = intern_form(batch, &row->form);
+    td_pack_target(&batch->packed, &row->target, row->metric.name);
+    packed->target = intern_packed(batch, &batch->targets);
+
+    bool has_notes = row->checksum.data || row->extra.data;
+    if (has_notes) packed->notes = keep_notes(&batch->arena, row);
+    if (batch->packed.failed || !packed->numbers || (has_notes && !packed->notes))
+        return SQLITE_NOMEM;
+    batch->row_count++;
+    return SQLITE_OK;
+}
+
+td_row td_unpack_row(const td_packed_row *packed) {
+    td_row row = td_row_make(packed->rank, packed->step, td_unpack_metric(packed->metric));
+    row.seq = packed->seq;
+    row.target = td_unpack_target(packed->target);
+    row.placing = packed->placing;
+    row.has_nan = packed->has_nan;
+    row.has_inf = packed->has_inf;
+    if (packed->item) row.item = unpack_item(packed->item);
+    if (packed->form) row.form = unpack_form(packed->form);
+    if (packed->notes) {
+        row.checksum = packed->notes->checksum;
+        row.extra = packed->notes->extra;
+    }
+
+    const double *number = packed->numbers;
+    row.values.nans = packed->nan_set;
+    for (td_statistic_set left = packed->number_set; left; left &= left - 1)
+        td_values_set(&row.values, (td_statistic)__builtin_ctz(left), *number++);
+    return row;
+}
+
+static td_symbol *intern_text(td_batch *batch, td_text text) {
+    return intern(batch, &batch->texts, TD_TUPLE(td_txt(text)));
+}
+
+int td_batch_add_entry(td_batch *batch, const td_entry *entry) {
+    if (!TD_RESERVE(batch->entries, batch->entry_capacity, batch->entry_count + 1))
+        return SQLITE_NOMEM;
+    td_packed_entry *packed = &batch->entries[batch->entry_count];
+    *packed = (td_packed_entry){
+        .rank = entry->rank,
+        .step = entry->step,
+        .seq = entry->seq,
+        .micro_batch = entry->micro_batch,
+        .is_recompute = entry->is_recompute,
+        .is_nan = entry->is_nan,
+    };
+    packed->metric = intern_metric(batch, entry->metric);
+    packed->key = intern_text(batch, entry->key);
+    packed->parent = intern_text(batch, entry->parent);
+    packed->stack = intern_text(batch, entry->stack);
+    packed->arguments = intern_text(batch, entry->arguments);
+    if (batch->packed.failed) return SQLITE_NOMEM;
+    batch->entry_count++;
+    return SQLITE_OK;
+}
+
+size_t td_batch_bytes(const td_batch *batch) {
+    return batch->row_capacity * sizeof *batch->rows +
+           batch->entry_capacity * sizeof *batch->entries + td_map_bytes(&batch->metrics) +
+           td_map_bytes(&batch->targets) + td_map_bytes(&batch->items) +
+           td_map_bytes(&batch->forms) + td_map_bytes(&batch->texts) + batch->arena.bytes;
+}
+
+void td_batch_free(td_batch *batch) {
+    while (batch) {
+        td_batch *next = batch->next;
+        td_map_free(&batch->metrics);
+        td_map_free(&batch->targets);
+        td_map_free(&batch->items);
+        td_map_free(&batch->forms);
+        td_map_free(&batch->texts);
+        td_arena_free(&batch->arena);
+        td_buffer_free(&batch->packed);
+        free(batch->rows);
+        free(batch->entries);
+        free(batch);
+        batch = next;
+    }
+}

@@ -1,0 +1,70 @@
+/* Records on their way from a worker to the writer. Whatever will be stored in a dictionary table
+ * is packed into a symbol, once per batch, so that the writer looks it up only once. */
+#ifndef TD_BATCH_H
+#define TD_BATCH_H
+#include "loaders/base/map.h"
+#include "loaders/records/record.h"
+
+typedef struct td_symbol {
+    int64_t id; /* 0 until the writer has looked it up */
+} td_symbol;
+
+/* TD_NO_INT for no symbol. */
+static inline int64_t td_symbol_id(const td_symbol *symbol) {
+    return symbol ? symbol->id : TD_NO_INT;
+}
+
+/* Its fields, as a packed tuple in the column order of its table. */
+static inline td_text td_symbol_tuple(const td_symbol *symbol) {
+    return td_map_key(symbol);
+}
+
+/* A symbol is NULL where all its fields are. */
+typedef struct td_packed_row {
+    int64_t rank, step, seq;
+    td_symbol *metric, *target, *item, *form;
+    const struct td_row_notes *notes; /* NULL if there are none */
+    const double *numbers;            /* one for each member of `number_set`, in order */
+    td_statistic_set number_set, nan_set;
+    td_placing placing;
+    bool has_nan, has_inf;
+} td_packed_row;
+
+typedef struct td_row_notes {
+    td_text checksum, extra;
+} td_row_notes;
+
+typedef struct td_packed_entry {
+    int64_t rank, step, seq;
+    td_symbol *metric, *key, *parent, *stack, *arguments;
+    int64_t micro_batch, is_recompute, is_nan;
+} td_packed_entry;
+
+typedef struct td_batch {
+    struct td_batch *next; /* for whoever holds it */
+    bool is_final;         /* the last of its file, which is thus known to be sound */
+    td_packed_row *rows;
+    size_t row_count, row_capacity;
+    td_packed_entry *entries;
+    size_t entry_count, entry_capacity;
+    td_map metrics, targets, items, forms, texts;
+    td_arena arena;
+    td_buffer packed;
+} td_batch;
+
+td_batch *td_batch_new(void);
+int td_batch_add_row(td_batch *batch, const td_row *row);
+int td_batch_add_entry(td_batch *batch, const td_entry *entry);
+size_t td_batch_bytes(const td_batch *batch);
+/* Frees `batch` and those linked after it. NULL is allowed. */
+void td_batch_free(td_batch *batch);
+
+/* The texts of each result point into the batch. */
+td_metric td_unpack_metric(const td_symbol *metric);
+td_target td_unpack_target(const td_symbol *target);
+td_row td_unpack_row(const td_packed_row *packed);
+
+/* A target's symbol includes its metric, because its tags are per metric. */
+void td_pack_target(td_buffer *packed, const td_target *target, td_text metric);
+
+#endif

@@ -1,0 +1,63 @@
+#include "loaders/records/job.h"
+
+#include "loaders/base/number.h"
+
+#include <stdlib.h>
+#include <sys/stat.h>
+
+td_job td_job_make(const struct td_format *format, td_file file) {
+    static const td_ranges all;
+    return (td_job){.format = format,
+                    .files[TD_MAIN_FILE] = file,
+                    .rank = TD_NO_INT,
+                    .step = TD_NO_INT,
+                    .process_id = TD_NO_INT,
+                    .origin = td_text_of(file.path),
+                    .started = TD_NO_INT,
+                    .ranks = &all,
+                    .steps = &all};
+}
+
+int td_jobs_find_file(td_jobs *jobs, const char *path, td_file *file) {
+    struct stat status;
+    *file = (td_file){0};
+    if (stat(path, &status) != 0 || !S_ISREG(status.st_mode)) return SQLITE_OK;
+    file->path = td_arena_copy(&jobs->arena, td_text_of(path));
+    file->bytes = status.st_size;
+    file->modified_ns =
+        (int64_t)((uint64_t)status.st_mtim.tv_sec * 1000000000 + (uint64_t)status.st_mtim.tv_nsec);
+    return file->path ? SQLITE_OK : SQLITE_NOMEM;
+}
+
+int td_jobs_add(td_jobs *jobs, const td_job *job) {
+    if (!TD_RESERVE(jobs->items, jobs->capacity, jobs->count + 1)) return SQLITE_NOMEM;
+    jobs->items[jobs->count++] = *job;
+    return SQLITE_OK;
+}
+
+static int compare_jobs(const void *a, const void *b) {
+    const td_job *left = a;
+    const td_job *right = b;
+    int order = td_compare_ints(left->argument, right->argument);
+    if (order == 0) order = td_compare_ints(left->rank, right->rank);
+    if (order == 0) order = td_compare_ints(left->first_step, right->first_step);
+    return order ? order : strcmp(td_job_path(left), td_job_path(right));
+}
+
+void td_jobs_sort(td_jobs *jobs) {
+    if (jobs->count > 0) qsort(jobs->items, jobs->count, sizeof *jobs->items, compare_jobs);
+}
+
+int64_t td_jobs_bytes(const td_jobs *jobs) {
+    int64_t bytes = 0;
+    for (size_t i = 0; i < jobs->count; i++)
+        for (int file = 0; file < TD_JOB_FILES; file++)
+            bytes += jobs->items[i].files[file].bytes;
+    return bytes;
+}
+
+void td_jobs_free(td_jobs *jobs) {
+    free(jobs->items);
+    td_arena_free(&jobs->arena);
+    *jobs = (td_jobs){0};
+}

@@ -1,0 +1,53 @@
+/* A file to load, with the files that go with it and what its path says about it. */
+#ifndef TD_JOB_H
+#define TD_JOB_H
+#include "loaders/base/arena.h"
+#include "loaders/base/ranges.h"
+#include "loaders/base/tuple.h"
+
+/* A job's files. Only a dump.json has the other two. */
+enum { TD_MAIN_FILE, TD_CONSTRUCT_FILE, TD_STACK_FILE, TD_JOB_FILES };
+
+typedef struct td_file {
+    const char *path; /* NULL if there is no such file */
+    int64_t bytes, modified_ns;
+} td_file;
+
+typedef struct td_job {
+    const struct td_format *format;
+    td_file files[TD_JOB_FILES];
+    int64_t rank, step; /* TD_NO_INT if the records give their own */
+    int64_t first_step; /* as far as the path tells: jobs run in this order */
+    int64_t process_id; /* from a folder called proc<pid>, or TD_NO_INT */
+
+    td_text origin;    /* the start of the path that all files of one process have in common */
+    int64_t started;   /* when that process began, in seconds from New Year; or TD_NO_INT */
+    bool shares_steps; /* other files of its origin may hold more of the same metric and step */
+
+    int argument;                   /* which of the paths given led to it */
+    const td_ranges *ranks, *steps; /* the records to keep */
+} td_job;
+
+/* It starts out zeroed. */
+typedef struct td_jobs {
+    td_job *items;
+    size_t count, capacity;
+    td_arena arena; /* the paths */
+} td_jobs;
+
+static inline const char *td_job_path(const td_job *job) {
+    return job->files[TD_MAIN_FILE].path;
+}
+
+/* A job whose path has told nothing yet, and which keeps every record. */
+td_job td_job_make(const struct td_format *format, td_file file);
+
+/* Sets `file` to the regular file at `path`, or to no file if there is none. */
+int td_jobs_find_file(td_jobs *jobs, const char *path, td_file *file);
+int td_jobs_add(td_jobs *jobs, const td_job *job);
+/* By trend_data's key. Paths stay in the order given, so that with `replace` the last one wins. */
+void td_jobs_sort(td_jobs *jobs);
+int64_t td_jobs_bytes(const td_jobs *jobs);
+void td_jobs_free(td_jobs *jobs);
+
+#endif

@@ -1,0 +1,77 @@
+#include "loaders/records/task.h"
+
+enum { BATCH_BYTES = 4 << 20, RECORDS_PER_WEIGHING = 16 };
+
+static int ship(td_task *task) {
+    td_batch *batch = task->batch;
+    task->batch = NULL;
+    return task->ship(task->receiver, batch);
+}
+
+/* Counts a record, and sees to a batch with room for it. */
+static int make_room(td_task *task) {
+    bool weigh = task->records++ % RECORDS_PER_WEIGHING == 0;
+    if (weigh && task->batch && td_batch_bytes(task->batch) > BATCH_BYTES) {
+        int rc = ship(task);
+        if (rc != SQLITE_OK) return rc;
+    }
+    if (!task->batch) task->batch = td_batch_new();
+    return task->batch ? SQLITE_OK : SQLITE_NOMEM;
+}
+
+void td_task_leave_out(td_task *task) {
+    task->reports[TD_MAIN_FILE].left_out++;
+}
+
+static bool passes(td_task *task, int64_t rank, int64_t step) {
+    if (td_ranges_contain(task->job->ranks, rank) && td_ranges_contain(task->job->steps, step))
+        return true;
+    td_task_leave_out(task);
+    return false;
+}
+
+int td_task_add_row(td_task *task, const td_row *row) {
+    if (!passes(task, row->rank, row->step)) return SQLITE_OK;
+    int rc = make_room(task);
+    return rc == SQLITE_OK ? td_batch_add_row(task->batch, row) : rc;
+}
+
+int td_task_add_entry(td_task *task, const td_entry *entry) {
+    if (!passes(task, entry->rank, entry->step)) return SQLITE_OK;
+    int rc = make_room(task);
+    return rc == SQLITE_OK ? td_batch_add_entry(task->batch, entry) : rc;
+}
+
+int td_task_note(td_task *task, int file, td_warning_kind kind) {
+    return td_report_warn(&task->reports[file], task->job->files[file].path, kind, task->err);
+}
+
+int td_task_settle(td_task *task, int file, int rc) {
+    if (rc == TD_CUT) return td_task_note(task, file, TD_WARN_CUT);
+    if (rc != TD_DAMAGED && rc != TD_UNREADABLE) return rc;
+    td_report_free(&task->reports[file]); /* its other troubles no longer matter */
+    task->reports[file].is_unreadable = rc == TD_UNREADABLE;
+    return td_task_note(task, file, TD_WARN_REFUSED);
+}
+
+static bool is_unexplained_empty(const td_task *task) {
+    const td_report *report = &task->reports[TD_MAIN_FILE];
+    for (td_warning_kind kind = 0; kind < TD_WARNING_KINDS; kind++)
+        if (td_report_has(report, kind)) return false;
+    return task->records == 0 && report->left_out == 0;
+}
+
+int td_task_finish(td_task *task, int rc) {
+    rc = td_task_settle(task, TD_MAIN_FILE, rc);
+    if (rc == SQLITE_OK && is_unexplained_empty(task))
+        rc = td_task_warn(task, TD_WARN_EMPTY, TD_NO_OFFSET, "it is empty: it holds no records");
+
+    bool is_refused = td_report_has(&task->reports[TD_MAIN_FILE], TD_WARN_REFUSED);
+    if (rc == SQLITE_OK && task->batch && !is_refused) {
+        task->batch->is_final = true;
+        return ship(task);
+    }
+    td_batch_free(task->batch);
+    task->batch = NULL;
+    return rc;
+}

@@ -1,0 +1,43 @@
+/* A job while a worker runs it: all that a loader needs, and where its records and warnings go. */
+#ifndef TD_TASK_H
+#define TD_TASK_H
+#include "loaders/options.h"
+#include "loaders/read/input.h"
+#include "loaders/records/batch.h"
+#include "loaders/records/job.h"
+#include "loaders/records/report.h"
+
+typedef struct td_task {
+    const td_job *job;
+    const td_options *options;
+    td_meter *meter;
+    size_t memory;      /* for the loader's look-up tables */
+    td_report *reports; /* one for each of the job's files */
+    td_error *err;
+
+    td_batch *batch;
+    int64_t records;
+    /* Takes the batch over, whatever its result, and may wait for the writer. */
+    int (*ship)(void *receiver, td_batch *batch);
+    void *receiver;
+} td_task;
+
+/* Each drops a record that is outside the job's ranks and steps. */
+int td_task_add_row(td_task *task, const td_row *row);
+int td_task_add_entry(td_task *task, const td_entry *entry);
+/* Counts a record that a filter dropped. */
+void td_task_leave_out(td_task *task);
+
+/* Counts trouble in the main file. Yields SQLITE_OK or SQLITE_NOMEM. */
+#define td_task_warn(task, kind, offset, ...)                                                      \
+    (td_error_set((task)->err, offset, __VA_ARGS__), td_task_note(task, TD_MAIN_FILE, kind))
+/* The same for any file of the job, with the cause that `task->err` holds. */
+int td_task_note(td_task *task, int file, td_warning_kind kind);
+
+/* Takes the result of reading one file. A fault of that file goes into its report, and gives
+ * SQLITE_OK; any other failure is returned. */
+int td_task_settle(td_task *task, int file, int rc);
+/* Settles the main file, and ships the last batch unless the file was refused. */
+int td_task_finish(td_task *task, int rc);
+
+#endif

@@ -1,0 +1,176 @@
+#include "loaders/store/claims.h"
+
+#include "loaders/base/path.h"
+#include "loaders/formats/monitor_layout.h"
+#include "loaders/store/claims.sql.h"
+
+enum { MOST_CLAIMS = 50000 };
+
+/* A row of find_holders. */
+typedef struct holder {
+    td_share share;
+    int64_t origin_id, kind, is_part, rows, started;
+    td_text origin, path;
+} holder;
+
+typedef enum verdict { NEIGHBOUR, SHARER, RIVAL, EARLIER_START, LATER_START } verdict;
+
+static int find_origin(td_claims *claims) {
+    td_db *db = claims->sources->db;
+    td_tuple origin = TD_TUPLE(td_txt(claims->job->origin), td_int(claims->job->started));
+    int rc = td_db_select_int(db, find_origin_sql, origin, &claims->origin_id);
+    if (rc != SQLITE_OK || claims->origin_id != TD_NO_INT) return rc;
+    rc = td_db_execute(db, add_origin_sql, origin);
+    claims->origin_id = sqlite3_last_insert_rowid(db->handle);
+    return rc;
+}
+
+static int read_holder(sqlite3_stmt *row, const td_claim *claim, holder *other) {
+    *other = (holder){
+        .share = {claim->share.rank, claim->share.step, td_column_int(row, 0),
+                  td_column_int(row, 1)},
+        .origin_id = td_column_int(row, 2),
+        .kind = td_column_int(row, 3),
+        .is_part = td_column_int(row, 4),
+        .rows = td_column_int(row, 5),
+        .started = td_column_int(row, 6),
+    };
+    int rc = td_column_text(row, 7, &other->origin);
+    return rc == SQLITE_OK ? td_column_text(row, 8, &other->path) : rc;
+}
+
+static verdict judge(const td_claims *claims, const td_claim *claim, const holder *other) {
+    const td_job *job = claims->job;
+    if (other->kind != claim->kind || other->share.source == claims->source_id) return SHARER;
+    if (other->origin_id == claims->origin_id)
+        return job->shares_steps || other->is_part ? SHARER : RIVAL;
+
+    bool is_restart = job->started != TD_NO_INT && other->started != TD_NO_INT &&
+                      job->started != other->started &&
+                      td_text_equal(td_path_folder(job->origin), td_path_folder(other->origin));
+    if (!is_restart) return RIVAL;
+    if (other->share.metric != claim->share.metric) return NEIGHBOUR;
+    return td_started_later(job->started, other->started) ? EARLIER_START : LATER_START;
+}
+
+static void explain_restart(td_error *err, td_text later_origin, int64_t step) {
+    td_error_set(err, TD_NO_OFFSET,
+                 "the job was restarted; the rows of %.*s take the place of those of the same "
+                 "steps here, such as step %lld",
+                 TD_QUOTE(td_path_name(later_origin, 0)), (long long)step);
+}
+
+static int warn_superseded(td_claims *claims, const holder *other) {
+    td_error note;
+    explain_restart(&note, claims->job->origin, other->share.step);
+    td_error_name_file(&note, other->path.data);
+    td_warning warning = {.count = 1, .offset = TD_NO_OFFSET, .message = note.message};
+    return td_sources_warn(claims->sources, other->share.source, other->path.data, TD_WARN_RESTART,
+                           &warning);
+}
+
+static int fail_rival(td_claims *claims, const holder *other) {
+    return td_fail(
+        claims->sources->db->err, SQLITE_CONSTRAINT,
+        "%s holds rank %lld, step %lld, which is already taken from %s. Load another run "
+        "into a file of its own, or use the option replace; nothing changed",
+        td_job_path(claims->job), (long long)other->share.rank, (long long)other->share.step,
+        other->path.data);
+}
+
+/* Deals with one holder. `*eviction` is set to the reason if its rows have to go. */
+static int face(td_claims *claims, td_claim *claim, const holder *other, const char **eviction) {
+    td_error note;
+    switch (judge(claims, claim, other)) {
+    case SHARER:
+        claim->is_shared = true;
+        return SQLITE_OK;
+    case RIVAL:
+        *eviction = "replaced";
+        return claims->sources->options->replace ? SQLITE_OK : fail_rival(claims, other);
+    case EARLIER_START:
+        *eviction = "superseded";
+        return warn_superseded(claims, other);
+    case LATER_START:
+        claim->is_lost = true;
+        explain_restart(&note, other->origin, claim->share.step);
+        return td_report_warn(claims->report, td_job_path(claims->job), TD_WARN_RESTART, &note);
+    default:
+        return SQLITE_OK;
+    }
+}
+
+/* Goes through the holders up to the first that must be evicted, and evicts it. */
+static int face_holders(td_claims *claims, td_claim *claim, bool *has_evicted) {
+    td_db *db = claims->sources->db;
+    const char *eviction = NULL;
+    sqlite3_stmt *row = NULL;
+    holder other;
+    int rc = td_db_query(db, find_holders_sql,
+                         TD_TUPLE(td_int(claim->share.rank), td_int(claim->share.step),
+                                  td_int(claim->share.metric), td_int(claim->kind),
+                                  td_int(claims->origin_id)),
+                         &row);
+    while (rc == SQLITE_ROW) {
+        rc = read_holder(row, claim, &other);
+        if (rc == SQLITE_OK) rc = face(claims, claim, &other, &eviction);
+        if (rc == SQLITE_OK && !eviction && !claim->is_lost) rc = td_db_next(db, row);
+    }
+    td_db_stop(row);
+    *has_evicted = rc == SQLITE_OK && eviction;
+    if (!*has_evicted) return td_done(rc);
+
+    rc = td_pending_flush(claims->pending); /* its rows may still be waiting */
+    if (rc == SQLITE_OK) rc = td_sweeper_remove(claims->sweeper, other.share);
+    if (rc != SQLITE_OK) return rc;
+    return td_sources_take_rows(claims->sources, other.share.source, other.rows, eviction);
+}
+
+static int contest(td_claims *claims, td_claim *claim) {
+    int rc = claims->origin_id ? SQLITE_OK : find_origin(claims);
+    for (bool has_evicted = true; rc == SQLITE_OK && has_evicted;)
+        rc = face_holders(claims, claim, &has_evicted);
+    /* Rows that it could collide with are looked for in the table, so they must be there. */
+    if (rc == SQLITE_OK && claim->is_shared) rc = td_pending_flush(claims->pending);
+    claim->flushes = claims->pending->flushes;
+    claims->has_records |= !claim->is_lost;
+    return rc;
+}
+
+int td_claims_make(td_claims *claims, int64_t rank, int64_t step, const td_symbol *metric,
+                   td_claim **claim) {
+    td_share share = {rank, step, metric->id, claims->source_id};
+    *claim = claims->latest;
+    if (*claim && memcmp(&(*claim)->share, &share, sizeof share) == 0) return SQLITE_OK;
+
+    int rc = claims->made.count < MOST_CLAIMS ? SQLITE_OK : td_claims_record(claims);
+    if (rc != SQLITE_OK) return rc;
+    *claim = claims->latest = td_map_put(&claims->made, TD_KEY(share), sizeof **claim);
+    if (!*claim) return SQLITE_NOMEM;
+    if ((*claim)->share.source) return SQLITE_OK;
+    **claim = (td_claim){.share = share, .kind = td_unpack_metric(metric).kind};
+    return contest(claims, *claim);
+}
+
+int td_claims_record(td_claims *claims) {
+    int rc = SQLITE_OK;
+    for (const td_claim *claim = td_map_first(&claims->made); claim && rc == SQLITE_OK;
+         claim = td_map_next(claim)) {
+        if (claim->is_lost) continue;
+        td_share share = claim->share;
+        claims->kept_rows += claim->rows;
+        rc = td_db_execute(claims->sources->db, add_coverage_sql,
+                           TD_TUPLE(td_int(share.rank), td_int(share.step), td_int(share.metric),
+                                    td_int(share.source), td_int(claims->origin_id),
+                                    td_int(claim->kind), td_int(claims->job->shares_steps),
+                                    td_int(claim->rows), td_int(claim->nan_rows),
+                                    td_int(claim->inf_rows), td_int(claim->statistics)));
+    }
+    td_claims_free(claims);
+    return rc;
+}
+
+void td_claims_free(td_claims *claims) {
+    td_map_free(&claims->made);
+    claims->latest = NULL;
+}

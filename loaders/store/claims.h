@@ -1,0 +1,42 @@
+/* Keeps two runs apart. Before a file's first record of some rank, step and metric is stored, the
+ * file claims that place, against whoever holds it in the table `coverage`. */
+#ifndef TD_CLAIMS_H
+#define TD_CLAIMS_H
+#include "loaders/store/pending.h"
+#include "loaders/store/sources.h"
+#include "loaders/store/sweep.h"
+
+typedef struct td_claim {
+    td_share share;
+    td_kind kind;
+    bool is_lost;    /* a later start of the job has it, so these records are dropped */
+    bool is_shared;  /* trend_data has rows of it from elsewhere */
+    int64_t flushes; /* of the pending rows, when it was made */
+    int64_t rows, nan_rows, inf_rows;
+    td_statistic_set statistics;
+} td_claim;
+
+/* The claims of one file. The caller sets the fields before `origin_id`, and zeroes the rest. */
+typedef struct td_claims {
+    td_sources *sources;
+    td_sweeper *sweeper;
+    td_pending *pending;
+    const td_job *job;
+    int64_t source_id;
+    td_report *report;
+
+    int64_t origin_id;
+    td_map made;
+    td_claim *latest;
+    int64_t kept_rows; /* in the claims that have been recorded */
+    bool has_records;
+} td_claims;
+
+/* The claim is valid until the next call. A rival run is an error, unless it may be replaced. */
+int td_claims_make(td_claims *claims, int64_t rank, int64_t step, const td_symbol *metric,
+                   td_claim **claim);
+/* Writes the claims to `coverage`. */
+int td_claims_record(td_claims *claims);
+void td_claims_free(td_claims *claims);
+
+#endif

@@ -1,0 +1,25 @@
+#include "loaders/store/dictionary.h"
+
+enum { MOST_FIELDS = 8, CACHE_BYTES = 12 << 20 };
+
+static int find_or_add(td_db *db, const td_dictionary *dictionary, td_text packed, int64_t *id) {
+    td_field fields[MOST_FIELDS];
+    td_tuple tuple = {fields, dictionary->stored};
+    td_tuple_unpack(packed, fields, tuple.count);
+    int rc = td_db_select_int(db, dictionary->find_sql, tuple, id);
+    if (rc != SQLITE_OK || *id != TD_NO_INT) return rc;
+    rc = td_db_execute(db, dictionary->add_sql, tuple);
+    *id = sqlite3_last_insert_rowid(db->handle);
+    return rc;
+}
+
+int td_dictionary_id(td_db *db, td_dictionary *dictionary, td_text packed, int64_t *id,
+                     bool *is_cached) {
+    if (td_map_bytes(&dictionary->cache) > CACHE_BYTES) td_dictionary_forget(dictionary);
+    int64_t *cached = td_map_put(&dictionary->cache, packed, sizeof *cached);
+    if (!cached) return SQLITE_NOMEM;
+    if (is_cached) *is_cached = *cached != 0;
+    int rc = *cached ? SQLITE_OK : find_or_add(db, dictionary, packed, cached);
+    *id = *cached;
+    return rc;
+}

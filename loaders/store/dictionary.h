@@ -1,0 +1,22 @@
+/* A table that gives each distinct tuple an id, behind a cache of bounded size. */
+#ifndef TD_DICTIONARY_H
+#define TD_DICTIONARY_H
+#include "loaders/base/db.h"
+
+typedef struct td_dictionary {
+    const char *find_sql, *add_sql; /* each takes the stored fields as its parameters */
+    size_t stored;                  /* any further fields only keep cache entries apart */
+    td_map cache;
+} td_dictionary;
+
+/* The id of a packed tuple, which is added if it is new. `is_cached`, unless NULL, learns whether
+ * the same tuple was asked for lately. */
+int td_dictionary_id(td_db *db, td_dictionary *dictionary, td_text packed, int64_t *id,
+                     bool *is_cached);
+
+/* Frees the cache, as is needed after a rollback. */
+static inline void td_dictionary_forget(td_dictionary *dictionary) {
+    td_map_free(&dictionary->cache);
+}
+
+#endif

@@ -1,0 +1,27 @@
+/* Rows that wait to be inserted. They are gathered, across files where those cover the same steps,
+ * so that they reach trend_data in key order and with keys that do not collide. */
+#ifndef TD_PENDING_H
+#define TD_PENDING_H
+#include "loaders/store/keyed_row.h"
+#include "loaders/store/targets.h"
+
+/* It starts out zeroed but for `targets`. */
+typedef struct td_pending {
+    td_targets *targets;
+    td_keyed_row *rows, *spare;
+    size_t count, capacity, spare_capacity;
+    td_batch *batches; /* which the rows point into */
+    size_t bytes;
+    int64_t flushes;
+} td_pending;
+
+/* The row's batch must stay alive, and be handed over after its last row. */
+int td_pending_add(td_pending *pending, const td_packed_row *row, int64_t source_id,
+                   bool may_be_stored);
+void td_pending_keep(td_pending *pending, td_batch *batch);
+bool td_pending_is_full(const td_pending *pending);
+int td_pending_flush(td_pending *pending);
+void td_pending_discard(td_pending *pending);
+void td_pending_free(td_pending *pending);
+
+#endif

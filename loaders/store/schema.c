@@ -1,0 +1,60 @@
+#include "loaders/store/schema.h"
+
+#include "schema/001_initial.sql.h"
+
+/* Each takes a file from the format before it to its own, and may only add. */
+static const char *const migrations[] = {format_1_sql};
+
+enum { CURRENT_FORMAT = TD_COUNT(migrations) };
+
+static const char *file_name(td_db *db) {
+    const char *path = sqlite3_db_filename(db->handle, "main");
+    return path && *path ? path : "this database";
+}
+
+static int fail_foreign(td_db *db) {
+    int64_t is_msprobe;
+    int rc = td_db_select_int(db, "SELECT 1 FROM main.sqlite_schema WHERE name = 'trend_data'",
+                              TD_EMPTY_TUPLE, &is_msprobe);
+    if (rc != SQLITE_OK) return rc;
+    return td_fail(db->err, SQLITE_ERROR, "%s is not a trenddb database: %s", file_name(db),
+                   is_msprobe == 1 ? "it is in msprobe's form; load it into a new file"
+                                   : "it holds something else; use a new or empty file");
+}
+
+int td_schema_version(td_db *db, int64_t *version) {
+    int64_t application = 0;
+    int64_t objects = 0;
+    int rc = td_db_select_int(db, "PRAGMA main.application_id", TD_EMPTY_TUPLE, &application);
+    if (rc == SQLITE_OK)
+        rc = td_db_select_int(db, "PRAGMA main.user_version", TD_EMPTY_TUPLE, version);
+    if (rc == SQLITE_OK)
+        rc = td_db_select_int(db, "SELECT count(*) FROM main.sqlite_schema", TD_EMPTY_TUPLE,
+                              &objects);
+    if (rc == SQLITE_NOTADB)
+        return td_fail(db->err, rc, "%s is not a database at all", file_name(db));
+    if (rc != SQLITE_OK || (application == 0 && *version == 0 && objects == 0)) return rc;
+
+    if (application != TD_APPLICATION_ID || *version < 1) return fail_foreign(db);
+    if (*version <= CURRENT_FORMAT) return SQLITE_OK;
+    return td_fail(db->err, SQLITE_ERROR,
+                   "%s has format %lld, newer than this trenddb's %d; use a newer trenddb",
+                   file_name(db), (long long)*version, CURRENT_FORMAT);
+}
+
+int td_schema_require(td_db *db) {
+    int64_t version;
+    int rc = td_schema_version(db, &version);
+    if (rc != SQLITE_OK || version > 0) return rc;
+    return td_fail(db->err, SQLITE_ERROR, "%s is empty: nothing has been loaded into it",
+                   file_name(db));
+}
+
+int td_schema_update(td_db *db) {
+    int64_t version;
+    int rc = td_schema_version(db, &version);
+    for (; rc == SQLITE_OK && version < CURRENT_FORMAT; version++)
+        rc = td_db_script(db, "%s; PRAGMA main.application_id = %d; PRAGMA main.user_version = %d",
+                          migrations[version], TD_APPLICATION_ID, (int)version + 1);
+    return rc;
+}

@@ -1,0 +1,150 @@
+#include "loaders/store/sources.h"
+
+#include "loaders/formats/format.h"
+#include "loaders/store/sources.sql.h"
+
+/* The columns of find_source. */
+enum { ID, PATH, STATUS, RANK, BYTES, MODIFIED, OPTIONS, RANKS, STEPS, HAS_RECORDS };
+
+static td_field unpacked_path(const char *path) {
+    td_text text = td_text_of(path);
+    td_text_cut_suffix(&text, ".gz");
+    return td_txt(text);
+}
+
+static int read_ranges(td_db *db, sqlite3_stmt *row, int column, td_ranges *ranges) {
+    td_text text;
+    int rc = td_column_text(row, column, &text);
+    if (rc == SQLITE_OK && text.data) rc = td_ranges_parse(ranges, text);
+    if (rc != TD_MISUSE) return rc;
+    return td_fail(db->err, SQLITE_CORRUPT,
+                   "the table sources holds \"%.*s\" for a list of numbers", TD_QUOTE(text));
+}
+
+static int read_history(td_sources *sources, sqlite3_stmt *row, const td_job *job,
+                        const td_file *file, td_history *history) {
+    td_text path;
+    td_text status;
+    int rc = td_column_text(row, PATH, &path);
+    if (rc == SQLITE_OK) rc = td_column_text(row, STATUS, &status);
+    if (rc == SQLITE_OK) rc = read_ranges(sources->db, row, RANKS, &history->ranks);
+    if (rc == SQLITE_OK) rc = read_ranges(sources->db, row, STEPS, &history->steps);
+    if (rc != SQLITE_OK) return rc;
+
+    history->source_id = td_column_int(row, ID);
+    history->is_replaced = td_text_is(status, "replaced");
+    history->has_records = td_column_int(row, HAS_RECORDS);
+    history->is_moved =
+        td_column_int(row, RANK) != job->rank || td_column_int(row, OPTIONS) != sources->digest;
+    history->is_current = !history->is_moved && td_text_is(path, file->path) &&
+                          td_column_int(row, BYTES) == file->bytes &&
+                          td_column_int(row, MODIFIED) == file->modified_ns &&
+                          td_ranges_cover(&history->ranks, job->ranks) &&
+                          td_ranges_cover(&history->steps, job->steps);
+    return SQLITE_OK;
+}
+
+int td_sources_recall(td_sources *sources, const td_job *job, int file, td_history *history) {
+    sqlite3_stmt *row = NULL;
+    *history = (td_history){.source_id = TD_NO_INT};
+    int rc = td_db_query(sources->db, find_source_sql,
+                         TD_TUPLE(unpacked_path(job->files[file].path)), &row);
+    if (rc != SQLITE_ROW) return td_done(rc);
+    rc = read_history(sources, row, job, &job->files[file], history);
+    td_db_stop(row);
+    return rc;
+}
+
+void td_history_free(td_history *history) {
+    td_ranges_free(&history->ranks);
+    td_ranges_free(&history->steps);
+}
+
+static int tell_caller(td_sources *sources, const char *path, td_warning_kind kind,
+                       const td_warning *warning) {
+    if (sources->options->strict && kind < TD_FAULTS)
+        return td_fail(sources->db->err, SQLITE_ERROR,
+                       "%s (the load is strict, so nothing changed)", warning->message);
+    return td_summary_warn(sources->summary, path, kind, warning);
+}
+
+int td_sources_repeat_faults(td_sources *sources, int64_t id, const char *path) {
+    sqlite3_stmt *row = NULL;
+    int rc = td_db_query(sources->db, list_warnings_sql, TD_TUPLE(td_int(id)), &row);
+    while (rc == SQLITE_ROW) {
+        td_text name;
+        td_text message;
+        rc = td_column_text(row, 0, &name);
+        if (rc == SQLITE_OK) rc = td_column_text(row, 1, &message);
+        for (td_warning_kind kind = 0; rc == SQLITE_OK && kind < TD_FAULTS; kind++) {
+            td_warning warning = {td_column_int(row, 2), td_column_int(row, 3),
+                                  (char *)message.data};
+            if (td_text_is(name, td_warning_name(kind)))
+                rc = tell_caller(sources, path, kind, &warning);
+        }
+        if (rc == SQLITE_OK) rc = td_db_next(sources->db, row);
+    }
+    td_db_stop(row);
+    return td_done(rc);
+}
+
+int td_sources_begin(td_sources *sources, const char *path, int64_t *id) {
+    td_db *db = sources->db;
+    int rc = td_db_execute(db, release_path_sql, TD_TUPLE(td_str(path)));
+    if (rc == SQLITE_OK)
+        rc = td_db_select_int(db, find_source_sql, TD_TUPLE(unpacked_path(path)), id);
+    if (rc != SQLITE_OK) return rc;
+    if (*id != TD_NO_INT) return td_db_execute(db, clear_warnings_sql, TD_TUPLE(td_int(*id)));
+
+    rc = td_db_execute(db, add_source_sql, TD_TUPLE(td_str(path)));
+    *id = sqlite3_last_insert_rowid(db->handle);
+    return rc;
+}
+
+static td_field ranges_field(const td_ranges *ranges, td_buffer *room) {
+    td_ranges_write(ranges, room);
+    return td_txt(room->size > 0 ? td_buffer_text(room) : TD_NO_TEXT);
+}
+
+int td_sources_end(td_sources *sources, int64_t id, const td_job *job, int file,
+                   const td_report *report, const char *status) {
+    static const char *const companions[TD_JOB_FILES] = {NULL, "construct", "stack"};
+    const td_file *input = &job->files[file];
+    td_buffer ranks = {0};
+    td_buffer steps = {0};
+    td_tuple outcome = TD_TUPLE(
+        td_int(id), td_str(input->path),
+        td_str(file == TD_MAIN_FILE ? job->format->name : companions[file]), td_int(job->rank),
+        td_str(status), td_str(report->details), td_int(input->bytes),
+        td_int(report->is_unreadable ? TD_NO_INT : input->modified_ns), td_int(sources->digest),
+        ranges_field(job->ranks, &ranks), ranges_field(job->steps, &steps));
+    int rc = ranks.failed || steps.failed ? SQLITE_NOMEM
+                                          : td_db_execute(sources->db, record_source_sql, outcome);
+    td_buffer_free(&ranks);
+    td_buffer_free(&steps);
+
+    for (td_warning_kind kind = 0; rc == SQLITE_OK && kind < TD_WARNING_KINDS; kind++)
+        if (td_report_has(report, kind))
+            rc = td_sources_warn(sources, id, input->path, kind, &report->warnings[kind]);
+    return rc;
+}
+
+int td_sources_ignore(td_sources *sources, const char *path) {
+    sources->summary->ignored++;
+    return td_db_execute(sources->db, record_ignored_sql, TD_TUPLE(td_str(path)));
+}
+
+int td_sources_warn(td_sources *sources, int64_t id, const char *path, td_warning_kind kind,
+                    const td_warning *warning) {
+    int rc = tell_caller(sources, path, kind, warning);
+    if (rc != SQLITE_OK) return rc;
+    int64_t offset = warning->offset == TD_NO_OFFSET ? TD_NO_INT : warning->offset;
+    return td_db_execute(sources->db, add_warning_sql,
+                         TD_TUPLE(td_int(id), td_str(td_warning_name(kind)), td_int(offset),
+                                  td_int(warning->count), td_str(warning->message)));
+}
+
+int td_sources_take_rows(td_sources *sources, int64_t id, int64_t rows, const char *why) {
+    return td_db_execute(sources->db, take_rows_sql,
+                         TD_TUPLE(td_int(id), td_int(rows), td_str(why)));
+}

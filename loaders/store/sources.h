@@ -1,0 +1,44 @@
+/* The table `sources`: which files need reading, and how their reading went. */
+#ifndef TD_SOURCES_H
+#define TD_SOURCES_H
+#include "loaders/base/db.h"
+#include "loaders/options.h"
+#include "loaders/records/job.h"
+#include "loaders/summary.h"
+
+typedef struct td_sources {
+    td_db *db;
+    const td_options *options;
+    int64_t digest; /* of the options */
+    td_summary *summary;
+} td_sources;
+
+/* What the database remembers of a file. */
+typedef struct td_history {
+    int64_t source_id; /* TD_NO_INT if nothing */
+    bool is_current;   /* it is as it was, and was read as the job would read it */
+    bool is_moved;     /* the job would give its rows other ranks, steps or names */
+    bool is_replaced, has_records;
+    td_ranges ranks, steps; /* those that were taken from it */
+} td_history;
+
+/* Call td_history_free whatever the result. */
+int td_sources_recall(td_sources *sources, const td_job *job, int file, td_history *history);
+void td_history_free(td_history *history);
+/* Reports again why an unchanged file was refused or repaired. */
+int td_sources_repeat_faults(td_sources *sources, int64_t id, const char *path);
+
+/* The id of a file that is about to be read. Its old warnings are dropped. */
+int td_sources_begin(td_sources *sources, const char *path, int64_t *id);
+/* Records the outcome, with the report's warnings. */
+int td_sources_end(td_sources *sources, int64_t id, const td_job *job, int file,
+                   const td_report *report, const char *status);
+int td_sources_ignore(td_sources *sources, const char *path);
+
+/* Adds to the warnings of a file. In a strict load, a fault is an error instead. */
+int td_sources_warn(td_sources *sources, int64_t id, const char *path, td_warning_kind kind,
+                    const td_warning *warning);
+/* Notes that another source took over `rows` of this one: `why` is "replaced" or "superseded". */
+int td_sources_take_rows(td_sources *sources, int64_t id, int64_t rows, const char *why);
+
+#endif

@@ -1,0 +1,43 @@
+-- The list of input files, and their warnings.
+
+-- name: find_source
+-- A file that has been gzipped or unpacked since is still the same source. ?1 has no ".gz".
+SELECT source_id, path, status, rank, bytes, modified_ns, options, ranks, steps,
+       EXISTS (SELECT 1 FROM main.coverage AS c WHERE c.source_id = s.source_id)
+FROM main.sources AS s
+WHERE path IN (?1, ?1 || '.gz') AND status <> 'ignored'
+
+-- name: add_source
+INSERT INTO main.sources (path, status) VALUES (?1, 'loading')
+
+-- name: release_path
+DELETE FROM main.sources WHERE path = ?1 AND status = 'ignored'
+
+-- name: record_source
+UPDATE main.sources
+SET (path, format, rank, status, details, bytes, modified_ns, options, ranks, steps)
+      = (?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11),
+    rows = (SELECT ifnull(sum(rows), 0) FROM main.coverage WHERE source_id = ?1)
+WHERE source_id = ?1
+
+-- name: record_ignored
+INSERT OR IGNORE INTO main.sources (path, status) VALUES (?1, 'ignored')
+
+-- name: take_rows
+-- ?3 says why. A replaced file is read again when it is next named, since its rows are gone.
+UPDATE main.sources
+SET rows = rows - ?2,
+    status = iif(?3 = 'superseded' AND rows > ?2, status, ?3),
+    modified_ns = iif(?3 = 'replaced', NULL, modified_ns)
+WHERE source_id = ?1
+
+-- name: clear_warnings
+DELETE FROM main.source_warnings WHERE source_id = ?1
+
+-- name: add_warning
+INSERT INTO main.source_warnings (source_id, kind, byte_offset, count, message)
+VALUES (?1, ?2, ?3, ?4, ?5)
+ON CONFLICT DO UPDATE SET count = count + excluded.count
+
+-- name: list_warnings
+SELECT kind, message, count, ifnull(byte_offset, -1) FROM main.source_warnings WHERE source_id = ?1

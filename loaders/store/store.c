@@ -1,0 +1,122 @@
+#include "loaders/store/store.h"
+
+#include "loaders/store/overview.h"
+
+void td_store_init(td_store *store, td_db *db, const td_options *options, td_summary *summary) {
+    *store = (td_store){
+        .db = db,
+        .sources = {db, options, td_options_digest(options), summary},
+        .sweeper.db = db,
+    };
+    td_writer_init(&store->writer, db);
+}
+
+/* The files of one process for the same steps interleave in trend_data, so they go in together. */
+static bool belong_together(const td_job *a, const td_job *b) {
+    return a->first_step == b->first_step && td_text_equal(a->origin, b->origin);
+}
+
+/* A file of several batches may yet be refused when some are stored, so it gets a savepoint. */
+static int open_savepoint(td_store *store) {
+    int rc = td_pending_flush(&store->writer.pending);
+    return rc == SQLITE_OK ? td_db_script(store->db, "SAVEPOINT trenddb_file") : rc;
+}
+
+static int take_batches(td_store *store, td_claims *claims, td_pipeline *pipeline,
+                        td_report **reports) {
+    td_batch *batch = NULL;
+    int rc = td_pipeline_next(pipeline, &batch, reports);
+    if (rc != SQLITE_ROW && rc != SQLITE_DONE) return rc;
+    if (!batch && td_report_has(*reports, TD_WARN_REFUSED)) return SQLITE_OK;
+
+    bool has_savepoint = batch && !batch->is_final;
+    rc = has_savepoint ? open_savepoint(store) : SQLITE_OK;
+    if (rc == SQLITE_OK) rc = td_sweeper_remove_source(&store->sweeper, claims->source_id);
+    if (rc != SQLITE_OK) td_batch_free(batch);
+    while (rc == SQLITE_OK && batch) {
+        rc = td_writer_add(&store->writer, batch, claims);
+        if (rc == SQLITE_OK) rc = td_pipeline_next(pipeline, &batch, reports);
+        if (rc == SQLITE_ROW || rc == SQLITE_DONE) rc = SQLITE_OK;
+    }
+    if (rc != SQLITE_OK) return rc;
+
+    if (td_report_has(*reports, TD_WARN_REFUSED)) {
+        td_writer_reset(&store->writer);
+        td_report_free(claims->report);
+        return td_db_script(store->db, "ROLLBACK TO trenddb_file; RELEASE trenddb_file");
+    }
+    rc = td_claims_record(claims);
+    return rc == SQLITE_OK && has_savepoint ? td_db_script(store->db, "RELEASE trenddb_file") : rc;
+}
+
+static const char *status_of(const td_report *report, const char *otherwise) {
+    if (td_report_has(report, TD_WARN_REFUSED)) return "refused";
+    if (td_report_has(report, TD_WARN_CUT)) return "cut";
+    return td_report_has(report, TD_WARN_EMPTY) ? "empty" : otherwise;
+}
+
+static const char *main_status(const td_report *report, const td_claims *claims) {
+    if (claims->has_records) return status_of(report, "loaded");
+    if (td_report_has(claims->report, TD_WARN_RESTART)) return status_of(report, "superseded");
+    return status_of(report, report->left_out > 0 ? "filtered" : "loaded");
+}
+
+static int record_outcome(td_store *store, const td_claims *claims, const td_report *reports) {
+    td_sources *sources = &store->sources;
+    const td_job *job = claims->job;
+    bool is_refused = td_report_has(&reports[TD_MAIN_FILE], TD_WARN_REFUSED);
+    if (!is_refused && claims->has_records) {
+        sources->summary->loaded++;
+        sources->summary->rows += claims->kept_rows;
+        sources->summary->has_data = true;
+    }
+
+    int rc = td_sources_end(sources, claims->source_id, job, TD_MAIN_FILE, &reports[TD_MAIN_FILE],
+                            main_status(&reports[TD_MAIN_FILE], claims));
+    if (rc == SQLITE_OK && td_report_has(claims->report, TD_WARN_RESTART))
+        rc = td_sources_warn(sources, claims->source_id, td_job_path(job), TD_WARN_RESTART,
+                             &claims->report->warnings[TD_WARN_RESTART]);
+    for (int file = TD_MAIN_FILE + 1; rc == SQLITE_OK && file < TD_JOB_FILES; file++) {
+        if (!job->files[file].path) continue;
+        int64_t id;
+        rc = td_sources_begin(sources, job->files[file].path, &id);
+        if (rc == SQLITE_OK)
+            rc = td_sources_end(sources, id, job, file, &reports[file],
+                                status_of(&reports[file], is_refused ? "unused" : "loaded"));
+    }
+    return rc;
+}
+
+int td_store_job(td_store *store, const td_job *job, td_pipeline *pipeline) {
+    td_report losses = {0}; /* the job's own reports belong to its worker until it ends */
+    td_report *reports = NULL;
+    td_claims claims = {.sources = &store->sources,
+                        .sweeper = &store->sweeper,
+                        .pending = &store->writer.pending,
+                        .job = job,
+                        .report = &losses};
+    int rc = SQLITE_OK;
+    if (store->previous && !belong_together(store->previous, job))
+        rc = td_pending_flush(&store->writer.pending);
+    store->previous = job;
+
+    if (rc == SQLITE_OK)
+        rc = td_sources_begin(&store->sources, td_job_path(job), &claims.source_id);
+    if (rc == SQLITE_OK) rc = take_batches(store, &claims, pipeline, &reports);
+    if (rc == SQLITE_OK) rc = record_outcome(store, &claims, reports);
+    td_claims_free(&claims);
+    td_report_free(&losses);
+    return rc;
+}
+
+int td_store_finish(td_store *store) {
+    int rc = td_pending_flush(&store->writer.pending);
+    td_writer_reset(&store->writer);
+    if (rc == SQLITE_OK) rc = td_sweeper_finish(&store->sweeper);
+    return rc == SQLITE_OK ? td_overview_update(store->db) : rc;
+}
+
+void td_store_free(td_store *store) {
+    td_writer_free(&store->writer);
+    td_sweeper_free(&store->sweeper);
+}

@@ -1,0 +1,24 @@
+/* Takes the files of one load into the database, each whole or not at all. It runs on the calling
+ * thread, inside td_atomically. */
+#ifndef TD_STORE_H
+#define TD_STORE_H
+#include "loaders/pipeline.h"
+#include "loaders/store/writer.h"
+
+typedef struct td_store {
+    td_db *db;
+    td_sources sources;
+    td_sweeper sweeper;
+    td_writer writer;
+    const td_job *previous;
+} td_store;
+
+/* The store must not move afterwards. */
+void td_store_init(td_store *store, td_db *db, const td_options *options, td_summary *summary);
+/* Stores what the pipeline makes of `job`, which is its next. */
+int td_store_job(td_store *store, const td_job *job, td_pipeline *pipeline);
+/* Writes what is still pending, and updates all that is derived. */
+int td_store_finish(td_store *store);
+void td_store_free(td_store *store);
+
+#endif

@@ -1,0 +1,59 @@
+#include "loaders/store/sweep.h"
+
+#include "loaders/store/keyed_row.h"
+#include "loaders/store/sweep.sql.h"
+
+enum { MOST_BYTES = 8 << 20 };
+
+static int note_targets(td_sweeper *sweeper, td_share share, td_tuple arguments) {
+    sqlite3_stmt *row = NULL;
+    int rc = td_db_query(sweeper->db, covered_targets_sql, arguments, &row);
+    for (; rc == SQLITE_ROW; rc = td_db_next(sweeper->db, row)) {
+        int64_t pair[2] = {share.metric, sqlite3_column_int64(row, 0)};
+        td_key *key = td_map_put(&sweeper->removed, TD_KEY(pair), sizeof *key);
+        if (key) *key = (td_key){share.rank, share.step, pair[1], share.metric};
+        if (key && td_map_bytes(&sweeper->removed) < MOST_BYTES) continue;
+        sweeper->must_sweep = true;
+        td_db_stop(row);
+        return key ? SQLITE_OK : SQLITE_NOMEM;
+    }
+    return td_done(rc);
+}
+
+int td_sweeper_remove(td_sweeper *sweeper, td_share share) {
+    td_tuple arguments = TD_TUPLE(td_int(share.rank), td_int(share.step), td_int(share.metric),
+                                  td_int(share.source));
+    int rc = sweeper->must_sweep ? SQLITE_OK : note_targets(sweeper, share, arguments);
+    if (rc == SQLITE_OK) rc = td_db_execute(sweeper->db, delete_rows_sql, arguments);
+    if (rc == SQLITE_OK) rc = td_db_execute(sweeper->db, delete_entries_sql, arguments);
+    if (rc == SQLITE_OK) rc = td_db_execute(sweeper->db, delete_coverage_sql, arguments);
+    return rc;
+}
+
+int td_sweeper_remove_source(td_sweeper *sweeper, int64_t source) {
+    for (;;) {
+        sqlite3_stmt *row = NULL;
+        int rc = td_db_query(sweeper->db, any_share_sql, TD_TUPLE(td_int(source)), &row);
+        if (rc != SQLITE_ROW) return td_done(rc);
+        td_share share = {td_column_int(row, 0), td_column_int(row, 1), td_column_int(row, 2),
+                          source};
+        td_db_stop(row);
+        rc = td_sweeper_remove(sweeper, share);
+        if (rc != SQLITE_OK) return rc;
+    }
+}
+
+int td_sweeper_finish(td_sweeper *sweeper) {
+    const td_key *key = td_map_first(&sweeper->removed);
+    for (; key && !sweeper->must_sweep; key = td_map_next(key)) {
+        bool is_back;
+        int rc = td_key_is_stored(sweeper->db, key, &is_back);
+        if (rc != SQLITE_OK) return rc;
+        sweeper->must_sweep = !is_back;
+    }
+    return sweeper->must_sweep ? td_db_script(sweeper->db, "%s", sweep_sql) : SQLITE_OK;
+}
+
+void td_sweeper_free(td_sweeper *sweeper) {
+    td_map_free(&sweeper->removed);
+}

@@ -1,0 +1,25 @@
+/* Removes the rows that a load replaces. Names that no row uses any more are swept up afterwards,
+ * but only if a target is really gone, because that takes a scan of the whole file. */
+#ifndef TD_SWEEP_H
+#define TD_SWEEP_H
+#include "loaders/base/db.h"
+
+/* The key of a row of `coverage`. */
+typedef struct td_share {
+    int64_t rank, step, metric, source;
+} td_share;
+
+/* It starts out zeroed but for `db`. */
+typedef struct td_sweeper {
+    td_db *db;
+    td_map removed; /* for each metric and target, one key that it had */
+    bool must_sweep;
+} td_sweeper;
+
+int td_sweeper_remove(td_sweeper *sweeper, td_share share);
+int td_sweeper_remove_source(td_sweeper *sweeper, int64_t source);
+/* Call it when all new rows are in place. Ids that were looked up before it may be gone. */
+int td_sweeper_finish(td_sweeper *sweeper);
+void td_sweeper_free(td_sweeper *sweeper);
+
+#endif

@@ -1,0 +1,23 @@
+/* The ids of metrics and targets. A target gets its tags when a metric first has it. */
+#ifndef TD_TARGETS_H
+#define TD_TARGETS_H
+#include "loaders/names/tags.h"
+#include "loaders/records/batch.h"
+#include "loaders/store/dictionary.h"
+
+typedef struct td_targets {
+    td_db *db;
+    td_tag_rule dump_rule;
+    td_dictionary metrics, targets, tags;
+    td_tags parsed;
+    td_buffer packed_target, packed;
+} td_targets;
+
+td_targets td_targets_make(td_db *db, td_tag_rule dump_rule);
+int td_targets_metric_id(td_targets *targets, td_text name, int64_t *id);
+int td_targets_id(td_targets *targets, const td_target *target, td_metric metric, int64_t *id);
+/* The same for a row's symbols: sets the id of `target` unless it has one. */
+int td_targets_resolve(td_targets *targets, td_symbol *target, const td_symbol *metric);
+void td_targets_forget(td_targets *targets); /* frees all; they stay usable */
+
+#endif

@@ -1,0 +1,81 @@
+#include "loaders/store/transaction.h"
+
+#include "loaders/store/schema.h"
+
+enum { PAGE_BYTES = 8192, CACHE_KB = 16384 };
+
+/* The page size can only be chosen before the first write. */
+static int prepare_file(td_db *db) {
+    int64_t version;
+    int rc = td_schema_version(db, &version);
+    if (rc != SQLITE_OK || version > 0 || !sqlite3_get_autocommit(db->handle)) return rc;
+    return td_db_script(db, "PRAGMA main.page_size = %d", PAGE_BYTES);
+}
+
+int td_use_wal(td_db *db) {
+    sqlite3_stmt *row = NULL;
+    int rc = prepare_file(db);
+    if (rc == SQLITE_OK)
+        rc = td_db_query(db, "PRAGMA main.journal_mode = WAL", TD_EMPTY_TUPLE, &row);
+    if (rc != SQLITE_ROW) return td_done(rc);
+
+    td_text mode;
+    rc = td_column_text(row, 0, &mode);
+    if (rc == SQLITE_OK && !td_text_is(mode, "wal"))
+        rc = td_fail(db->err, SQLITE_ERROR, "option wal: this database stays in %.*s mode",
+                     TD_QUOTE(mode));
+    td_db_stop(row);
+    return rc;
+}
+
+/* A pending interrupt stops ROLLBACK too, and would leave half a load in an open transaction.
+ * But SQLite rolls back by itself when a write is interrupted, and opening a blob for writing is
+ * the one write that gets that far without parsing SQL. */
+static void force_rollback(sqlite3 *handle) {
+    sqlite3_blob *blob = NULL;
+    sqlite3_interrupt(handle);
+    (void)sqlite3_blob_open(handle, "main", "sqlite_master", "sql", -1, 1, &blob);
+    (void)sqlite3_blob_close(blob);
+}
+
+static void undo(sqlite3 *handle, bool is_outermost) {
+    if (sqlite3_get_autocommit(handle)) return; /* the failure has rolled back already */
+    /* Releasing the outermost savepoint is a commit, which a reader could block. */
+    const char *sql = is_outermost ? "ROLLBACK" : "ROLLBACK TO trenddb; RELEASE trenddb";
+    if (sqlite3_exec(handle, sql, NULL, NULL, NULL) != SQLITE_OK && !sqlite3_get_autocommit(handle))
+        force_rollback(handle);
+}
+
+static int run_in_savepoint(td_db *db, td_work *work, void *context) {
+    bool is_outermost = sqlite3_get_autocommit(db->handle);
+    int rc = td_db_script(db, "SAVEPOINT trenddb");
+    bool may_be_open = rc == SQLITE_OK || is_outermost; /* an interrupt can come after the effect */
+    if (rc == SQLITE_BUSY)
+        rc = td_fail(db->err, rc,
+                     "cannot run inside a statement that writes; call it from a plain SELECT");
+
+    /* A write that changes nothing. SQLite waits for the lock only if it has read nothing yet. */
+    if (rc == SQLITE_OK) rc = td_db_script(db, "PRAGMA main.incremental_vacuum(1)");
+    if (rc == SQLITE_OK) rc = work(db, context);
+    td_db_finalize(db);
+    if (rc == SQLITE_OK) rc = td_db_script(db, "RELEASE trenddb");
+    if (rc != SQLITE_OK && may_be_open) undo(db->handle, is_outermost);
+    return rc;
+}
+
+int td_atomically(td_db *db, td_work *work, void *context) {
+    int64_t host_cache = TD_NO_INT;
+    int rc = prepare_file(db);
+    if (rc == SQLITE_OK)
+        rc = td_db_select_int(db, "PRAGMA main.cache_size", TD_EMPTY_TUPLE, &host_cache);
+    if (rc == SQLITE_OK) rc = td_db_script(db, "PRAGMA main.cache_size = -%d", CACHE_KB);
+    if (rc == SQLITE_OK) rc = run_in_savepoint(db, work, context);
+    td_db_finalize(db);
+
+    /* The outcome is settled. If this fails too, the host merely keeps a larger cache. */
+    td_error ignored;
+    td_db quiet = {.handle = db->handle, .err = &ignored};
+    if (host_cache != TD_NO_INT)
+        (void)td_db_script(&quiet, "PRAGMA main.cache_size = %lld", (long long)host_cache);
+    return rc;
+}

@@ -1,0 +1,110 @@
+#include "loaders/store/writer.h"
+
+#include "loaders/store/bulk.h"
+#include "loaders/store/writer.sql.h"
+
+void td_writer_init(td_writer *writer, td_db *db) {
+    *writer = (td_writer){
+        .db = db,
+        .targets = td_targets_make(db, TD_RULE_DUMP),
+        .items = {find_item_sql, add_item_sql, .stored = 5},
+        .forms = {find_form_sql, add_form_sql, .stored = 5},
+        .texts = {find_text_sql, add_text_sql, .stored = 1},
+        .pending.targets = &writer->targets,
+    };
+}
+
+static int resolve(td_writer *writer, td_dictionary *dictionary, td_symbol *symbol) {
+    if (!symbol || symbol->id) return SQLITE_OK;
+    return td_dictionary_id(writer->db, dictionary, td_symbol_tuple(symbol), &symbol->id, NULL);
+}
+
+static int add_row(td_writer *writer, const td_packed_row *row, td_claims *claims) {
+    td_claim *claim = NULL;
+    int rc = td_claims_make(claims, row->rank, row->step, row->metric, &claim);
+    if (rc != SQLITE_OK || claim->is_lost) return rc;
+    claim->rows++;
+    claim->nan_rows += row->has_nan;
+    claim->inf_rows += row->has_inf;
+    claim->statistics |= row->number_set | row->nan_set;
+
+    rc = td_targets_resolve(&writer->targets, row->target, row->metric);
+    if (rc == SQLITE_OK) rc = resolve(writer, &writer->items, row->item);
+    if (rc == SQLITE_OK) rc = resolve(writer, &writer->forms, row->form);
+    if (rc != SQLITE_OK) return rc;
+    bool may_be_stored = claim->is_shared || claim->flushes != writer->pending.flushes;
+    return td_pending_add(&writer->pending, row, claims->source_id, may_be_stored);
+}
+
+static int resolve_entry(td_writer *writer, const td_packed_entry *entry, td_claims *claims) {
+    td_claim *claim = NULL; /* an entry without tensors holds its place too */
+    int rc = td_claims_make(claims, entry->rank, entry->step, entry->metric, &claim);
+    td_symbol *texts[] = {entry->key, entry->parent, entry->stack, entry->arguments};
+    for (size_t i = 0; rc == SQLITE_OK && i < TD_COUNT(texts); i++)
+        rc = resolve(writer, &writer->texts, texts[i]);
+    return rc;
+}
+
+typedef struct entry_run {
+    const td_packed_entry *entries;
+    int64_t source_id;
+} entry_run;
+
+static void bind_entry(td_binder *binder, const void *rows, size_t index) {
+    const entry_run *run = rows;
+    const td_packed_entry *entry = &run->entries[index];
+    td_bind_int(binder, entry->rank);
+    td_bind_int(binder, entry->step);
+    td_bind_int(binder, entry->seq);
+    td_bind_int(binder, run->source_id);
+    td_bind_int(binder, td_symbol_id(entry->key));
+    td_bind_int(binder, td_symbol_id(entry->parent));
+    td_bind_int(binder, td_symbol_id(entry->stack));
+    td_bind_int(binder, td_symbol_id(entry->arguments));
+    td_bind_int(binder, entry->micro_batch);
+    td_bind_int(binder, entry->is_recompute);
+    td_bind_int(binder, entry->is_nan);
+}
+
+static int add_entries(td_writer *writer, const td_batch *batch, td_claims *claims) {
+    for (size_t i = 0; i < batch->entry_count; i++) {
+        int rc = resolve_entry(writer, &batch->entries[i], claims);
+        if (rc != SQLITE_OK) return rc;
+    }
+    td_bulk bulk = {
+        .table = "dump_entries",
+        .columns = {"rank", "step", "seq", "source_id", "key_id", "parent_id", "stack_id",
+                    "arguments_id", "micro_batch", "is_recompute", "is_nan"},
+        .bind = bind_entry,
+        .rows = &(entry_run){batch->entries, claims->source_id},
+    };
+    return td_bulk_insert(writer->db, &bulk, batch->entry_count);
+}
+
+int td_writer_add(td_writer *writer, td_batch *batch, td_claims *claims) {
+    int rc = SQLITE_OK;
+    for (td_symbol *metric = td_map_first(&batch->metrics); metric && rc == SQLITE_OK;
+         metric = td_map_next(metric))
+        rc = resolve(writer, &writer->targets.metrics, metric);
+    for (size_t i = 0; rc == SQLITE_OK && i < batch->row_count; i++)
+        rc = add_row(writer, &batch->rows[i], claims);
+    if (rc == SQLITE_OK) rc = add_entries(writer, batch, claims);
+
+    td_pending_keep(&writer->pending, batch);
+    if (rc == SQLITE_OK && td_pending_is_full(&writer->pending))
+        rc = td_pending_flush(&writer->pending);
+    return rc;
+}
+
+void td_writer_reset(td_writer *writer) {
+    td_pending_discard(&writer->pending);
+    td_targets_forget(&writer->targets);
+    td_dictionary_forget(&writer->items);
+    td_dictionary_forget(&writer->forms);
+    td_dictionary_forget(&writer->texts);
+}
+
+void td_writer_free(td_writer *writer) {
+    td_writer_reset(writer);
+    td_pending_free(&writer->pending);
+}

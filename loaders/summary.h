@@ -1,0 +1,27 @@
+/* What a load did, as its caller learns it. */
+#ifndef TD_SUMMARY_H
+#define TD_SUMMARY_H
+#include "loaders/base/buffer.h"
+#include "loaders/base/map.h"
+#include "loaders/records/report.h"
+
+/* It starts out zeroed. */
+typedef struct td_summary {
+    int64_t loaded, unchanged, refused, ignored; /* files; a dump's companions count if refused */
+    int64_t rows;
+    bool has_data; /* some file of the load has records in the database, old or new */
+
+    td_map warnings; /* by kind and path; only the first of each kind */
+    int64_t listed[TD_WARNING_KINDS], unlisted;
+} td_summary;
+
+int td_summary_warn(td_summary *summary, const char *path, td_warning_kind kind,
+                    const td_warning *warning);
+/* The message of the gravest warning, or NULL. */
+const char *td_summary_gravest(const td_summary *summary);
+/* Appends the member "warnings" and, if some are left out, "more_warnings" to a JSON object. */
+void td_summary_write_warnings(const td_summary *summary, td_buffer *json);
+void td_summary_write(const td_summary *summary, td_buffer *json);
+void td_summary_free(td_summary *summary);
+
+#endif
