@@ -1,0 +1,77 @@
+/* trenddb export and trenddb data2db, which both write files for other tools. */
+#include "cli/print.h"
+#include "cli/session.h"
+
+static const td_flag export_flags[] = {
+    {"output", TD_WORD, "PATH", .help = "the file to write", .letter = 'o'},
+    {"replace", TD_SWITCH, .help = "overwrite it if it exists"},
+    {0},
+};
+
+static const td_flag data2db_flags[] = {
+    {"data", TD_WORD, "DIR", .help = "the folder of a dump, or of monitor v1 output"},
+    {"db", TD_WORD, "DIR", .help = "where to write dump_data.trend.db and monitor_data.trend.db"},
+    {"format", TD_WORD, "F", .help = "auto (the default), dump or monitor"},
+    {"mapping", TD_WORD, "FILE", .help = "rename targets by a JSON object of old and new text"},
+    {"micro_step", TD_TRUTH, "BOOL", .help = "true (the default) makes each micro-step a step"},
+    {"process_num", TD_NUMBER, "N", .help = "how many threads parse"},
+    {0},
+};
+
+static void print_file(const cJSON *file) {
+    long long rows = td_number_in(file, "rows");
+    printf("Wrote %lld row%s to %s\n", rows, td_plural(rows), td_string_in(file, "path"));
+}
+
+static int write_files(const td_arguments *arguments, const char *database, const char *sql,
+                       const char *first, const char *second) {
+    td_session session;
+    cJSON *result = NULL;
+    int status = td_session_open(&session, database, database ? TD_READ : TD_NO_FILE);
+    if (status == TD_EXIT_DONE)
+        status = td_session_call(&session, sql, first, second, arguments->options, &result);
+    td_session_close(&session);
+    if (!result) return status;
+
+    td_print_warnings(stderr, result);
+    const cJSON *files = cJSON_GetObjectItemCaseSensitive(result, "files");
+    if (arguments->wants_json) {
+        status = td_print_json(result);
+    } else {
+        for (const cJSON *file = files ? files->child : result; file; file = file->next)
+            print_file(file);
+    }
+    cJSON_Delete(result);
+    return status;
+}
+
+static int run_export(td_arguments *arguments) {
+    if (!td_require_flag(arguments, "output")) return TD_EXIT_USAGE;
+    return write_files(arguments, td_operand(arguments, 1), "SELECT trend_export(?1, ?2, ?3)",
+                       td_operand(arguments, 0), td_operand(arguments, 2));
+}
+
+static int run_data2db(td_arguments *arguments) {
+    if (!td_require_flag(arguments, "data") || !td_require_flag(arguments, "db"))
+        return TD_EXIT_USAGE;
+    return write_files(arguments, NULL, "SELECT trend_data2db(?1, ?2, ?3, ?4)",
+                       td_operand(arguments, 0), td_operand(arguments, 1));
+}
+
+const td_command td_export_command = {
+    .name = "export",
+    .synopsis = "trend-db DB -o PATH",
+    .purpose = "Writes a database in msprobe's clamped form, for the Trend Analyzer.",
+    .flags = export_flags,
+    .least_operands = 2,
+    .most_operands = 2,
+    .run = run_export,
+};
+
+const td_command td_data2db_command = {
+    .name = "data2db",
+    .synopsis = "--data DIR --db DIR",
+    .purpose = "Writes the same files as msprobe data2db.",
+    .flags = data2db_flags,
+    .run = run_data2db,
+};

@@ -1,0 +1,99 @@
+/* trenddb load */
+#include "cli/print.h"
+#include "cli/session.h"
+
+#include <limits.h>
+
+enum { FOLLOW_PAUSE_MS = 1000, SIGNAL_CHECK_MS = 50 };
+
+static const td_flag flags[] = {
+    {"format", TD_WORD, "F", .help = "load only this format; see docs/formats.md"},
+    {"ranks", TD_WORD, "0-7,16", .help = "load only these ranks"},
+    {"steps", TD_WORD, "10-20", .help = "load only these steps"},
+    {"mapping", TD_WORD, "FILE", .help = "rename targets by a JSON object of old and new text"},
+    {"scope", TD_PAIR, "FROM TO", .help = "keep the dump entries from one key to another"},
+    {"list", TD_WORDS, "TEXT", .help = "keep the keys that contain TEXT; may be repeated"},
+    {"only", TD_WORDS, "KEY", .help = "keep exactly this key; may be repeated"},
+    {"as-rank", TD_NUMBER, "N", .help = "the rank of files that do not tell theirs"},
+    {"step-offset", TD_NUMBER, "N", .help = "add N to every step"},
+    {"threads", TD_NUMBER, "N", .help = "how many threads parse"},
+    {"strict", TD_SWITCH, .help = "change nothing if any file is refused or cut short"},
+    {"replace", TD_SWITCH, .help = "overwrite the ranks and steps that another run holds"},
+    {"follow", TD_SWITCH, .help = "keep loading what a running job writes, until interrupted"},
+    {"wal", TD_SWITCH, .help = "switch the database to WAL, so that readers never wait"},
+    {0},
+};
+
+static void print_count(const cJSON *summary, const char *name) {
+    long long count = td_number_in(summary, name);
+    if (count > 0) printf(", %lld %s", count, name);
+}
+
+static int report(const td_arguments *arguments, const cJSON *summary) {
+    td_print_warnings(stderr, summary);
+    if (arguments->wants_json) return td_print_json(summary);
+    long long rows = td_number_in(summary, "rows");
+    long long files = td_number_in(summary, "loaded");
+    printf("Loaded %lld row%s from %lld file%s", rows, td_plural(rows), files, td_plural(files));
+    print_count(summary, "unchanged");
+    print_count(summary, "refused");
+    print_count(summary, "ignored");
+    puts(".");
+    return TD_EXIT_DONE;
+}
+
+static bool has_news(const cJSON *summary) {
+    return td_number_in(summary, "loaded") > 0 ||
+           cJSON_GetArraySize(cJSON_GetObjectItemCaseSensitive(summary, "warnings")) > 0;
+}
+
+/* The first pass is always reported; later ones only if they found something. */
+static int load_once(td_session *session, const td_arguments *arguments, bool is_first,
+                     bool *has_refused) {
+    cJSON *summary = NULL;
+    int status = td_session_call(session, "SELECT trend_load(?1, ?3, ?4)", td_operand(arguments, 1),
+                                 NULL, arguments->options, &summary);
+    if (summary && (is_first || has_news(summary))) status = report(arguments, summary);
+    *has_refused |= td_number_in(summary, "refused") > 0;
+    cJSON_Delete(summary);
+    return status;
+}
+
+/* False once the user has asked to stop, or nobody reads the output any more. */
+static bool pause_for_more(void) {
+    if (fflush(stdout) != 0) return false;
+    for (int waited = 0; waited < FOLLOW_PAUSE_MS && !td_was_signalled(); waited += SIGNAL_CHECK_MS)
+        sqlite3_sleep(SIGNAL_CHECK_MS);
+    return !td_was_signalled();
+}
+
+static bool add_more_paths(td_arguments *arguments) {
+    cJSON *more = cJSON_AddArrayToObject(arguments->options, "more_paths");
+    while (more && td_operand(arguments, 2))
+        cJSON_AddItemToArray(more, cJSON_DetachItemFromArray(arguments->operands, 2));
+    return more != NULL;
+}
+
+static int run(td_arguments *arguments) {
+    if (!add_more_paths(arguments)) return td_complain(TD_EXIT_FAILED, "out of memory");
+    td_session session;
+    bool has_refused = false;
+    bool follows = cJSON_HasObjectItem(arguments->options, "follow");
+    int status = td_session_open(&session, td_operand(arguments, 0), TD_WRITE);
+    session.expects_signal = follows;
+    if (status == TD_EXIT_DONE) status = load_once(&session, arguments, true, &has_refused);
+    while (status == TD_EXIT_DONE && follows && pause_for_more())
+        status = load_once(&session, arguments, false, &has_refused);
+    td_session_close(&session);
+    return status == TD_EXIT_DONE && has_refused ? TD_EXIT_REFUSED : status;
+}
+
+const td_command td_load_command = {
+    .name = "load",
+    .synopsis = "DB PATH...",
+    .purpose = "Loads dumps and monitor output; files that are unchanged are skipped.",
+    .flags = flags,
+    .least_operands = 2,
+    .most_operands = INT_MAX,
+    .run = run,
+};

@@ -1,0 +1,21 @@
+/* Shows the JSON that the SQL functions return. Write errors are caught once, in main. */
+#ifndef TD_CLI_PRINT_H
+#define TD_CLI_PRINT_H
+#include <cjson/cJSON.h>
+#include <stdio.h>
+
+/* A member of an object: 0 or "" if it has none. */
+long long td_number_in(const cJSON *object, const char *name);
+const char *td_string_in(const cJSON *object, const char *name);
+const char *td_plural(long long count);
+
+/* On one line. Returns an exit status. */
+int td_print_json(const cJSON *result);
+/* Names come from input files, so control characters are shown as '?', not sent to a terminal. */
+void td_print_text(FILE *stream, const char *text);
+/* An array of like objects, in columns under their names, after a blank line; nothing if empty. */
+void td_print_table(const cJSON *rows);
+/* The first of the member "warnings" of `result`. */
+void td_print_warnings(FILE *stream, const cJSON *result);
+
+#endif

@@ -1,0 +1,144 @@
+#include "cli/session.h"
+
+#include "cli/progress_bar.h"
+#include "ext/trenddb.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <stdatomic.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum { BUSY_WAIT_MS = 30000 };
+
+static sqlite3 *_Atomic interruptible;
+static volatile sig_atomic_t was_signalled;
+
+static void on_signal(int number) {
+    (void)number;
+    sqlite3 *db = interruptible;
+    was_signalled = 1;
+    if (db) sqlite3_interrupt(db); /* it only sets a flag */
+}
+
+bool td_was_signalled(void) {
+    return was_signalled;
+}
+
+/* A second signal ends the process at once; the journal then undoes the load. */
+static bool catch_signals(void) {
+    struct sigaction action = {.sa_handler = on_signal, .sa_flags = SA_RESETHAND};
+    return sigemptyset(&action.sa_mask) == 0 && sigaction(SIGINT, &action, NULL) == 0 &&
+           sigaction(SIGTERM, &action, NULL) == 0;
+}
+
+static int wait_for_lock(void *context, int tries) {
+    enum { PAUSE_MS = 20 };
+    (void)context;
+    if (was_signalled || tries >= BUSY_WAIT_MS / PAUSE_MS) return 0;
+    sqlite3_sleep(PAUSE_MS);
+    return 1;
+}
+
+static int connect_to(td_session *session, const char *name, int flags) {
+    int rc = sqlite3_auto_extension((void (*)(void))sqlite3_trenddb_init);
+    if (rc == SQLITE_OK)
+        rc = sqlite3_open_v2(name, &session->db, flags | SQLITE_OPEN_NOMUTEX, NULL);
+    if (rc == SQLITE_OK) rc = sqlite3_busy_handler(session->db, wait_for_lock, NULL);
+    if (rc == SQLITE_OK) return TD_EXIT_DONE;
+    int cause = rc == SQLITE_CANTOPEN ? sqlite3_system_errno(session->db) : 0;
+    return td_complain(TD_EXIT_FAILED, "%s: cannot be opened: %s", name,
+                       cause ? strerror(cause) : sqlite3_errmsg(session->db));
+}
+
+int td_session_open(td_session *session, const char *path, td_access access) {
+    struct stat status;
+    *session = (td_session){.path = path};
+    if (access != TD_NO_FILE && !*path)
+        return td_complain(TD_EXIT_USAGE, "the database has no name");
+    if (access != TD_NO_FILE && stat(path, &status) != 0) {
+        if (access == TD_READ) return td_complain(TD_EXIT_FAILED, "%s: %s", path, strerror(errno));
+        session->is_new = true;
+    } else if (access != TD_NO_FILE && S_ISDIR(status.st_mode)) {
+        return td_complain(TD_EXIT_FAILED, "%s is a folder, where the database was expected", path);
+    }
+
+    /* A reader may have to undo a load that was killed, so it too asks for write access. */
+    int flags = SQLITE_OPEN_READWRITE | (access == TD_WRITE ? SQLITE_OPEN_CREATE : 0);
+    int result = connect_to(session, access == TD_NO_FILE ? ":memory:" : path, flags);
+    interruptible = session->db;
+    if (result != TD_EXIT_DONE || catch_signals()) return result;
+    return td_complain(TD_EXIT_FAILED, "cannot catch signals: %s", strerror(errno));
+}
+
+static bool is_empty_file(const char *path) {
+    struct stat status;
+    return stat(path, &status) == 0 && status.st_size == 0;
+}
+
+/* Another load may have opened the same new file. The lock shows that it is not writing yet. */
+static void remove_if_unused(td_session *session) {
+    const char *lock = "PRAGMA busy_timeout = 0; PRAGMA journal_mode = OFF; BEGIN EXCLUSIVE";
+    if (sqlite3_exec(session->db, lock, NULL, NULL, NULL) == SQLITE_OK &&
+        is_empty_file(session->path))
+        (void)unlink(session->path); /* an empty file that stays does no harm */
+}
+
+void td_session_close(td_session *session) {
+    interruptible = NULL;
+    if (session->is_new && is_empty_file(session->path)) remove_if_unused(session);
+    (void)sqlite3_close(session->db); /* every statement has been finalized */
+}
+
+/* SQLite goes on writing to a new file that someone has removed. */
+static bool has_vanished(const td_session *session) {
+    int has_moved = 0;
+    return sqlite3_file_control(session->db, "main", SQLITE_FCNTL_HAS_MOVED, &has_moved) ==
+               SQLITE_OK &&
+           has_moved;
+}
+
+static int explain_failure(td_session *session, int rc) {
+    if (was_signalled && session->expects_signal) return TD_EXIT_DONE;
+    if (was_signalled) return td_complain(TD_EXIT_FAILED, "interrupted");
+
+    /* The name of the SQL function would mean nothing to the user of a command. */
+    const char *message = rc == SQLITE_NOMEM ? sqlite3_errstr(rc) : sqlite3_errmsg(session->db);
+    const char *after_name = strstr(message, ": ");
+    if (strncmp(message, "trend_", strlen("trend_")) == 0 && after_name) message = after_name + 2;
+    return td_complain(rc == SQLITE_MISMATCH ? TD_EXIT_USAGE : TD_EXIT_FAILED, "%s", message);
+}
+
+static int bind_all(sqlite3_stmt *call, const char *const texts[3], td_progress *progress) {
+    int count = sqlite3_bind_parameter_count(call);
+    int rc = SQLITE_OK;
+    for (int i = 0; rc == SQLITE_OK && i < count; i++)
+        rc = i < 3 ? sqlite3_bind_text(call, i + 1, texts[i], -1, SQLITE_STATIC)
+                   : sqlite3_bind_pointer(call, i + 1, progress, TD_PROGRESS_POINTER, NULL);
+    return rc;
+}
+
+int td_session_call(td_session *session, const char *sql, const char *first, const char *second,
+                    const cJSON *options, cJSON **result) {
+    char *json = cJSON_PrintUnformatted(options);
+    td_progress_bar bar = td_progress_bar_make();
+    td_progress progress = {td_progress_bar_draw, &bar};
+    sqlite3_stmt *call = NULL;
+    int rc = json ? sqlite3_prepare_v2(session->db, sql, -1, &call, NULL) : SQLITE_NOMEM;
+    if (rc == SQLITE_OK) rc = bind_all(call, (const char *[]){first, second, json}, &progress);
+    if (rc == SQLITE_OK) rc = was_signalled ? SQLITE_INTERRUPT : sqlite3_step(call);
+    td_progress_bar_erase(&bar);
+
+    int status = TD_EXIT_DONE;
+    *result = NULL;
+    if (rc != SQLITE_ROW)
+        status = explain_failure(session, rc);
+    else if (has_vanished(session))
+        status = td_complain(TD_EXIT_FAILED, "%s was removed while in use", session->path);
+    else if (!(*result = cJSON_Parse((const char *)sqlite3_column_text(call, 0))))
+        status = explain_failure(session, SQLITE_NOMEM);
+    (void)sqlite3_finalize(call); /* it only repeats the result of the step */
+    cJSON_free(json);
+    return status;
+}

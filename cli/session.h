@@ -1,0 +1,29 @@
+/* The command's connection, and its calls of SQL functions. Failures are printed here, and each
+ * function returns an exit status. */
+#ifndef TD_CLI_SESSION_H
+#define TD_CLI_SESSION_H
+#include "cli/arguments.h"
+
+#include <sqlite3.h>
+
+typedef struct td_session {
+    sqlite3 *db;
+    const char *path;
+    bool is_new;         /* the file did not exist */
+    bool expects_signal; /* a signal is the usual way to end this command, and no failure */
+} td_session;
+
+typedef enum td_access { TD_READ, TD_WRITE, TD_NO_FILE } td_access;
+
+/* From here on, SIGINT and SIGTERM interrupt the call in hand. Close it whatever the result. */
+int td_session_open(td_session *session, const char *path, td_access access);
+/* Removes a file that was created and never written. */
+void td_session_close(td_session *session);
+bool td_was_signalled(void);
+
+/* Runs `sql`, whose parameters are the two words, the options as JSON, and a progress bar, as far
+ * as it has them. `*result` gets its JSON, for the caller to delete. */
+int td_session_call(td_session *session, const char *sql, const char *first, const char *second,
+                    const cJSON *options, cJSON **result);
+
+#endif

@@ -1,0 +1,26 @@
+-- What `make demo` asks of nan-run.
+.mode box
+
+.print
+.print 'Which steps went wrong?'
+SELECT step, count(*) AS tensors, sum(has_nan) AS with_nan, sum(has_inf) AS with_inf
+FROM tensors GROUP BY step;
+
+.print
+.print 'Where does each rank first produce a NaN or an infinity?'
+SELECT rank, step, seq, op, parent
+FROM (SELECT rank, step, seq, row_number() OVER (PARTITION BY rank ORDER BY step, seq) AS nth
+      FROM tensors WHERE role = 'output' AND (has_nan OR has_inf))
+JOIN ops USING (rank, step, seq)
+WHERE nth = 1 ORDER BY step, seq, rank;
+
+.print
+.print 'What went into the earliest of these, and what came out?'
+SELECT name, shape, printf('%.3g', max) AS max, printf('%.3g', min) AS min, has_inf
+FROM tensors WHERE rank = 2 AND step = 1 AND seq = 48 ORDER BY position;
+
+.print
+.print 'How large were the gradients of each layer before that?'
+SELECT layer, printf('%.4f', trend_l2(norm)) AS l2, printf('%.4f', trend_median(norm)) AS median
+FROM trends WHERE metric = 'parameters_grad' AND rank = 0 AND step = 0 AND layer NOTNULL
+GROUP BY layer;
