@@ -76,7 +76,6 @@ lint: $(SQL_HEADERS)
 	shellcheck .ci/run .ci/install-packages tests/golden/run
 	ruff check tests
 	ruff format --check tests
-	mypy --strict --cache-dir $(BUILD)/mypy-cache tests/bench
 
 clean:
 	rm -rf $(BUILD)

@@ -1,6 +1,6 @@
 #include "loaders/records/task.h"
 
-enum { BATCH_BYTES = 4 << 20, RECORDS_PER_WEIGHING = 16 };
+enum { BATCH_BYTES = 2 << 20, RECORDS_PER_WEIGHING = 16 };
 
 static int ship(td_task *task) {
     td_batch *batch = task->batch;

@@ -13,10 +13,18 @@ static int find_or_add(td_db *db, const td_dictionary *dictionary, td_text packe
     return rc;
 }
 
+/* Every step names its tensors in much the same order, so the entry after the latest is a good
+ * guess. It lies next in memory, where the hash table would miss the processor's cache twice. */
+static int64_t *cache_entry(td_dictionary *dictionary, td_text packed) {
+    int64_t *guess = dictionary->latest ? td_map_next(dictionary->latest) : NULL;
+    if (guess && td_text_equal(td_map_key(guess), packed)) return guess;
+    if (td_map_bytes(&dictionary->cache) > CACHE_BYTES) td_dictionary_forget(dictionary);
+    return td_map_put(&dictionary->cache, packed, sizeof *guess);
+}
+
 int td_dictionary_id(td_db *db, td_dictionary *dictionary, td_text packed, int64_t *id,
                      bool *is_cached) {
-    if (td_map_bytes(&dictionary->cache) > CACHE_BYTES) td_dictionary_forget(dictionary);
-    int64_t *cached = td_map_put(&dictionary->cache, packed, sizeof *cached);
+    int64_t *cached = dictionary->latest = cache_entry(dictionary, packed);
     if (!cached) return SQLITE_NOMEM;
     if (is_cached) *is_cached = *cached != 0;
     int rc = *cached ? SQLITE_OK : find_or_add(db, dictionary, packed, cached);

@@ -7,6 +7,7 @@ typedef struct td_dictionary {
     const char *find_sql, *add_sql; /* each takes the stored fields as its parameters */
     size_t stored;                  /* any further fields only keep cache entries apart */
     td_map cache;
+    int64_t *latest; /* the cache entry that was asked for last */
 } td_dictionary;
 
 /* The id of a packed tuple, which is added if it is new. `is_cached`, unless NULL, learns whether
@@ -17,6 +18,7 @@ int td_dictionary_id(td_db *db, td_dictionary *dictionary, td_text packed, int64
 /* Frees the cache, as is needed after a rollback. */
 static inline void td_dictionary_forget(td_dictionary *dictionary) {
     td_map_free(&dictionary->cache);
+    dictionary->latest = NULL;
 }
 
 #endif
