@@ -6,6 +6,7 @@ BUILD ?= build
 CFLAGS ?= -O2 -g
 # Debian's own Python can load SQLite extensions; many other builds cannot.
 PYTHON ?= $(firstword $(wildcard /usr/bin/python3) python3)
+RUFF ?= ruff
 
 LANGUAGE := -std=c11 -D_XOPEN_SOURCE=700 -D_FILE_OFFSET_BITS=64 -I. -I$(BUILD)
 WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla
@@ -74,8 +75,8 @@ lint: $(SQL_HEADERS)
 	clang-format --dry-run --Werror $(C_SOURCES) $(C_HEADERS)
 	printf '%s\n' $(C_SOURCES) | xargs -P "$$(nproc)" -I {} clang-tidy --quiet {} -- $(LANGUAGE)
 	shellcheck .ci/run .ci/install-packages tests/golden/run
-	ruff check tests
-	ruff format --check tests
+	$(RUFF) check tests
+	$(RUFF) format --check tests
 
 clean:
 	rm -rf $(BUILD)
