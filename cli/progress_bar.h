@@ -11,8 +11,8 @@ typedef struct td_progress_bar {
 } td_progress_bar;
 
 td_progress_bar td_progress_bar_make(void);
-/* Fits td_progress. */
-void td_progress_bar_draw(void *bar, int64_t bytes_read, int64_t bytes_in_all);
+/* Fits td_progress, with the bar as its context. */
+void td_progress_bar_draw(void *context, int64_t bytes_read, int64_t bytes_in_all);
 void td_progress_bar_erase(td_progress_bar *bar);
 
 #endif

@@ -100,8 +100,10 @@ static int table_best_index(sqlite3_vtab *table, sqlite3_index_info *plan) {
 
 static int table_open(sqlite3_vtab *table, sqlite3_vtab_cursor **opened) {
     (void)table;
-    *opened = calloc(1, sizeof(cursor));
-    return *opened ? SQLITE_OK : SQLITE_NOMEM;
+    cursor *self = calloc(1, sizeof *self);
+    if (!self) return SQLITE_NOMEM;
+    *opened = &self->base;
+    return SQLITE_OK;
 }
 
 static int keep_arguments(cursor *self, int argc, sqlite3_value **argv) {

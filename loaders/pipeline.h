@@ -11,7 +11,7 @@ typedef struct td_pipeline td_pipeline;
 
 /* `host` is watched for an interrupt, and explains failures. `progress` may be NULL. */
 int td_pipeline_start(const td_jobs *jobs, const td_options *options, td_db *host,
-                      const td_progress *progress, td_pipeline **pipeline);
+                      const td_progress *progress, td_pipeline **out);
 
 /* SQLITE_ROW with the next batch of the current job, which the caller frees; or SQLITE_DONE, with
  * no batch and the reports of the job's files, valid until the next call, which begins the next

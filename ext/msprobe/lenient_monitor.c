@@ -69,7 +69,10 @@ static int read_line(void *context) {
 
 static int load(td_task *task) {
     const char *path = td_job_path(task->job);
-    const char *metric = td_data2db_metrics[td_data2db_metric_of(path)];
+    int index = td_data2db_metric_of(path);
+    if (index == TD_NO_DATA2DB_METRIC)
+        return td_fail(task->err, TD_DAMAGED, "no metric of data2db's");
+    const char *metric = td_data2db_metrics[index];
     reader file = {.task = task, .metric = {td_text_of(metric), TD_KIND_MONITOR}};
     int rc = td_table_open(&file.table, path, task->meter, task->err);
     file.name = td_table_find(&file.table, "name");

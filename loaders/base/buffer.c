@@ -5,6 +5,7 @@
 enum { FIRST_CAPACITY = 16 };
 
 bool td_array_grow(void *array_address, size_t *capacity, size_t needed, size_t item_size) {
+    if (needed == 0) return true;
     if (needed > SIZE_MAX / 2 / item_size) return false;
     size_t grown = *capacity < FIRST_CAPACITY ? FIRST_CAPACITY : *capacity * 2;
     if (grown < needed) grown = needed;

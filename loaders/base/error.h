@@ -7,7 +7,7 @@
 #include <stdint.h>
 
 #define TD_PRINTF(format_at, arguments_at) __attribute__((format(printf, format_at, arguments_at)))
-#define TD_COUNT(array) (sizeof(array) / sizeof *(array))
+#define TD_COUNT(array) (sizeof(array) / sizeof((array)[0]))
 
 /* What is wrong with an input file. These cost the file; any other failure ends the load. */
 enum {

@@ -71,7 +71,7 @@ static int read_entry(dump *file, const td_json_value *value) {
     }
 
     td_link link;
-    td_stack stack;
+    td_stack stack = {0};
     rc = td_construct_find(&file->construct, entry.key, &link);
     if (rc == SQLITE_ROW || rc == SQLITE_DONE)
         rc = td_stacks_find(&file->stacks, entry.key, &stack);

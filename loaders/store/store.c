@@ -22,31 +22,41 @@ static int open_savepoint(td_store *store) {
     return rc == SQLITE_OK ? td_db_script(store->db, "SAVEPOINT trenddb_file") : rc;
 }
 
+static int begin_file(td_store *store, const td_claims *claims, bool needs_savepoint) {
+    int rc = needs_savepoint ? open_savepoint(store) : SQLITE_OK;
+    return rc == SQLITE_OK ? td_sweeper_remove_source(&store->sweeper, claims->source_id) : rc;
+}
+
+static int undo_file(td_store *store, td_claims *claims) {
+    td_writer_reset(&store->writer);
+    td_report_free(claims->report);
+    return td_db_script(store->db, "ROLLBACK TO trenddb_file; RELEASE trenddb_file");
+}
+
+/* SQLITE_DONE when the job is over, and `*reports` tell how it went. */
 static int take_batches(td_store *store, td_claims *claims, td_pipeline *pipeline,
                         td_report **reports) {
+    bool has_begun = false;
+    bool has_savepoint = false;
     td_batch *batch = NULL;
-    int rc = td_pipeline_next(pipeline, &batch, reports);
-    if (rc != SQLITE_ROW && rc != SQLITE_DONE) return rc;
-    if (!batch && td_report_has(*reports, TD_WARN_REFUSED)) return SQLITE_OK;
-
-    bool has_savepoint = batch && !batch->is_final;
-    rc = has_savepoint ? open_savepoint(store) : SQLITE_OK;
-    if (rc == SQLITE_OK) rc = td_sweeper_remove_source(&store->sweeper, claims->source_id);
-    if (rc != SQLITE_OK) td_batch_free(batch);
-    while (rc == SQLITE_OK && batch) {
-        rc = td_writer_add(&store->writer, batch, claims);
-        if (rc == SQLITE_OK) rc = td_pipeline_next(pipeline, &batch, reports);
-        if (rc == SQLITE_ROW || rc == SQLITE_DONE) rc = SQLITE_OK;
+    int rc;
+    while ((rc = td_pipeline_next(pipeline, &batch, reports)) == SQLITE_ROW) {
+        has_savepoint |= !batch->is_final;
+        rc = has_begun ? SQLITE_OK : begin_file(store, claims, has_savepoint);
+        has_begun = true;
+        if (rc != SQLITE_OK) td_batch_free(batch);
+        if (rc == SQLITE_OK) rc = td_writer_add(&store->writer, batch, claims);
+        if (rc != SQLITE_OK) return rc;
     }
-    if (rc != SQLITE_OK) return rc;
+    if (rc != SQLITE_DONE) return rc;
 
-    if (td_report_has(*reports, TD_WARN_REFUSED)) {
-        td_writer_reset(&store->writer);
-        td_report_free(claims->report);
-        return td_db_script(store->db, "ROLLBACK TO trenddb_file; RELEASE trenddb_file");
-    }
-    rc = td_claims_record(claims);
-    return rc == SQLITE_OK && has_savepoint ? td_db_script(store->db, "RELEASE trenddb_file") : rc;
+    if (td_report_has(*reports, TD_WARN_REFUSED))
+        rc = has_savepoint ? undo_file(store, claims) : SQLITE_OK;
+    else if (!has_begun)
+        rc = begin_file(store, claims, false);
+    else if ((rc = td_claims_record(claims)) == SQLITE_OK && has_savepoint)
+        rc = td_db_script(store->db, "RELEASE trenddb_file");
+    return rc == SQLITE_OK ? SQLITE_DONE : rc;
 }
 
 static const char *status_of(const td_report *report, const char *otherwise) {
@@ -103,7 +113,7 @@ int td_store_job(td_store *store, const td_job *job, td_pipeline *pipeline) {
     if (rc == SQLITE_OK)
         rc = td_sources_begin(&store->sources, td_job_path(job), &claims.source_id);
     if (rc == SQLITE_OK) rc = take_batches(store, &claims, pipeline, &reports);
-    if (rc == SQLITE_OK) rc = record_outcome(store, &claims, reports);
+    if (rc == SQLITE_DONE && reports) rc = record_outcome(store, &claims, reports);
     td_claims_free(&claims);
     td_report_free(&losses);
     return rc;
