@@ -47,11 +47,10 @@ static void run_command(const command *kind, sqlite3_context *context, int argc,
                         sqlite3_value **argv) {
     td_error err = {TD_NO_OFFSET, ""};
     call self = {.db = {.handle = sqlite3_context_db_handle(context), .err = &err}};
-    sqlite3_int64 hosts_rowid = sqlite3_last_insert_rowid(self.db.handle);
+
     int rc = read_arguments(&self, kind, argc, argv);
     if (rc == SQLITE_OK) rc = kind->run(&self);
     td_db_finalize(&self.db);
-    sqlite3_set_last_insert_rowid(self.db.handle, hosts_rowid);
 
     if (rc == SQLITE_OK)
         td_result_buffer(context, &self.result);

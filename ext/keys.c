@@ -62,8 +62,10 @@ typedef struct cursor {
 static int table_connect(sqlite3 *db, void *data, int argc, const char *const *argv,
                          sqlite3_vtab **table, char **message) {
     (void)data, (void)argc, (void)argv, (void)message;
+    /* SQLite merges the rows of OR terms by this key, so it must hold across calls. */
     int rc = sqlite3_declare_vtab(
-        db, "CREATE TABLE x (tag TEXT, category TEXT, arg_key HIDDEN, arg_rule HIDDEN)");
+        db, "CREATE TABLE x (tag TEXT, category TEXT, arg_key HIDDEN, arg_rule HIDDEN,"
+            " PRIMARY KEY (tag, category, arg_key, arg_rule)) WITHOUT ROWID");
     if (rc == SQLITE_OK) rc = sqlite3_vtab_config(db, SQLITE_VTAB_INNOCUOUS);
     if (rc != SQLITE_OK) return rc;
     *table = calloc(1, sizeof **table);
@@ -160,11 +162,6 @@ static int table_column(sqlite3_vtab_cursor *base, sqlite3_context *context, int
     return SQLITE_OK;
 }
 
-static int table_rowid(sqlite3_vtab_cursor *base, sqlite3_int64 *rowid) {
-    *rowid = (sqlite3_int64)((cursor *)base)->next + 1;
-    return SQLITE_OK;
-}
-
 int td_register_keys(sqlite3 *db, td_error *err) {
     static const td_scalar scalar = {NAME, 1, 2, TD_PURE, sql_parse};
     static const sqlite3_module module = {
@@ -177,7 +174,7 @@ int td_register_keys(sqlite3 *db, td_error *err) {
         .xNext = table_next,
         .xEof = table_eof,
         .xColumn = table_column,
-        .xRowid = table_rowid,
+
     };
     int rc = td_register_scalars(db, &scalar, 1, err);
     if (rc != SQLITE_OK) return rc;

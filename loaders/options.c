@@ -15,13 +15,17 @@ static int add_range(td_ranges *ranges, const cJSON *value, td_error *err) {
     const char *text = cJSON_IsString(value) ? value->valuestring : digits;
     int rc = td_ranges_parse(ranges, td_text_of(text));
     if (rc != TD_MISUSE) return rc;
-    return td_fail(err, rc, "must be numbers and rising ranges like \"0-7,16\", not \"%.200s\"",
-                   text);
+    char *given = cJSON_PrintUnformatted(value);
+    rc = given ? td_fail(err, rc, "must be numbers and rising ranges like \"0-7,16\", not %.200s",
+                         given)
+               : SQLITE_NOMEM;
+    cJSON_free(given);
+    return rc;
 }
 
 static int read_ranges(const td_setting *setting, const cJSON *value, void *field, td_error *err) {
     (void)setting;
-    if (!cJSON_IsArray(value)) return add_range(field, value, err);
+    if (!cJSON_IsArray(value) || !value->child) return add_range(field, value, err);
     int rc = SQLITE_OK;
     for (const cJSON *item = value->child; item && rc == SQLITE_OK; item = item->next)
         rc = add_range(field, item, err);
@@ -37,7 +41,7 @@ int td_read_mapping(const td_setting *setting, const cJSON *value, void *field, 
     for (const cJSON *pair = value->child; pair && rc == SQLITE_OK; pair = pair->next)
         rc = td_mapping_add(field, td_text_of(pair->string), td_text_of(cJSON_GetStringValue(pair)),
                             err);
-    return rc;
+    return rc == TD_DAMAGED ? TD_MISUSE : rc;
 }
 
 static const td_setting settings[] = {

@@ -71,7 +71,7 @@ CREATE TABLE global_stats (
     min_step INTEGER DEFAULT 0,
     max_step INTEGER DEFAULT 0
 );
-INSERT INTO global_stats DEFAULT VALUES;
+INSERT INTO main.global_stats DEFAULT VALUES;
 
 -- A tensor as its file names it, before any mapping.
 CREATE TABLE items (
@@ -82,7 +82,7 @@ CREATE TABLE items (
     data_name TEXT,   -- its file in dump_tensor_data
     position  INTEGER -- among the values of its entry, tensors or not, from 0
 );
-CREATE INDEX items_by_name ON items (name);
+CREATE INDEX main.items_by_name ON items (name);
 
 CREATE TABLE forms (
     form_id       INTEGER PRIMARY KEY,
@@ -92,7 +92,7 @@ CREATE TABLE forms (
     sharding      TEXT, -- JSON: device_mesh, placements, layout, hsdp_shard_size
     requires_grad INTEGER
 );
-CREATE INDEX forms_by_shape ON forms (shape, dtype);
+CREATE INDEX main.forms_by_shape ON forms (shape, dtype);
 
 -- Keys, stacks and argument lists, each stored once.
 CREATE TABLE texts (
@@ -138,7 +138,7 @@ CREATE TABLE origins (
     path      TEXT NOT NULL,
     started   INTEGER -- orders the starts of monitor v1 within a year
 );
-CREATE INDEX origins_by_path ON origins (path);
+CREATE INDEX main.origins_by_path ON origins (path);
 
 -- What each source holds. It keeps two runs apart, and spares summaries a scan of trend_data.
 CREATE TABLE coverage (
@@ -155,7 +155,7 @@ CREATE TABLE coverage (
     statistics INTEGER NOT NULL, -- those that occur, as in nan_mask
     PRIMARY KEY (rank, step, metric_id, source_id)
 ) WITHOUT ROWID;
-CREATE INDEX coverage_by_source ON coverage (source_id);
+CREATE INDEX main.coverage_by_source ON coverage (source_id);
 
 CREATE TABLE source_warnings (
     source_id   INTEGER NOT NULL REFERENCES sources (source_id),

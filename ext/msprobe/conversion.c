@@ -20,7 +20,7 @@ static int read_job(td_conversion *run, const td_job *job, td_pipeline *pipeline
         rc = visit_batch(batch, visitor);
         td_batch_free(batch);
     }
-    if (rc != SQLITE_DONE) return rc;
+    if (rc != SQLITE_DONE || !report) return rc;
     if (td_report_has(report, TD_WARN_REFUSED))
         return td_fail(run->host->err, SQLITE_ERROR, "%s",
                        report->warnings[TD_WARN_REFUSED].message);

@@ -33,7 +33,7 @@ uint64_t td_hash(td_text bytes) {
     } else if (bytes.size > 0) {
         memcpy(words, bytes.data, bytes.size);
     }
-    return fold(fold(words[0], words[1] + hash), hash);
+    return fold(fold(words[0], words[1] + hash), bytes.size);
 }
 
 static void *value_of(node *entry) {

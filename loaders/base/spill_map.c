@@ -43,9 +43,10 @@ static int get_from_disk(td_spill_map *map, td_text key, td_text *packed) {
     const void *bytes = sqlite3_column_blob(row, 0);
     map->packed.size = 0;
     if (bytes) td_buffer_add_bytes(&map->packed, bytes, (size_t)sqlite3_column_bytes(row, 0));
+    bool failed = !bytes && sqlite3_errcode(map->disk.handle) == SQLITE_NOMEM;
     td_db_stop(row);
     *packed = td_buffer_text(&map->packed);
-    return !bytes || map->packed.failed ? SQLITE_NOMEM : SQLITE_ROW;
+    return failed || map->packed.failed ? SQLITE_NOMEM : SQLITE_ROW;
 }
 
 int td_spill_map_get(td_spill_map *map, td_text key, td_field *fields, size_t count) {

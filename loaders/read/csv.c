@@ -25,6 +25,10 @@ void td_csv_close(td_csv *csv) {
     csv->cells = NULL;
 }
 
+static bool ends_line(const char *at) {
+    return *at == '\n' || (*at == '\r' && at[1] != '\n');
+}
+
 static bool ends_cell(const record *scan, const char *at) {
     return *at == ',' || *at == '\n' || *at == '\r' || at == scan->end;
 }
@@ -42,7 +46,7 @@ static bool scan_quoted(record *scan) {
     for (const char *at = scan->at + 1; (at = td_scan_plain(at, '"', '"')) < scan->end; at++) {
         if (*at != '"') {
             scan->has_odd_bytes = true;
-            scan->line_breaks += *at == '\n';
+            scan->line_breaks += ends_line(at);
         } else if (*++at != '"') {
             scan->at = at;
             return true;
@@ -90,8 +94,11 @@ static void unquote(td_csv *csv, td_text *cell) {
 
 static int read_record(td_csv *csv) {
     td_input *input = &csv->input;
-    for (; *input->at == '\n' || *input->at == '\r'; input->at++)
-        csv->next_line += *input->at == '\n';
+    for (; *input->at == '\n' || *input->at == '\r'; input->at++) {
+        if (input->at + 1 == input->end && !input->is_last)
+            return NEEDS_MORE; /* it may be half a CRLF */
+        csv->next_line += ends_line(input->at);
+    }
     if (input->at == input->end) return input->is_last && !input->is_cut ? SQLITE_DONE : NEEDS_MORE;
 
     csv->line = csv->next_line;
@@ -116,8 +123,7 @@ int td_csv_next(td_csv *csv) {
         bool is_inside_quotes = csv->input.is_last && !csv->input.is_cut;
         rc = td_input_more(&csv->input, csv->err);
         /* A stray quote must not pass for a cut, which would drop all the lines after it. */
-        td_text rest = td_input_window(&csv->input);
-        if (rc == TD_CUT && is_inside_quotes && td_text_ends_with(rest, "\n"))
+        if (rc == TD_CUT && is_inside_quotes && ends_line(csv->input.end - 1))
             return td_csv_reject(csv, "the quote of cell %zu is never closed", csv->count + 1);
         if (rc != SQLITE_OK) break;
     }

@@ -42,6 +42,11 @@ static int read_gzip(td_input *input, char *into, size_t *size, td_error *err) {
             stream->avail_in = (unsigned)count;
         }
         if (gzip->between_members && stream->avail_in == 0) break;
+        if (gzip->between_members && *stream->next_in == 0) { /* padding, as on a tape */
+            stream->next_in++;
+            stream->avail_in--;
+            continue;
+        }
 
         int status = inflate(stream, Z_NO_FLUSH);
         gzip->between_members = status == Z_STREAM_END;

@@ -65,12 +65,14 @@ static int run_in_savepoint(td_db *db, td_work *work, void *context) {
 
 int td_atomically(td_db *db, td_work *work, void *context) {
     int64_t host_cache = TD_NO_INT;
+    sqlite3_int64 host_rowid = sqlite3_last_insert_rowid(db->handle);
     int rc = prepare_file(db);
     if (rc == SQLITE_OK)
         rc = td_db_select_int(db, "PRAGMA main.cache_size", TD_EMPTY_TUPLE, &host_cache);
     if (rc == SQLITE_OK) rc = td_db_script(db, "PRAGMA main.cache_size = -%d", CACHE_KB);
     if (rc == SQLITE_OK) rc = run_in_savepoint(db, work, context);
     td_db_finalize(db);
+    sqlite3_set_last_insert_rowid(db->handle, host_rowid);
 
     /* The outcome is settled. If this fails too, the host merely keeps a larger cache. */
     td_error ignored;
