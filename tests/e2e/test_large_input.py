@@ -1,0 +1,92 @@
+"""Large input: the limit on memory, and a process that is stopped midway."""
+
+import json
+import os
+import shutil
+import signal
+import subprocess
+import sys
+
+import pytest
+from builders import entries, forward, write_dump, write_grid
+from contents import sql_dump_of
+from support import BUILD, plain, rows, running, trenddb, value, wait_until
+
+LIMIT = 256 * 2**20
+ENTRIES = 100_000
+PADDING = "x" * 900
+
+# A child's peak starts at its parent's size, so a small process must stand between.
+MEASURE = """
+import resource, subprocess, sys
+subprocess.run(sys.argv[1:], check=True, stdout=subprocess.DEVNULL)
+print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+"""
+
+
+def peak_bytes_of_load(*arguments):
+    command = [sys.executable, "-c", MEASURE, BUILD / "trenddb", "load", *arguments]
+    return 1024 * int(subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout)
+
+
+def api(n):
+    return f"Torch.op{n:06}{PADDING}.0.forward"
+
+
+def module(n):
+    return f"Module.layers.{n}.{PADDING}.forward.0"
+
+
+def write_object(path, opening, members, closing):
+    with path.open("w") as file:
+        file.write(opening)
+        file.writelines(f'{"," * (n > 0)}"{api(n)}": {members(n)}\n' for n in range(ENTRIES))
+        file.write(closing)
+
+
+@pytest.fixture(scope="module")
+def large_run(tmp_path_factory):
+    """A dump of 300 MB in which no name repeats."""
+    root = tmp_path_factory.mktemp("large")
+    folder = root / "step1" / "rank0"
+    folder.mkdir(parents=True)
+    entry = json.dumps(forward(1))
+    write_object(folder / "dump.json", '{"level": "mix", "data": {', lambda n: entry, "}}")
+    write_object(folder / "construct.json", "{", lambda n: f'"{module(n)}"', "}")
+    yield root
+    shutil.rmtree(root)
+
+
+def test_memory_stays_under_256_mb(large_run, db_path):
+    assert sum(path.stat().st_size for path in large_run.rglob("*.json")) > 290e6
+    peak = peak_bytes_of_load(db_path, large_run)
+    with plain(db_path) as db:
+        assert value(db, "SELECT count(*) FROM trend_data") == ENTRIES
+        for n in (0, ENTRIES // 2, ENTRIES - 1):
+            found = rows(db, "SELECT op, parent FROM ops WHERE (rank, step, seq) = (0, 1, ?)", n)
+            assert found == [(api(n), module(n))]
+    db_path.unlink()
+    assert peak < LIMIT
+
+
+def test_memory_stays_under_256_mb_with_many_threads_and_ranks(run, db_path):
+    keys = [f"Torch.add.{n}.forward" for n in range(20_000)]
+    stacks = {key: [key + "x" * 1200] for key in keys}
+    first = write_dump(run, entries(*keys), stack=stacks).parent
+    for rank in range(1, 16):
+        shutil.copytree(first, first.with_name(f"rank{rank}"), copy_function=os.link)
+    assert peak_bytes_of_load(db_path, run, "--threads", "8") < LIMIT
+
+
+@pytest.mark.parametrize("ending", [signal.SIGKILL, signal.SIGINT], ids=["killed", "interrupted"])
+def test_a_load_that_is_stopped_midway_leaves_the_database_as_it_was(
+    large_run, run, db_path, ending
+):
+    trenddb("load", db_path, write_grid(run, [0], [0]))
+    before, size = sql_dump_of(db_path), db_path.stat().st_size
+    with running("load", db_path, large_run) as process:
+        wait_until(lambda: db_path.stat().st_size > size, process)
+        process.send_signal(ending)
+        assert process.wait(120) != 0
+    assert sql_dump_of(db_path) == before
+    assert db_path.stat().st_size == size
