@@ -1,0 +1,193 @@
+"""The command: usage, exit statuses, output, `info`, `--follow` and the progress bar."""
+
+import contextlib
+import json
+import os
+import pty
+import signal
+import sqlite3
+import subprocess
+
+import pytest
+from builders import ADD, cut, damage, entries, write, write_dump, write_grid, write_monitor
+from contents import norms
+from support import BUILD, SAMPLES, plain, running, trenddb, untouched, value, wait_until
+
+
+def norms_in(path, by):
+    with plain(path) as db:
+        return norms(db, by)
+
+
+@pytest.mark.parametrize("command", ["load", "info", "export", "data2db"])
+def test_help_goes_to_stdout(command):
+    assert f"trenddb {command}" in trenddb("--help").stdout
+    assert trenddb(command, "--help").stdout.startswith(f"usage: trenddb {command}")
+
+
+def test_the_command_and_the_extension_have_one_version(db):
+    assert trenddb("--version").stdout.split() == ["trenddb", value(db, "SELECT trend_version()")]
+
+
+@pytest.mark.parametrize(
+    ("line", "cause"),
+    [
+        ("", "load"),
+        ("lode a.db run", "lode"),
+        ("load a.db", "PATH"),
+        ("load a.db run --rnaks 0", "rnaks"),
+        ("load a.db run --ranks", "ranks"),
+        ("load a.db run --ranks x", "ranks"),
+        ("load a.db run --threads many", "threads"),
+        ("load a.db run --scope one", "scope"),
+        ("load a.db run --format parquet", "parquet"),
+        ("info", "DB"),
+        ("export trend-db a.db", "-o"),
+        ("data2db --db out", "--data"),
+    ],
+)
+def test_wrong_usage_gives_status_2_and_creates_nothing(run, tmp_path, line, cause):
+    write_dump(run)
+    result = trenddb(*line.split(), status=2, cwd=tmp_path)
+    assert cause in result.stderr
+    assert result.stdout == ""
+    assert list(tmp_path.iterdir()) == [run]
+
+
+@pytest.mark.parametrize(
+    "line", ["load a.db typo", "info typo", "export trend-db typo -o a.db", "load typo/a.db ."]
+)
+def test_a_wrong_path_gives_status_1_and_creates_nothing(tmp_path, line):
+    assert "typo" in trenddb(*line.split(), status=1, cwd=tmp_path).stderr
+    assert list(tmp_path.iterdir()) == []
+
+
+def test_a_refused_file_gives_status_3_or_1_when_strict(db_path, run):
+    write_dump(run)
+    path = damage(write_dump(run, step=1))
+    assert str(path) in trenddb("load", db_path, run, "--strict", status=1).stderr
+    result = trenddb("load", db_path, run, "--json", status=3)
+    assert str(path) in result.stderr
+    assert json.loads(result.stdout)["refused"] == 1
+
+
+def test_a_cut_file_gives_a_warning_and_status_0(db_path, run):
+    path = cut(write_dump(run, entries(ADD, "Torch.b.0.forward")), '"Norm"')
+    assert str(path) in trenddb("load", db_path, run).stderr
+
+
+def test_a_second_run_gives_status_1_until_it_replaces_the_first(db_path, run):
+    trenddb("load", db_path, write_grid(run / "a", [0], [0]))
+    second = write_dump(run / "b")
+    with untouched(db_path):
+        assert "replace" in trenddb("load", db_path, second, status=1).stderr
+    trenddb("load", db_path, second, "--replace")
+    assert norms_in(db_path, "step") == {0: 1}
+
+
+def test_a_clean_load_prints_its_result_and_no_bar_into_a_pipe(db_path):
+    result = trenddb("load", db_path, SAMPLES / "nan-run")
+    assert "5880 rows" in result.stdout
+    assert result.stderr == ""
+
+
+@pytest.mark.parametrize(
+    ("flags", "expected"),
+    [
+        ("--list .a. --list .c.", {(0, 0): [1, 3]}),
+        ("--only Torch.a.0.forward --only Torch.b.0.forward", {(0, 0): [1, 2]}),
+        ("--scope Torch.b.0.forward Torch.c.0.forward", {(0, 0): [2, 3]}),
+        ("--as-rank 4 --step-offset 10 --threads=2", {(4, 10): [1, 2, 3]}),
+        ("--ranks 0-7,16 --steps 0 --format dump", {(0, 0): [1, 2, 3]}),
+    ],
+)
+def test_flags_reach_the_load(db_path, run, flags, expected):
+    write_dump(run, entries(*(f"Torch.{n}.0.forward" for n in "abc")), process="rank", level="L1")
+    trenddb("load", db_path, run, *flags.split())
+    ((place, kept),) = expected.items()
+    assert sorted(norms_in(db_path, "rank, step, norm")) == [(*place, norm) for norm in kept]
+
+
+def test_wal_switches_the_journal(db_path, run):
+    trenddb("load", db_path, write_dump(run), "--wal")
+    with plain(db_path) as db:
+        assert value(db, "PRAGMA journal_mode") == "wal"
+
+
+def test_info_tells_what_is_there_what_is_missing_and_the_warnings(db_path, run):
+    write_grid(run, [0], range(3))
+    write_grid(run, [2], [0])
+    write_monitor(run, "0,w,5,1", "0,w,7,1")
+    empty = write_dump(run, {}, step=1, process="rank2")
+    trenddb("load", db_path, run)
+    with untouched(db_path):
+        info = json.loads(trenddb("info", db_path, "--json").stdout)
+        text = trenddb("info", db_path).stdout
+    assert info["rows"] == 6
+    assert info["data"] == [
+        {"kind": "dump", "ranks": "0,2", "steps": "0-2", "missing_ranks": "1"},
+        {"kind": "monitor", "ranks": "0", "steps": "5,7", "missing_ranks": None},
+    ]
+    assert info["missing"] == [{"kind": "dump", "rank": 2, "steps": "1-2"}]
+    assert [warning["path"] for warning in info["warnings"]] == [str(empty)]
+    assert all(word in text for word in ("6 rows", "grad_reduced", "1-2", str(empty)))
+
+
+def test_the_extension_loads_in_the_sqlite_shell(db_path):
+    script = f""".load {BUILD / "trenddb"}
+SELECT trend_load('{SAMPLES / "spike-run"}') ->> 'rows';
+SELECT rank, step FROM trends ORDER BY norm DESC LIMIT 1;
+"""
+    result = subprocess.run(["sqlite3", db_path], input=script, capture_output=True, text=True)
+    assert (result.stdout, result.stderr) == ("760\n1|17\n", "")
+
+
+def test_a_terminal_gets_a_progress_bar_that_is_erased(db_path):
+    master, terminal = pty.openpty()
+    with running("load", db_path, SAMPLES / "nan-run", "--json", stderr=terminal) as process:
+        os.close(terminal)
+        drawn = b""
+        # Reading fails once the other end is closed.
+        with open(master, "rb", buffering=0) as screen, contextlib.suppress(OSError):
+            while chunk := screen.read(4096):
+                drawn += chunk
+        assert json.loads(process.communicate()[0])["rows"] == 5880
+    assert b"%" in drawn
+    assert drawn.endswith(b"\r\x1b[K")
+
+
+def has_rows(path, count):
+    def check():
+        with contextlib.suppress(sqlite3.OperationalError), plain(path) as db:
+            return value(db, "SELECT count(*) FROM trends") == count
+
+    return lambda: path.exists() and check()
+
+
+def stop(process):
+    process.send_signal(signal.SIGINT)
+    output, _ = process.communicate(timeout=120)
+    assert process.returncode == 0
+    return output
+
+
+def test_follow_keeps_up_with_a_job_until_interrupted(db_path, run):
+    keys = [ADD, "Torch.b.0.forward"]
+    cut(write_dump(run, entries(*keys)), '"Norm"')
+    with running("load", db_path, run, "--follow", "--json") as process:
+        wait_until(has_rows(db_path, 1), process)
+        write_dump(run, entries(*keys))
+        write_dump(run, step=1)
+        wait_until(has_rows(db_path, 3), process)
+        summaries = [json.loads(line) for line in stop(process).splitlines()]
+    assert summaries[0]["rows"] == 1
+    assert len(norms_in(db_path, "step, target")) == 3
+
+
+def test_follow_waits_for_a_job_that_has_written_nothing_yet(db_path, run):
+    write(run / "step0/rank0/dump.json", "")
+    with running("load", db_path, run, "--follow") as process:
+        wait_until(db_path.exists, process)
+        write_dump(run)
+        wait_until(has_rows(db_path, 1), process)
+        assert "1 row" in stop(process)
