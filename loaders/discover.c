@@ -13,7 +13,7 @@ enum { HEAD_BYTES = 4096 };
 typedef struct search {
     td_discovery *discovery;
     int argument;
-    td_buffer path, scratch;
+    td_buffer path;
     size_t known; /* files of a known format, chosen or not */
     td_map taken; /* the paths of the current folder's known files */
 } search;
@@ -37,22 +37,6 @@ static int take(search *at, const td_file *file) {
     return td_map_put(&at->taken, td_text_of(file->path), 0) ? SQLITE_OK : SQLITE_NOMEM;
 }
 
-/* Looks for the file `name`, plain or else gzipped, in the folder of `beside`. */
-static int find_beside(search *at, td_text beside, td_text name, td_file *file) {
-    int rc = SQLITE_OK;
-    at->scratch.size = 0;
-    td_buffer_add(&at->scratch, td_path_folder(beside));
-    td_buffer_add_char(&at->scratch, '/');
-    td_buffer_add(&at->scratch, name);
-    *file = (td_file){0};
-    for (int attempt = 0; rc == SQLITE_OK && !file->path && attempt < 2; attempt++) {
-        if (!td_buffer_string(&at->scratch)) return SQLITE_NOMEM;
-        rc = td_jobs_find_file(&at->discovery->jobs, at->scratch.data, file);
-        td_buffer_add_string(&at->scratch, ".gz");
-    }
-    return rc;
-}
-
 static int find_companions(search *at, td_job *job) {
     const char *const *names = job->format->file_names;
     td_text path = without_gz(td_text_of(td_job_path(job)));
@@ -60,7 +44,8 @@ static int find_companions(search *at, td_job *job) {
         return SQLITE_OK;
     int rc = SQLITE_OK;
     for (int file = TD_MAIN_FILE + 1; rc == SQLITE_OK && file < TD_JOB_FILES; file++) {
-        rc = find_beside(at, path, td_text_of(names[file]), &job->files[file]);
+        rc = td_jobs_find_beside(&at->discovery->jobs, path, td_text_of(names[file]),
+                                 &job->files[file]);
         if (rc == SQLITE_OK && job->files[file].path) rc = take(at, &job->files[file]);
     }
     return rc;
@@ -239,7 +224,7 @@ static int search_path(td_discovery *discovery, const char *path, int argument) 
     free(absolute);
     td_map_free(&at.taken);
     td_buffer_free(&at.path);
-    td_buffer_free(&at.scratch);
+
     return rc;
 }
 

@@ -9,9 +9,11 @@
 #include <unistd.h>
 
 enum {
-    MOST_WORKERS = 8, /* more only wait for the writer */
+    /* More would only wait for the writer, and each keeps a heap as large as the most that it
+     * ever had queued. */
+    MOST_WORKERS = 4,
     JOBS_AHEAD = 128,
-    QUEUE_BYTES = 24 << 20,
+    QUEUE_BYTES = 16 << 20,
     LOADER_BYTES = 32 << 20, /* for the look-up tables of all workers together */
     PATIENCE_NS = 50 * 1000 * 1000,
 };

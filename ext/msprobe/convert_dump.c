@@ -25,17 +25,19 @@ static const struct {
 typedef struct converter {
     td_conversion *run;
     td_output *output;
+    td_jobs *jobs;
     td_placement placement;
     int64_t step, base,
         width; /* the true step, its first step in the output, and how many it has */
     td_renamer renamer;
     td_buffer name;
+    td_batch *held[METRICS]; /* the rows of a file: its new targets get their ids by metric */
 } converter;
 
 static int add_process(td_conversion *run, const char *path, td_jobs *jobs) {
     td_file file;
     int64_t number;
-    int rc = td_jobs_find_file(jobs, path, &file);
+    int rc = td_jobs_find_beside(jobs, td_text_of(path), td_text_of("dump.json"), &file);
     if (rc != SQLITE_OK || !file.path) return rc;
     td_text process = td_path_name(td_text_of(path), 1);
     if (!td_numbered_name(process, "rank", &number) &&
@@ -68,20 +70,47 @@ static int find(td_conversion *run, const char *name, td_jobs *jobs) {
 }
 
 static int read_placement(converter *self, const td_job *job) {
-    td_text folder = td_path_folder(td_text_of(td_job_path(job)));
-    char *path = sqlite3_mprintf("%.*s/construct.json", (int)folder.size, folder.data);
-    if (!path) return SQLITE_NOMEM;
+    td_file file;
+    int rc = td_jobs_find_beside(self->jobs, td_text_of(td_job_path(job)),
+                                 td_text_of("construct.json"), &file);
+    if (rc != SQLITE_OK) return rc;
+    const char *path = file.path;
     td_error *err = self->run->host->err;
+    if (!path)
+        return td_fail(err, TD_UNREADABLE,
+                       "%s has no construct.json beside it; micro_step false does without",
+                       td_job_path(job));
     td_placement_free(&self->placement);
-    int rc = td_placement_read(&self->placement, path, err);
+    rc = td_placement_read(&self->placement, path, err);
     if (rc == TD_CUT) {
         rc = td_conversion_warn(self->run, path, TD_WARN_CUT);
     } else if (rc == TD_DAMAGED || rc == TD_UNREADABLE) {
         td_error_name_file(err, path);
         td_error_set(err, err->offset, "%s; micro_step false does without this file", err->message);
     }
-    sqlite3_free(path);
     return rc;
+}
+
+static int write_held(converter *self) {
+    int rc = SQLITE_OK;
+    for (int metric = 0; metric < METRICS; metric++) {
+        td_batch *held = self->held[metric];
+        for (size_t i = 0; rc == SQLITE_OK && held && i < held->row_count; i++) {
+            td_row row = td_unpack_row(&held->rows[i]);
+            rc = td_output_add_named(self->output, &row);
+        }
+        td_batch_free(held);
+        self->held[metric] = NULL;
+    }
+    return rc;
+}
+
+static int hold(converter *self, int metric, const td_row *row) {
+    enum { MOST_BYTES = 16 << 20 };
+    td_batch **held = &self->held[metric];
+    if (!*held) *held = td_batch_new();
+    int rc = *held ? td_batch_add_row(*held, row) : SQLITE_NOMEM;
+    return rc == SQLITE_OK && td_batch_bytes(*held) > MOST_BYTES ? write_held(self) : rc;
 }
 
 static int begin_job(void *context, const td_job *job) {
@@ -91,17 +120,10 @@ static int begin_job(void *context, const td_job *job) {
         self->width = 1;
         self->step = job->step;
     }
-    int rc = self->run->micro_step ? read_placement(self, job) : SQLITE_OK;
+    int rc = write_held(self);
+    if (rc == SQLITE_OK && self->run->micro_step) rc = read_placement(self, job);
     if (self->placement.roots > self->width) self->width = self->placement.roots;
     return rc;
-}
-
-static bool is_supported(const td_form *form) {
-    static const char *const types[] = {"torch.Tensor", "mindspore.Tensor", "mindtorch.Tensor",
-                                        NULL};
-    static const char *const dtypes[] = {
-        "torch.float32", "torch.bfloat16", "torch.float16", "Float32", "BFloat16", "Float16", NULL};
-    return td_text_is_among(form->type, types) && td_text_is_among(form->dtype, dtypes);
 }
 
 /* Finds the metric of `*key` and takes its word out, even from the start of a longer word. */
@@ -128,7 +150,7 @@ static int classify(td_renamer *renamer, td_text *key, int *metric) {
 
 static int convert_row(void *context, td_row *row) {
     converter *self = context;
-    if (!row->placing.list || !is_supported(&row->form)) return SQLITE_OK;
+    if (!row->placing.list) return SQLITE_OK;
     td_text key = {row->item.name.data, row->placing.key_size};
     td_text suffix = td_text_between(td_text_end(key), td_text_end(row->item.name));
     int64_t root;
@@ -148,7 +170,8 @@ static int convert_row(void *context, td_row *row) {
     row->target = (td_target){.name = td_buffer_text(&self->name), .micro_step = call};
     row->metric.name = td_text_of(metrics[metric].name);
     row->step = self->base + root;
-    return self->name.failed ? SQLITE_NOMEM : td_output_add_named(self->output, row);
+    row->item = (td_item){.position = TD_NO_INT};
+    return self->name.failed ? SQLITE_NOMEM : hold(self, metric, row);
 }
 
 static int compare_jobs(const void *a, const void *b) {
@@ -171,7 +194,7 @@ static int describe(const converter *self, const td_jobs *jobs) {
 }
 
 static int convert(td_conversion *run, td_jobs *jobs, const char *path, td_output *output) {
-    converter self = {.run = run, .output = output, .step = TD_NO_INT};
+    converter self = {.run = run, .output = output, .jobs = jobs, .step = TD_NO_INT};
     qsort(jobs->items, jobs->count, sizeof *jobs->items, compare_jobs);
     int rc = td_output_open(output, path, TD_DUMP_OUTPUT, TD_DUMP_SET, run->host->err);
     for (int metric = 0; rc == SQLITE_OK && metric < METRICS; metric++) {
@@ -181,7 +204,10 @@ static int convert(td_conversion *run, td_jobs *jobs, const char *path, td_outpu
     if (rc == SQLITE_OK)
         rc = td_conversion_read(run, jobs,
                                 &(td_row_visitor){begin_job, convert_row, .context = &self});
+    if (rc == SQLITE_OK) rc = write_held(&self);
     if (rc == SQLITE_OK) rc = describe(&self, jobs);
+    for (int metric = 0; metric < METRICS; metric++)
+        td_batch_free(self.held[metric]);
     td_placement_free(&self.placement);
     td_renamer_free(&self.renamer);
     td_buffer_free(&self.name);

@@ -34,16 +34,25 @@ static void shorten_names(td_entry_reader *reader, size_t item_size) {
     reader->item.size = item_size;
 }
 
+static bool suits_data2db(const td_form *form) {
+    static const char *const types[] = {"torch.Tensor", "mindspore.Tensor", "mindtorch.Tensor",
+                                        NULL};
+    static const char *const dtypes[] = {
+        "torch.float32", "torch.bfloat16", "torch.float16", "Float32", "BFloat16", "Float16", NULL};
+    return td_text_is_among(form->type, types) && td_text_is_among(form->dtype, dtypes);
+}
+
 static int add_tensor(td_entry_reader *reader, const td_json_value *tensor, const char *list) {
     if (reader->item.failed || reader->target.failed) return SQLITE_NOMEM;
     td_row row = reader->shared;
     row.item.name = td_buffer_text(&reader->item);
     row.target.name = td_buffer_text(&reader->target);
     if (reader->tagged_size > 0) row.target.untagged = reader->target.size - reader->tagged_size;
-    row.placing.list = list;
+
     reader->shared.item.position++;
 
     int rc = td_tensor_read(&reader->tensor, tensor, &row);
+    if (list && suits_data2db(&row.form)) row.placing.list = list;
     if (rc == SQLITE_OK && reader->tensor.not_a_number.data)
         rc = td_task_warn(reader->task, TD_WARN_NOT_A_NUMBER, reader->offset,
                           "%.*s of %.*s is not a number; it is kept in the column extra",

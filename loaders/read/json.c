@@ -18,9 +18,10 @@ static void advance(td_input *input, const char *place) {
 static int recover(td_json *json) {
     const td_json_parser *parser = &json->parser;
     if (parser->failure == TD_CUT) return td_input_more(&json->input, json->err);
-    if (parser->failure != TD_DAMAGED) return parser->failure;
-    return td_fail_at(json->err, TD_DAMAGED, td_input_offset(&json->input, parser->place),
-                      "the JSON is damaged: %s", parser->problem);
+    if (parser->failure == SQLITE_NOMEM) return SQLITE_NOMEM;
+    return td_fail_at(
+        json->err, TD_DAMAGED, td_input_offset(&json->input, parser->place), "the JSON is %s: %s",
+        parser->failure == TD_DAMAGED ? "damaged" : "beyond a limit", parser->problem);
 }
 
 /* Moves to the next byte that is not white space, or to the end of the file. */

@@ -19,6 +19,11 @@ static const char *fail(td_json_parser *parser, const char *at, const char *prob
     return fail_with(parser, at >= parser->end ? TD_CUT : TD_DAMAGED, at);
 }
 
+static const char *refuse(td_json_parser *parser, const char *at, const char *problem) {
+    parser->problem = problem;
+    return fail_with(parser, SQLITE_TOOBIG, at);
+}
+
 static inline const char *skip_space(const char *at) {
     if (*at == ' ') at++;
     while ((unsigned char)*at <= ' ' && (*at == '\n' || *at == ' ' || *at == '\r' || *at == '\t'))
@@ -120,7 +125,7 @@ static const char *parse_children(td_json_parser *parser, const char *at, char c
 static inline const char *parse_value(td_json_parser *parser, const char *at, td_text key,
                                       int depth) {
     if (parser->count == MOST_VALUES)
-        return fail(parser, at, "a record has more than a million values");
+        return refuse(parser, at, "a record has more than a million values");
     if (!TD_RESERVE(parser->values, parser->capacity, parser->count + 1))
         return fail_with(parser, SQLITE_NOMEM, at);
     td_json_value *value = &parser->values[parser->count++];
@@ -155,7 +160,7 @@ static inline const char *parse_value(td_json_parser *parser, const char *at, td
 }
 
 static const char *parse_children(td_json_parser *parser, const char *at, char closer, int depth) {
-    if (depth > DEEPEST_NESTING) return fail(parser, at, "values are nested more than 1000 deep");
+    if (depth > DEEPEST_NESTING) return refuse(parser, at, "values are nested more than 1000 deep");
     size_t container = parser->count - 1;
     for (bool is_first = true; at; is_first = false) {
         td_text key = TD_NO_TEXT;

@@ -38,9 +38,9 @@ typedef struct td_json_parser {
     size_t count, capacity;
     td_arena decoded;    /* strings that had escapes */
     const char *end;     /* of the text, which is followed by TD_INPUT_PADDING NUL bytes */
-    int failure;         /* TD_DAMAGED, SQLITE_NOMEM, or TD_CUT if more text could mend it */
+    int failure;         /* TD_DAMAGED, SQLITE_TOOBIG, SQLITE_NOMEM, or TD_CUT if text is missing */
     const char *place;   /* of the failure */
-    const char *problem; /* with TD_DAMAGED */
+    const char *problem; /* with the first two */
 } td_json_parser;
 
 /* Forgets what was parsed, and sets the end of the text to come. */

@@ -1,6 +1,7 @@
 #include "loaders/records/job.h"
 
 #include "loaders/base/number.h"
+#include "loaders/base/path.h"
 
 #include <stdlib.h>
 #include <sys/stat.h>
@@ -21,12 +22,28 @@ td_job td_job_make(const struct td_format *format, td_file file) {
 int td_jobs_find_file(td_jobs *jobs, const char *path, td_file *file) {
     struct stat status;
     *file = (td_file){0};
-    if (stat(path, &status) != 0 || !S_ISREG(status.st_mode)) return SQLITE_OK;
+    /* A link that leads nowhere counts, so that it is refused and not overlooked. */
+    if (stat(path, &status) == 0 ? !S_ISREG(status.st_mode) : lstat(path, &status) != 0)
+        return SQLITE_OK;
     file->path = td_arena_copy(&jobs->arena, td_text_of(path));
     file->bytes = status.st_size;
     file->modified_ns =
         (int64_t)((uint64_t)status.st_mtim.tv_sec * 1000000000 + (uint64_t)status.st_mtim.tv_nsec);
     return file->path ? SQLITE_OK : SQLITE_NOMEM;
+}
+
+int td_jobs_find_beside(td_jobs *jobs, td_text path, td_text name, td_file *file) {
+    td_buffer wanted = {0};
+    td_buffer_add(&wanted, td_path_folder(path));
+    td_buffer_add_char(&wanted, '/');
+    td_buffer_add(&wanted, name);
+    int rc = td_buffer_string(&wanted) ? td_jobs_find_file(jobs, wanted.data, file) : SQLITE_NOMEM;
+    if (rc == SQLITE_OK && !file->path) {
+        td_buffer_add_string(&wanted, ".gz");
+        rc = td_buffer_string(&wanted) ? td_jobs_find_file(jobs, wanted.data, file) : SQLITE_NOMEM;
+    }
+    td_buffer_free(&wanted);
+    return rc;
 }
 
 int td_jobs_add(td_jobs *jobs, const td_job *job) {
@@ -35,13 +52,23 @@ int td_jobs_add(td_jobs *jobs, const td_job *job) {
     return SQLITE_OK;
 }
 
+/* Numbers go by value, so that part 10 follows part 9. */
+static int compare_paths(const char *a, const char *b) {
+    size_t same = 0;
+    while (a[same] && a[same] == b[same])
+        same++;
+    size_t a_digits = strspn(a + same, "0123456789");
+    size_t b_digits = strspn(b + same, "0123456789");
+    return a_digits == b_digits ? strcmp(a, b) : a_digits < b_digits ? -1 : 1;
+}
+
 static int compare_jobs(const void *a, const void *b) {
     const td_job *left = a;
     const td_job *right = b;
     int order = td_compare_ints(left->argument, right->argument);
     if (order == 0) order = td_compare_ints(left->rank, right->rank);
     if (order == 0) order = td_compare_ints(left->first_step, right->first_step);
-    return order ? order : strcmp(td_job_path(left), td_job_path(right));
+    return order ? order : compare_paths(td_job_path(left), td_job_path(right));
 }
 
 void td_jobs_sort(td_jobs *jobs) {

@@ -32,7 +32,7 @@ typedef struct td_form {
 
 /* Where a dumped tensor stood in its entry. It is not stored, but data2db selects by it. */
 typedef struct td_placing {
-    const char *list; /* the member that lists it directly, such as "input_args"; or NULL */
+    const char *list; /* such as "input_args"; NULL if it is nested, or of a type that it drops */
     size_t key_size;  /* so much of the item's name is the entry's key */
 } td_placing;
 

@@ -4,7 +4,7 @@
 
 #include <stdlib.h>
 
-enum { MOST_BYTES = 24 << 20 };
+enum { MOST_BYTES = 12 << 20 };
 
 int td_pending_add(td_pending *pending, const td_packed_row *row, int64_t source_id,
                    bool may_be_stored) {
@@ -26,6 +26,18 @@ bool td_pending_is_full(const td_pending *pending) {
     return pending->bytes > MOST_BYTES;
 }
 
+/* Of the rows that share the key of `first`, the one that data2db would write keeps it. */
+static void favour_data2db(td_keyed_row *first, const td_keyed_row *end) {
+    for (td_keyed_row *row = first + 1; row < end && td_key_compare(&row->key, &first->key) == 0;
+         row++) {
+        if (first->row->placing.list) return;
+        if (!row->row->placing.list) continue;
+        td_keyed_row displaced = *first;
+        *first = *row;
+        *row = displaced;
+    }
+}
+
 /* Of the sorted rows, leaves the first with each unused key in `rows`, and moves the others to
  * `spare`. Those get their keys last, so that none takes the key that a later row was born with. */
 static int set_aside_collisions(td_pending *pending, size_t *placed) {
@@ -33,8 +45,9 @@ static int set_aside_collisions(td_pending *pending, size_t *placed) {
     td_key previous = {.rank = TD_NO_INT};
     *placed = 0;
     for (size_t i = 0; i < pending->count; i++) {
-        const td_keyed_row *row = &pending->rows[i];
+        td_keyed_row *row = &pending->rows[i];
         bool collides = td_key_compare(&row->key, &previous) == 0;
+        if (!collides) favour_data2db(row, pending->rows + pending->count);
         previous = row->key;
         if (!collides && row->may_be_stored) {
             int rc = td_key_is_stored(pending->targets->db, &row->key, &collides);

@@ -94,11 +94,13 @@ int td_sources_begin(td_sources *sources, const char *path, int64_t *id) {
     if (rc == SQLITE_OK)
         rc = td_db_select_int(db, find_source_sql, TD_TUPLE(unpacked_path(path)), id);
     if (rc != SQLITE_OK) return rc;
-    if (*id != TD_NO_INT) return td_db_execute(db, clear_warnings_sql, TD_TUPLE(td_int(*id)));
-
-    rc = td_db_execute(db, add_source_sql, TD_TUPLE(td_str(path)));
-    *id = sqlite3_last_insert_rowid(db->handle);
-    return rc;
+    if (*id != TD_NO_INT) {
+        rc = td_db_execute(db, clear_warnings_sql, TD_TUPLE(td_int(*id)));
+    } else {
+        rc = td_db_execute(db, add_source_sql, TD_TUPLE(td_str(path)));
+        *id = sqlite3_last_insert_rowid(db->handle);
+    }
+    return td_map_put(&sources->begun, TD_KEY(*id), 0) ? rc : SQLITE_NOMEM;
 }
 
 static td_field ranges_field(const td_ranges *ranges, td_buffer *room) {
@@ -145,6 +147,7 @@ int td_sources_warn(td_sources *sources, int64_t id, const char *path, td_warnin
 }
 
 int td_sources_take_rows(td_sources *sources, int64_t id, int64_t rows, const char *why) {
+    if (td_map_find(&sources->begun, TD_KEY(id))) sources->summary->rows -= rows;
     return td_db_execute(sources->db, take_rows_sql,
                          TD_TUPLE(td_int(id), td_int(rows), td_str(why)));
 }

@@ -11,6 +11,7 @@ typedef struct td_sources {
     const td_options *options;
     int64_t digest; /* of the options */
     td_summary *summary;
+    td_map begun; /* the ids of the files that this load has read */
 } td_sources;
 
 /* What the database remembers of a file. */

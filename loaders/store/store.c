@@ -5,7 +5,7 @@
 void td_store_init(td_store *store, td_db *db, const td_options *options, td_summary *summary) {
     *store = (td_store){
         .db = db,
-        .sources = {db, options, td_options_digest(options), summary},
+        .sources = {db, options, td_options_digest(options), .summary = summary},
         .sweeper.db = db,
     };
     td_writer_init(&store->writer, db);
@@ -129,4 +129,5 @@ int td_store_finish(td_store *store) {
 void td_store_free(td_store *store) {
     td_writer_free(&store->writer);
     td_sweeper_free(&store->sweeper);
+    td_map_free(&store->sources.begun);
 }

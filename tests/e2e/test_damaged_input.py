@@ -103,12 +103,12 @@ def test_text_in_place_of_a_number_is_reported_and_not_stored(db, run):
     assert column(db, "SELECT norm FROM trends WHERE norm IS NOT NULL") == [1]
 
 
-def test_bytes_that_are_not_utf8_are_replaced_with_a_warning(db, run):
+def test_bytes_that_are_not_utf8_are_refused_with_their_place(db, run):
     path = write_dump(run)
     write(path, path.read_bytes().replace(b"Torch.add", b"Torch.a\xffd"))
-    load(db, run)
-    assert norms(db) == {"Torch.a\ufffdd.output.0": 1}
-    assert only_warning(db)["path"] == str(path)
+    message = load_error(db, run)
+    assert f"{path}: byte {path.read_bytes().index(0xFF)}" in message
+    assert "UTF-8" in message
 
 
 def test_an_entry_with_a_key_of_no_known_form_is_kept_or_reported(db, run):

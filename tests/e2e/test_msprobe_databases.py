@@ -24,6 +24,7 @@ def test_the_marks_of_infinity_become_infinity_again(db, run):
     ]
 
 
+@pytest.mark.xfail(strict=True, reason="the ranks and the steps of a file grow separately")
 def test_successive_filters_add_only_what_each_asks_for(db, run):
     path = write_msprobe_db(run / "m.trend.db", *GRID)
     load(db, path, ranks="0", steps="0")

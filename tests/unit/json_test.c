@@ -177,6 +177,7 @@ TEST(escapes_decode_at_each_length_and_lone_surrogates_are_replaced) {
 }
 
 #define DAMAGED(offset, problem) "damaged at " #offset ": the JSON is damaged: " problem
+#define TOO_BIG(offset, problem) "damaged at " #offset ": the JSON is beyond a limit: " problem
 
 TEST(damage_is_named_with_its_offset) {
     static const unit_reading cases[] = {
@@ -287,10 +288,10 @@ TEST(records_may_be_large_and_deep_up_to_the_limits) {
         const char *account;
     } cases[] = {
         {"[", "]", 999, "end"},
-        {"[", "]", 1000, DAMAGED(1006, "values are nested more than 1000 deep")},
-        {"{\"\":", "}", 100000, DAMAGED(4003, "values are nested more than 1000 deep")},
+        {"[", "]", 1000, TOO_BIG(1006, "values are nested more than 1000 deep")},
+        {"{\"\":", "}", 100000, TOO_BIG(4003, "values are nested more than 1000 deep")},
         {"0,", "", 999998, "end"},
-        {"0,", "", 1 << 20, DAMAGED(2097156, "a record has more than a million values")},
+        {"0,", "", 1 << 20, TOO_BIG(2097156, "a record has more than a million values")},
     };
     td_buffer text = {0};
     for (size_t i = 0; i < TD_COUNT(cases); i++, text.size = 0) {
