@@ -3,8 +3,13 @@
 #include "cli/session.h"
 
 static const td_flag export_flags[] = {
-    {"output", TD_WORD, "PATH", .help = "the file to write", .letter = 'o'},
-    {"replace", TD_SWITCH, .help = "overwrite it if it exists"},
+    {"output", TD_WORD, "PATH", .help = "the file to write; for a summary, a folder too",
+     .letter = 'o'},
+    {"format", TD_WORD, "F", .help = "summary: csv or json"},
+    {"table", TD_WORD, "NAME", .help = "summary: only this table"},
+    {"ranks", TD_WORD, "0-7,16", .help = "summary, timeline: only these ranks"},
+    {"steps", TD_WORD, "10-20", .help = "summary, timeline: only these steps"},
+    {"replace", TD_SWITCH, .help = "trend-db: overwrite the file if it exists"},
     {0},
 };
 
@@ -38,7 +43,7 @@ static int write_files(const td_arguments *arguments, const char *database, cons
     if (arguments->wants_json) {
         status = td_print_json(result);
     } else {
-        for (const cJSON *file = files ? files->child : result; file; file = file->next)
+        for (const cJSON *file = files ? files->child : NULL; file; file = file->next)
             print_file(file);
     }
     cJSON_Delete(result);
@@ -60,8 +65,8 @@ static int run_data2db(td_arguments *arguments) {
 
 const td_command td_export_command = {
     .name = "export",
-    .synopsis = "trend-db DB -o PATH",
-    .purpose = "Writes a database in msprobe's clamped form, for the Trend Analyzer.",
+    .synopsis = "summary|timeline|trend-db DB -o PATH",
+    .purpose = "Writes the profiles' tables, a Chrome trace, or a file for the Trend Analyzer.",
     .flags = export_flags,
     .least_operands = 2,
     .most_operands = 2,

@@ -9,10 +9,12 @@ static void print_missing(const cJSON *info) {
     if (count > 0) putchar('\n');
     for (int i = 0; i < count && i < MOST_LINES; i++) {
         const cJSON *gap = cJSON_GetArrayItem(missing, i);
-        printf("missing: %s of rank %lld, steps %s\n", td_string_in(gap, "kind"),
-               td_number_in(gap, "rank"), td_string_in(gap, "steps"));
+        const char *metric = td_string_in(gap, "metric");
+        fputs("missing: ", stdout);
+        td_print_text(stdout, *metric ? metric : td_string_in(gap, "kind"));
+        printf(" of rank %lld, steps %s\n", td_number_in(gap, "rank"), td_string_in(gap, "steps"));
     }
-    if (count > MOST_LINES) printf("and steps of %d more ranks\n", count - MOST_LINES);
+    if (count > MOST_LINES) printf("and %d more gaps\n", count - MOST_LINES);
 }
 
 static void print_info(const char *path, const cJSON *info) {

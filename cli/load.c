@@ -15,7 +15,8 @@ static const td_flag flags[] = {
     {"list", TD_WORDS, "TEXT", .help = "keep the keys that contain TEXT; may be repeated"},
     {"only", TD_WORDS, "KEY", .help = "keep exactly this key; may be repeated"},
     {"as-rank", TD_NUMBER, "N", .help = "the rank of files that do not tell theirs"},
-    {"step-offset", TD_NUMBER, "N", .help = "add N to every step"},
+    {"step-offset", TD_NUMBER, "N",
+     .help = "add N to the steps of profiles, or to all if there is none"},
     {"threads", TD_NUMBER, "N", .help = "how many threads parse"},
     {"strict", TD_SWITCH, .help = "change nothing if any file is refused or cut short"},
     {"replace", TD_SWITCH, .help = "overwrite the ranks and steps that another run holds"},
@@ -34,7 +35,10 @@ static int report(const td_arguments *arguments, const cJSON *summary) {
     if (arguments->wants_json) return td_print_json(summary);
     long long rows = td_number_in(summary, "rows");
     long long files = td_number_in(summary, "loaded");
-    printf("Loaded %lld row%s from %lld file%s", rows, td_plural(rows), files, td_plural(files));
+    long long events = td_number_in(summary, "events");
+    printf("Loaded %lld row%s", rows, td_plural(rows));
+    if (events > 0) printf(" and %lld event%s", events, td_plural(events));
+    printf(" from %lld file%s", files, td_plural(files));
     print_count(summary, "unchanged");
     print_count(summary, "refused");
     print_count(summary, "ignored");
@@ -91,7 +95,7 @@ static int run(td_arguments *arguments) {
 const td_command td_load_command = {
     .name = "load",
     .synopsis = "DB PATH...",
-    .purpose = "Loads dumps and monitor output; files that are unchanged are skipped.",
+    .purpose = "Loads dumps, monitor output and profiles; files that are unchanged are skipped.",
     .flags = flags,
     .least_operands = 2,
     .most_operands = INT_MAX,

@@ -9,7 +9,7 @@ static const td_command *const commands[] = {&td_load_command, &td_info_command,
                                              &td_data2db_command, NULL};
 
 static int print_usage(FILE *stream, int status) {
-    fputs("trenddb loads the dumps and monitor output of a training run into one SQLite file.\n\n",
+    fputs("trenddb loads the dumps, monitor output and profiles of a run into one SQLite file.\n\n",
           stream);
     for (const td_command *const *command = commands; *command; command++)
         fprintf(stream, "  trenddb %s %s\n      %s\n", (*command)->name, (*command)->synopsis,

@@ -1,7 +1,7 @@
 /* The SQL functions behind the commands. */
+#include "ext/export/export.h"
 #include "ext/functions.h"
 #include "ext/msprobe/data2db.h"
-#include "ext/msprobe/export.h"
 #include "loaders/load.h"
 #include "loaders/store/schema.h"
 #include "loaders/store/transaction.h"
@@ -87,10 +87,7 @@ static int info(call *self) {
 }
 
 static int export(call *self) {
-    if (strcmp(self->names[0], "trend-db") != 0)
-        return td_fail(self->db.err, TD_MISUSE, "unknown kind \"%.200s\"; the kind is trend-db",
-                       self->names[0]);
-    return td_export_trend_db(&self->db, self->names[1], self->options, &self->result);
+    return td_export(&self->db, self->names[0], self->names[1], self->options, &self->result);
 }
 
 static int data2db(call *self) {

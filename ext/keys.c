@@ -1,13 +1,10 @@
 /* parse_full_key, as a scalar that returns JSON and as a table-valued function. */
 #include "ext/functions.h"
+#include "ext/table_function.h"
 #include "loaders/names/tags.h"
 #include "loaders/read/json_write.h"
 
-#include <stdlib.h>
-
 #define NAME "parse_full_key"
-
-enum { TAG, CATEGORY, KEY, RULE, COLUMNS, ARGUMENTS = COLUMNS - KEY };
 
 static int read_rule(sqlite3_value *value, td_tag_rule *rule, td_error *err) {
     static const char *const names[] = {
@@ -52,131 +49,53 @@ static void sql_parse(sqlite3_context *context, int argc, sqlite3_value **argv) 
     td_tags_free(&tags);
 }
 
-typedef struct cursor {
-    sqlite3_vtab_cursor base;
-    sqlite3_value *arguments[ARGUMENTS];
+typedef struct tag_rows {
     td_tags tags;
-    size_t next;
-} cursor;
+    size_t current;
+} tag_rows;
 
-static int table_connect(sqlite3 *db, void *data, int argc, const char *const *argv,
-                         sqlite3_vtab **table, char **message) {
-    (void)data, (void)argc, (void)argv, (void)message;
-    /* SQLite merges the rows of OR terms by this key, so it must hold across calls. */
-    int rc = sqlite3_declare_vtab(
-        db, "CREATE TABLE x (tag TEXT, category TEXT, arg_key HIDDEN, arg_rule HIDDEN,"
-            " PRIMARY KEY (tag, category, arg_key, arg_rule)) WITHOUT ROWID");
-    if (rc == SQLITE_OK) rc = sqlite3_vtab_config(db, SQLITE_VTAB_INNOCUOUS);
+static int start(void *state, const td_table_function *function, sqlite3 *db,
+                 sqlite3_value **arguments, td_error *err) {
+    (void)function, (void)db;
+    tag_rows *rows = state;
+    int rc = parse(&rows->tags, arguments[0], arguments[1], err);
     if (rc != SQLITE_OK) return rc;
-    *table = calloc(1, sizeof **table);
-    return *table ? SQLITE_OK : SQLITE_NOMEM;
+    return rows->tags.count > 0 ? SQLITE_ROW : SQLITE_DONE;
 }
 
-static int table_disconnect(sqlite3_vtab *table) {
-    free(table);
-    return SQLITE_OK;
+static int next(void *state) {
+    tag_rows *rows = state;
+    return ++rows->current < rows->tags.count ? SQLITE_ROW : SQLITE_DONE;
 }
 
-/* A missing key is reported later, in table_filter: SQLite also probes plans that lack it. */
-static int table_best_index(sqlite3_vtab *table, sqlite3_index_info *plan) {
-    (void)table;
-    int passed = 0;
-    for (int column = KEY; column < COLUMNS && passed == column - KEY; column++) {
-        int usable = -1;
-        bool is_given = false;
-        for (int i = 0; i < plan->nConstraint; i++) {
-            const struct sqlite3_index_constraint *term = &plan->aConstraint[i];
-            if (term->iColumn != column || term->op != SQLITE_INDEX_CONSTRAINT_EQ) continue;
-            is_given = true;
-            if (term->usable) usable = i;
-        }
-        if (is_given && usable < 0) return SQLITE_CONSTRAINT;
-        if (!is_given) continue;
-        plan->aConstraintUsage[usable].argvIndex = ++passed;
-        plan->aConstraintUsage[usable].omit = 1;
-    }
-    plan->estimatedCost = passed > 0 ? 1 : 1e30;
-    plan->estimatedRows = 4;
-    return SQLITE_OK;
+static void column(void *state, sqlite3_context *context, int index) {
+    const tag_rows *rows = state;
+    td_tag tag = rows->tags.items[rows->current];
+    td_text text = index == 0 ? tag.name : td_text_of(tag.category);
+    sqlite3_result_text64(context, text.data, text.size, SQLITE_TRANSIENT, SQLITE_UTF8);
 }
 
-static int table_open(sqlite3_vtab *table, sqlite3_vtab_cursor **opened) {
-    (void)table;
-    cursor *self = calloc(1, sizeof *self);
-    if (!self) return SQLITE_NOMEM;
-    *opened = &self->base;
-    return SQLITE_OK;
-}
-
-static int keep_arguments(cursor *self, int argc, sqlite3_value **argv) {
-    int rc = SQLITE_OK;
-    for (int i = 0; i < ARGUMENTS; i++) {
-        sqlite3_value_free(self->arguments[i]);
-        self->arguments[i] = i < argc ? sqlite3_value_dup(argv[i]) : NULL;
-        if (i < argc && !self->arguments[i]) rc = SQLITE_NOMEM;
-    }
-    return rc;
-}
-
-static int table_close(sqlite3_vtab_cursor *base) {
-    cursor *self = (cursor *)base;
-    int rc = keep_arguments(self, 0, NULL);
-    td_tags_free(&self->tags);
-    free(self);
-    return rc;
-}
-
-static int table_filter(sqlite3_vtab_cursor *base, int plan, const char *plan_text, int argc,
-                        sqlite3_value **argv) {
-    (void)plan, (void)plan_text;
-    cursor *self = (cursor *)base;
-    td_error err;
-    self->next = self->tags.count = 0;
-    int rc = argc > 0 ? keep_arguments(self, argc, argv) : td_fail(&err, TD_MISUSE, "needs a key");
-    if (rc == SQLITE_OK) rc = parse(&self->tags, self->arguments[0], self->arguments[1], &err);
-    if (rc != TD_MISUSE) return rc;
-    sqlite3_free(base->pVtab->zErrMsg);
-    base->pVtab->zErrMsg = sqlite3_mprintf(NAME ": %s", err.message);
-    return base->pVtab->zErrMsg ? SQLITE_ERROR : SQLITE_NOMEM;
-}
-
-static int table_next(sqlite3_vtab_cursor *base) {
-    ((cursor *)base)->next++;
-    return SQLITE_OK;
-}
-
-static int table_eof(sqlite3_vtab_cursor *base) {
-    const cursor *self = (cursor *)base;
-    return self->next >= self->tags.count;
-}
-
-static int table_column(sqlite3_vtab_cursor *base, sqlite3_context *context, int column) {
-    const cursor *self = (cursor *)base;
-    td_tag tag = self->tags.items[self->next];
-    if (column == TAG)
-        sqlite3_result_text64(context, tag.name.data, tag.name.size, SQLITE_TRANSIENT, SQLITE_UTF8);
-    else if (column == CATEGORY)
-        sqlite3_result_text(context, tag.category, -1, SQLITE_STATIC);
-    else if (self->arguments[column - KEY])
-        sqlite3_result_value(context, self->arguments[column - KEY]);
-    return SQLITE_OK;
+static void stop(void *state) {
+    td_tags_free(&((tag_rows *)state)->tags);
 }
 
 int td_register_keys(sqlite3 *db, td_error *err) {
     static const td_scalar scalar = {NAME, 1, 2, TD_PURE, sql_parse};
-    static const sqlite3_module module = {
-        .xConnect = table_connect,
-        .xBestIndex = table_best_index,
-        .xDisconnect = table_disconnect,
-        .xOpen = table_open,
-        .xClose = table_close,
-        .xFilter = table_filter,
-        .xNext = table_next,
-        .xEof = table_eof,
-        .xColumn = table_column,
-
+    static const td_table_function table = {
+        .name = NAME,
+        .declaration = "CREATE TABLE x (tag TEXT, category TEXT, arg_key HIDDEN, arg_rule HIDDEN,"
+                       " PRIMARY KEY (tag, category, arg_key, arg_rule)) WITHOUT ROWID",
+        .columns = 2,
+        .least_arguments = 1,
+        .most_arguments = 2,
+        .needs = "a key",
+        .safety = SQLITE_VTAB_INNOCUOUS,
+        .state_size = sizeof(tag_rows),
+        .start = start,
+        .next = next,
+        .column = column,
+        .stop = stop,
     };
     int rc = td_register_scalars(db, &scalar, 1, err);
-    if (rc != SQLITE_OK) return rc;
-    return td_registered(db, sqlite3_create_module(db, NAME, &module, NULL), NAME, err);
+    return rc == SQLITE_OK ? td_register_table_function(db, &table, err) : rc;
 }

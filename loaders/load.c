@@ -64,9 +64,11 @@ int td_load(td_db *db, const char *path, const td_options *options, const td_pro
         .progress = progress,
         .summary = summary,
     };
+    bool has_switched = false;
     int rc = td_discover(&run.discovery, path);
-    if (rc == SQLITE_OK && options->wal) rc = td_use_wal(db);
+    if (rc == SQLITE_OK && options->wal) rc = td_use_wal(db, &has_switched);
     if (rc == SQLITE_OK) rc = td_atomically(db, write_all, &run);
+    if (rc != SQLITE_OK && has_switched) td_leave_wal(db);
     td_discovery_free(&run.discovery);
     return rc;
 }

@@ -23,7 +23,7 @@ static int add_range(td_ranges *ranges, const cJSON *value, td_error *err) {
     return rc;
 }
 
-static int read_ranges(const td_setting *setting, const cJSON *value, void *field, td_error *err) {
+int td_read_ranges(const td_setting *setting, const cJSON *value, void *field, td_error *err) {
     (void)setting;
     if (!cJSON_IsArray(value) || !value->child) return add_range(field, value, err);
     int rc = SQLITE_OK;
@@ -46,8 +46,8 @@ int td_read_mapping(const td_setting *setting, const cJSON *value, void *field, 
 
 static const td_setting settings[] = {
     {TD_SETTING(td_options, format, td_read_string)},
-    {TD_SETTING(td_options, ranks, read_ranges)},
-    {TD_SETTING(td_options, steps, read_ranges)},
+    {TD_SETTING(td_options, ranks, td_read_ranges)},
+    {TD_SETTING(td_options, steps, td_read_ranges)},
     {TD_SETTING(td_options, mapping, td_read_mapping)},
     {TD_SETTING(td_options, scope, td_read_strings)},
     {TD_SETTING(td_options, list, td_read_strings)},
@@ -105,13 +105,17 @@ static uint64_t mix_strings(uint64_t digest, const td_strings *strings) {
     return mix(digest, TD_KEY(strings->count));
 }
 
-int64_t td_options_digest(const td_options *options) {
-    uint64_t digest = mix(0, TD_KEY(options->step_offset));
-    digest = mix_strings(digest, &options->scope);
+int64_t td_options_filter_digest(const td_options *options) {
+    if (options->scope.count + options->list.count + options->only.count == 0) return TD_NO_INT;
+    uint64_t digest = mix_strings(0, &options->scope);
     digest = mix_strings(digest, &options->list);
-    digest = mix_strings(digest, &options->only);
-    const td_text *pair = td_map_first(&options->mapping.pairs);
-    for (; pair; pair = td_map_next(pair))
+    return (int64_t)(mix_strings(digest, &options->only) >> 1);
+}
+
+int64_t td_options_mapping_digest(const td_options *options) {
+    uint64_t digest = 0;
+    for (const td_text *pair = td_map_first(&options->mapping.pairs); pair;
+         pair = td_map_next(pair))
         digest = mix(mix(digest, td_map_key(pair)), *pair);
     return (int64_t)(digest >> 1);
 }

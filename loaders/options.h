@@ -24,10 +24,13 @@ void td_options_free(td_options *options);
 
 /* Reads a td_mapping from the path of a file, or from an object. */
 td_setting_reader td_read_mapping;
+/* Reads td_ranges from text like "0-7,16", a number, or a list of either. */
+td_setting_reader td_read_ranges;
 
 /* Whether `name` passes `list` and `only`. */
 bool td_options_select(const td_options *options, td_text name);
-/* Differs, but for chance, between options that would make different rows of the same file. */
-int64_t td_options_digest(const td_options *options);
+/* Each differs, but for chance, between different options. The first is TD_NO_INT for none. */
+int64_t td_options_filter_digest(const td_options *options);
+int64_t td_options_mapping_digest(const td_options *options);
 
 #endif

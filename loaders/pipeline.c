@@ -14,7 +14,7 @@ enum {
     MOST_WORKERS = 4,
     JOBS_AHEAD = 128,
     QUEUE_BYTES = 16 << 20,
-    LOADER_BYTES = 32 << 20, /* for the look-up tables of all workers together */
+    LOADER_BYTES = 48 << 20, /* for the look-up tables of all workers together */
     PATIENCE_NS = 50 * 1000 * 1000,
 };
 
@@ -25,7 +25,7 @@ typedef struct slot {
     td_batch *first, *last;
     bool is_done;
     int rc;
-    td_report reports[TD_JOB_FILES];
+    td_report *reports;
     td_error err;
 } slot;
 
@@ -68,7 +68,20 @@ static int ship(void *receiver, td_batch *batch) {
     return pipeline->meter.cancelled ? SQLITE_INTERRUPT : SQLITE_OK;
 }
 
+static _Thread_local slot *own_job;
+
+static void await_turn(void) {
+    td_pipeline *pipeline = own_job->pipeline;
+    pthread_mutex_lock(&pipeline->lock);
+    while (!pipeline->meter.cancelled && own_job->job != pipeline->current)
+        pthread_cond_wait(&pipeline->has_room, &pipeline->lock);
+    pthread_mutex_unlock(&pipeline->lock);
+}
+
 static int run_job(td_pipeline *pipeline, slot *job) {
+    own_job = job;
+    job->reports = calloc((size_t)pipeline->jobs->items[job->job].file_count, sizeof *job->reports);
+    if (!job->reports) return SQLITE_NOMEM;
     td_task task = {
         .job = &pipeline->jobs->items[job->job],
         .options = pipeline->options,
@@ -135,6 +148,7 @@ int td_pipeline_start(const td_jobs *jobs, const td_options *options, td_db *hos
     td_pipeline *pipeline = *out = calloc(1, sizeof *pipeline);
     if (!pipeline) return SQLITE_NOMEM;
     pipeline->jobs = jobs;
+    pipeline->meter.await_turn = await_turn;
     pipeline->options = options;
     pipeline->host = host;
     pipeline->progress = progress;
@@ -149,8 +163,11 @@ static void clear(slot *job) {
     td_batch_free(job->first);
     job->first = NULL;
     job->is_done = false;
-    for (int file = 0; file < TD_JOB_FILES; file++)
+    for (int file = 0; job->reports && file < job->pipeline->jobs->items[job->job].file_count;
+         file++)
         td_report_free(&job->reports[file]);
+    free(job->reports);
+    job->reports = NULL;
 }
 
 static void wait_briefly(td_pipeline *pipeline) {

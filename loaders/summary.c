@@ -40,6 +40,13 @@ int td_summary_warn(td_summary *summary, const char *path, td_warning_kind kind,
     return listed->path && listed->warning.message ? SQLITE_OK : SQLITE_NOMEM;
 }
 
+int td_summary_note(td_summary *summary, const char *path, td_warning_kind kind,
+                    const char *cause) {
+    td_error note;
+    td_error_set(&note, TD_NO_OFFSET, "%s: %s", path, cause);
+    return td_summary_warn(summary, path, kind, &(td_warning){1, TD_NO_OFFSET, note.message});
+}
+
 const char *td_summary_gravest(const td_summary *summary) {
     const listed_warning *gravest = td_map_first(&summary->warnings);
     for (const listed_warning *listed = gravest; listed; listed = td_map_next(listed))
@@ -67,6 +74,7 @@ void td_summary_write_warnings(const td_summary *summary, td_buffer *json) {
 
 void td_summary_write(const td_summary *summary, td_buffer *json) {
     td_json_write_int_member(json, "rows", summary->rows);
+    td_json_write_int_member(json, "events", summary->events);
     td_json_write_int_member(json, "loaded", summary->loaded);
     td_json_write_int_member(json, "unchanged", summary->unchanged);
     td_json_write_int_member(json, "refused", summary->refused);

@@ -8,7 +8,7 @@
 /* It starts out zeroed. */
 typedef struct td_summary {
     int64_t loaded, unchanged, refused, ignored; /* files; a dump's companions count if refused */
-    int64_t rows;
+    int64_t rows, events;
     bool has_data; /* some file of the load has records in the database, old or new */
 
     td_map warnings; /* by kind and path; only the first of each kind */
@@ -17,6 +17,8 @@ typedef struct td_summary {
 
 int td_summary_warn(td_summary *summary, const char *path, td_warning_kind kind,
                     const td_warning *warning);
+/* A warning for the caller alone, which is not stored. */
+int td_summary_note(td_summary *summary, const char *path, td_warning_kind kind, const char *cause);
 /* The message of the gravest warning, or NULL. */
 const char *td_summary_gravest(const td_summary *summary);
 /* Appends the member "warnings" and, if some are left out, "more_warnings" to a JSON object. */

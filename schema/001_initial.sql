@@ -29,6 +29,7 @@ CREATE TABLE tag_target_mapping (
     target_id INTEGER NOT NULL REFERENCES monitoring_targets (target_id),
     PRIMARY KEY (tag_id, target_id)
 ) WITHOUT ROWID;
+CREATE INDEX main.tags_by_target ON tag_target_mapping (target_id);
 
 -- One row per tensor and moment. A statistic is NULL if it was not computed, or was NaN.
 -- There is no second index: it would nearly double the time of a load.
@@ -53,6 +54,8 @@ CREATE TABLE trend_data (
     token_similarity         REAL,
     router_weight_similarity REAL,
     per_token_expert_entropy REAL,
+    count                    REAL,              -- this and total are a profile's
+    total                    REAL,
     nan_mask                 INTEGER DEFAULT 0, -- bit n: statistic n above was NaN; norm is bit 0
     has_nan                  INTEGER DEFAULT 0, -- an element of the tensor was NaN
     has_inf                  INTEGER DEFAULT 0, -- an element of the tensor was infinite
@@ -127,10 +130,14 @@ CREATE TABLE sources (
     details     TEXT,    -- JSON: a dump's task, level, framework and pid
     bytes       INTEGER,
     modified_ns INTEGER, -- NULL makes the next load read the file again
-    options     INTEGER, -- a digest of the options that shaped its rows
+    placing     INTEGER, -- digests of the options that shaped its rows: as_rank and step_offset,
+    naming      INTEGER, -- the mapping,
+    key_filter  INTEGER, -- and scope, list and only, or NULL if there were none
     ranks       TEXT,    -- those that were taken from it; NULL for all
-    steps       TEXT
+    steps       TEXT,
+    owner_id    INTEGER  -- the source that has the rows that this file contributed to
 );
+CREATE INDEX main.sources_by_owner ON sources (owner_id) WHERE owner_id NOTNULL;
 
 -- The folder or file that one process wrote.
 CREATE TABLE origins (
@@ -147,8 +154,8 @@ CREATE TABLE coverage (
     metric_id  INTEGER NOT NULL REFERENCES monitoring_metrics (metric_id),
     source_id  INTEGER NOT NULL REFERENCES sources (source_id),
     origin_id  INTEGER NOT NULL REFERENCES origins (origin_id),
-    kind       INTEGER NOT NULL, -- 0 dump, 1 debug, 2 static graph, 3 monitor
-    is_part    INTEGER NOT NULL, -- other files of the origin may hold more of the same
+    kind       INTEGER NOT NULL, -- 0 dump, 1 debug, 2 static graph, 3 monitor, 4 profile
+    is_part    INTEGER NOT NULL, -- other files may hold more of the same, or of a profile's step -1
     rows       INTEGER NOT NULL,
     nan_rows   INTEGER NOT NULL,
     inf_rows   INTEGER NOT NULL,
@@ -172,7 +179,7 @@ SELECT d.rank, d.step, m.metric_name AS metric, t.target_name AS target, t.vpp_s
        i.layer,
        d.norm, d.max, d.min, d.mean, d.zeros, d.nans, d.entropy, d.softmax_max, d.sr,
        d.kernel_norm, d.std_x, d.jacobian, d.proxy, d.token_similarity,
-       d.router_weight_similarity, d.per_token_expert_entropy,
+       d.router_weight_similarity, d.per_token_expert_entropy, d.count, d.total,
        d.has_nan, d.has_inf, d.nan_mask, f.dtype, f.shape, d.extra, d.target_id, d.source_id
 FROM trend_data AS d
 JOIN monitoring_metrics AS m USING (metric_id)

@@ -3,21 +3,33 @@
 
 -- name: info
 WITH
-kinds (kind, name) AS (VALUES (0, 'dump'), (1, 'debug'), (2, 'static graph'), (3, 'monitor')),
+kinds (kind, name) AS (VALUES (0, 'dump'), (1, 'debug'), (2, 'static graph'), (3, 'monitor'),
+                              (4, 'profile')),
 moments AS MATERIALIZED (SELECT DISTINCT kind, rank, step FROM main.coverage),
 ranks AS MATERIALIZED (SELECT DISTINCT kind, rank FROM moments),
-steps AS MATERIALIZED (SELECT DISTINCT kind, step FROM moments),
+steps AS MATERIALIZED (SELECT DISTINCT kind, step FROM moments WHERE step >= 0 OR kind <> 4),
 
--- A rank lacks a step if another rank has it. A rank below the highest may be missing altogether.
+-- A rank lacks a step if another rank has it; the monitor's files can also be missing one by one.
+absent AS MATERIALIZED (
+    SELECT kind, rank, step FROM ranks JOIN steps USING (kind) EXCEPT SELECT * FROM moments
+),
+monitored AS MATERIALIZED (
+    SELECT kind, metric_id, rank, step FROM main.coverage JOIN kinds USING (kind) WHERE name = 'monitor'
+),
 numbers (kind, list, rank, number) AS (
     SELECT kind, 'ranks', NULL, rank FROM ranks
     UNION ALL
     SELECT kind, 'steps', NULL, step FROM steps
     UNION ALL
-    SELECT kind, 'lacks', rank, step FROM (
-        SELECT kind, rank, step FROM ranks JOIN steps USING (kind)
-        EXCEPT SELECT kind, rank, step FROM moments
-    )
+    SELECT kind, 'lacks', rank, step FROM absent
+    UNION ALL
+    SELECT kind, 'lacks ' || metric_name, rank, step
+    FROM (SELECT kind, metric_id, rank, step
+          FROM (SELECT DISTINCT kind, metric_id, rank FROM monitored)
+          JOIN (SELECT DISTINCT metric_id, step FROM monitored) USING (metric_id)
+          EXCEPT SELECT * FROM monitored)
+    JOIN main.monitoring_metrics USING (metric_id)
+    WHERE (kind, rank, step) NOT IN absent
 ),
 -- Consecutive numbers have the same distance from their row number.
 runs (kind, list, rank, first, last) AS MATERIALIZED (
@@ -40,7 +52,7 @@ metrics AS (
     SELECT kind, metric_name, sum(rows) AS rows, sum(nan_rows) AS nans, sum(inf_rows) AS infs,
            min(step) AS first_step, max(step) AS last_step
     FROM main.coverage JOIN main.monitoring_metrics USING (metric_id)
-    GROUP BY kind, metric_id
+    GROUP BY kind, metric_id HAVING sum(rows) > 0
 )
 SELECT json_object(
     'format', (SELECT user_version FROM pragma_user_version),
@@ -58,8 +70,9 @@ SELECT json_object(
             'first_step', first_step, 'last_step', last_step))
         FROM metrics JOIN kinds USING (kind)),
     'missing', (
-        SELECT json_group_array(json_object('kind', name, 'rank', rank, 'steps', text))
-        FROM lists JOIN kinds USING (kind) WHERE list = 'lacks'),
+        SELECT json_group_array(json_patch(json_object('kind', name, 'rank', rank, 'steps', text),
+                                           json_object('metric', nullif(substr(list, 7), ''))))
+        FROM lists JOIN kinds USING (kind) WHERE list GLOB 'lacks*'),
     'files', (
         SELECT json_group_array(json_object('format', format, 'status', status, 'files', files))
         FROM (SELECT format, status, count(*) AS files FROM main.sources

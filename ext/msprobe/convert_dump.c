@@ -46,8 +46,9 @@ static int add_process(td_conversion *run, const char *path, td_jobs *jobs) {
                      "skipped: its folder is no rank<N> or proc<pid>");
         return td_conversion_warn(run, path, TD_WARN_SKIPPED);
     }
-    td_job job = td_job_make(&td_dump_format, file);
-    rc = td_dump_format.locate(td_text_of(file.path), &run->options, &job);
+    td_job job;
+    rc = td_jobs_make(jobs, &td_dump_format, &file, 1, &job);
+    if (rc == SQLITE_OK) rc = td_dump_format.locate(td_text_of(file.path), &run->options, &job);
     return rc == SQLITE_OK ? td_jobs_add(jobs, &job) : rc;
 }
 

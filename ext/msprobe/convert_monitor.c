@@ -38,8 +38,9 @@ static int find(td_conversion *run, const char *name, td_jobs *jobs) {
         td_buffer_add_string(&path, folder.names[i]);
         rc = td_buffer_string(&path) ? td_jobs_find_file(jobs, path.data, &file) : SQLITE_NOMEM;
         if (!file.path) continue;
-        td_job job = td_job_make(&td_lenient_monitor_format, file);
-        rc = td_monitor_locate(td_text_of(file.path), &run->options, &job);
+        td_job job;
+        rc = td_jobs_make(jobs, &td_lenient_monitor_format, &file, 1, &job);
+        if (rc == SQLITE_OK) rc = td_monitor_locate(td_text_of(file.path), &run->options, &job);
         if (rc == SQLITE_OK) rc = td_jobs_add(jobs, &job);
     }
     td_folder_free(&folder);

@@ -34,34 +34,45 @@ static int read_options(td_conversion *run, td_text json) {
                    "unknown format \"%.200s\"; the formats are auto, dump, monitor", given.format);
 }
 
-static int write_file(td_conversion *run, const td_converter *converter, td_jobs *jobs,
-                      const char *folder, td_buffer *files) {
-    td_output output = {0};
-    char *path = sqlite3_mprintf("%s/%s", folder, converter->file_name);
-    int rc = path ? td_path_make_folders(folder, run->host->err) : SQLITE_NOMEM;
-    if (rc == SQLITE_OK && td_path_same_file(path, sqlite3_db_filename(run->host->handle, "main")))
-        rc = td_fail(run->host->err, SQLITE_ERROR, "%s is this connection's own database", path);
-    if (rc == SQLITE_OK) rc = converter->convert(run, jobs, path, &output);
-    if (files->size > 0) td_buffer_add_char(files, ',');
-    if (rc == SQLITE_OK) rc = td_output_commit(&output, files);
-    td_output_close(&output);
-    sqlite3_free(path);
+/* A file that is being built. */
+typedef struct product {
+    char *path; /* NULL if there is nothing to write */
+    td_output output;
+} product;
+
+static int build_file(td_conversion *run, const td_converter *converter, const td_folder *data,
+                      const char *folder, product *file) {
+    td_jobs jobs = {0};
+    int rc = SQLITE_OK;
+    for (size_t name = 0; rc == SQLITE_OK && name < data->count; name++)
+        rc = converter->find(run, data->names[name], &jobs);
+    if (rc == SQLITE_OK && jobs.count > 0) {
+        file->path = sqlite3_mprintf("%s/%s", folder, converter->file_name);
+        rc = file->path ? td_path_make_folders(folder, run->host->err) : SQLITE_NOMEM;
+        if (rc == SQLITE_OK &&
+            td_path_same_file(file->path, sqlite3_db_filename(run->host->handle, "main")))
+            rc = td_fail(run->host->err, SQLITE_ERROR, "%s is this connection's own database",
+                         file->path);
+        if (rc == SQLITE_OK) rc = converter->convert(run, &jobs, file->path, &file->output);
+    }
+    td_jobs_free(&jobs);
     return rc;
 }
 
+/* Both files are built before either replaces an old one. */
 static int convert_all(td_conversion *run, const char *output_folder, td_buffer *files) {
     const char *wanted = run->options.format;
+    product products[TD_COUNT(converters)] = {0};
     td_folder data;
     int rc = td_folder_list(&data, td_text_of(run->data), run->host->err);
     if (rc == TD_UNREADABLE) td_error_name_file(run->host->err, run->data);
-    for (size_t i = 0; rc == SQLITE_OK && i < TD_COUNT(converters); i++) {
-        if (wanted && strcmp(wanted, converters[i]->format) != 0) continue;
-        td_jobs jobs = {0};
-        for (size_t name = 0; rc == SQLITE_OK && name < data.count; name++)
-            rc = converters[i]->find(run, data.names[name], &jobs);
-        if (rc == SQLITE_OK && jobs.count > 0)
-            rc = write_file(run, converters[i], &jobs, output_folder, files);
-        td_jobs_free(&jobs);
+    for (size_t i = 0; rc == SQLITE_OK && i < TD_COUNT(converters); i++)
+        if (!wanted || strcmp(wanted, converters[i]->format) == 0)
+            rc = build_file(run, converters[i], &data, output_folder, &products[i]);
+    for (product *file = products; file < products + TD_COUNT(products); file++) {
+        if (rc == SQLITE_OK && file->path) rc = td_output_commit(&file->output, files);
+        td_output_close(&file->output);
+        sqlite3_free(file->path);
     }
     td_folder_free(&data);
     if (rc != SQLITE_OK || files->size > 0 || files->failed) return rc;

@@ -1,11 +1,11 @@
-#include "ext/msprobe/export.h"
+/* `export trend-db`: a trenddb file in the form that msprobe writes, for the Trend Analyzer. */
+#include "ext/export/export.h"
 
 #include "ext/msprobe/export.sql.h"
 #include "ext/msprobe/output.h"
 #include "loaders/base/path.h"
 #include "loaders/base/settings.h"
 #include "loaders/store/overview.h"
-#include "loaders/store/schema.h"
 
 #include <sys/stat.h>
 
@@ -95,18 +95,18 @@ static int copy_all(td_db *db, const char *path, sqlite3_stmt *extent, const td_
     return rc;
 }
 
-int td_export_trend_db(td_db *db, const char *path, td_text options, td_buffer *result) {
+int td_export_trend_db(td_db *db, const char *path, td_text options, td_buffer *files) {
     sqlite3_stmt *extent = NULL;
     int rc = check_request(db, path, options);
-    if (rc == SQLITE_OK) rc = td_schema_require(db);
-    /* While this query is open, all the others see the same state of the file. */
-    if (rc == SQLITE_OK) rc = td_db_query(db, read_extent_sql, TD_EMPTY_TUPLE, &extent);
+
+    if (rc == SQLITE_OK)
+        rc = td_db_query(db, read_extent_sql, TD_TUPLE(td_int(TD_KIND_MONITOR)), &extent);
     if (rc == SQLITE_DONE) return td_fail(db->err, SQLITE_CORRUPT, "global_stats has lost its row");
     if (rc != SQLITE_ROW) return rc;
 
     td_map metrics = {0};
     rc = td_overview_gather(db, &metrics);
-    if (rc == SQLITE_OK) rc = copy_all(db, path, extent, &metrics, result);
+    if (rc == SQLITE_OK) rc = copy_all(db, path, extent, &metrics, files);
     td_map_free(&metrics);
     td_db_stop(extent);
     return rc;

@@ -1,8 +1,9 @@
 #include "ext/msprobe/output.h"
 
+#include "ext/export/text_file.h"
 #include "ext/msprobe/output.sql.h"
 #include "loaders/base/path.h"
-#include "loaders/read/json_write.h"
+
 #include "loaders/records/clamp.h"
 #include "loaders/store/bulk.h"
 
@@ -28,11 +29,7 @@ static void choose_columns(td_output *output, td_output_kind kind, td_statistic_
 }
 
 static int create_file(td_output *output) {
-    uint64_t unique;
-    sqlite3_randomness(sizeof unique, &unique);
-    /* "./" keeps a relative path from being read as a URI. */
-    output->temporary = sqlite3_mprintf("%s%s.%llx.part", output->path[0] == '/' ? "" : "./",
-                                        output->path, (unsigned long long)unique);
+    output->temporary = td_temporary_name(output->path);
     if (!output->temporary) return SQLITE_NOMEM;
     int flags = SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE | SQLITE_OPEN_NOMUTEX;
     int rc = sqlite3_open_v2(output->temporary, &output->db.handle, flags, NULL);
@@ -127,10 +124,7 @@ int td_output_commit(td_output *output, td_buffer *result) {
     if (rename(output->temporary, output->path) != 0)
         return td_fail_errno(output->db.err, SQLITE_IOERR, output->path);
 
-    td_buffer_add_char(result, '{');
-    td_json_write_string_member(result, "path", output->path);
-    td_json_write_int_member(result, "rows", rows);
-    td_buffer_add_char(result, '}');
+    td_list_file(result, output->path, rows);
     return SQLITE_OK;
 }
 

@@ -16,7 +16,7 @@ typedef struct call {
 } call;
 
 static bool is_root(td_text key, td_link link) {
-    if (link.parent.data || td_text_find(key, td_text_of(".backward"))) return false;
+    if (link.parent.data || td_text_has(key, ".backward")) return false;
     return td_text_starts_with(key, "Module") || td_text_starts_with(key, "Cell") ||
            td_text_starts_with(key, "optimizer");
 }

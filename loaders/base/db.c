@@ -39,9 +39,18 @@ int td_db_next(td_db *db, sqlite3_stmt *row) {
     return rc;
 }
 
+int td_db_finish(td_db *db, sqlite3_stmt *statement) {
+    int rc;
+    do {
+        rc = td_db_next(db, statement);
+    } while (rc == SQLITE_ROW);
+    return td_done(rc);
+}
+
 int td_db_query(td_db *db, const char *sql, td_tuple arguments, sqlite3_stmt **row) {
     int rc = td_db_prepare(db, sql, row);
-    for (size_t i = 0; rc == SQLITE_OK && i < arguments.count; i++)
+    for (size_t i = 0;
+         rc == SQLITE_OK && i < arguments.count && (int)i < sqlite3_bind_parameter_count(*row); i++)
         rc = td_db_check(db, td_db_bind(*row, (int)i + 1, arguments.fields[i]));
     return rc == SQLITE_OK ? td_db_next(db, *row) : rc;
 }
@@ -49,9 +58,7 @@ int td_db_query(td_db *db, const char *sql, td_tuple arguments, sqlite3_stmt **r
 int td_db_execute(td_db *db, const char *sql, td_tuple arguments) {
     sqlite3_stmt *row = NULL;
     int rc = td_db_query(db, sql, arguments, &row);
-    while (rc == SQLITE_ROW)
-        rc = td_db_next(db, row);
-    return td_done(rc);
+    return rc == SQLITE_ROW ? td_db_finish(db, row) : td_done(rc);
 }
 
 int td_db_script(td_db *db, const char *format, ...) {

@@ -17,9 +17,10 @@ int td_db_execute(td_db *db, const char *sql, td_tuple arguments);
 int td_db_script(td_db *db, const char *format, ...);
 
 /* Starts a query. Each returns SQLITE_ROW, SQLITE_DONE or an error; a caller that stops at a row
- * calls td_db_stop. Text arguments must outlive the query. */
+ * calls td_db_stop. Text arguments must outlive the query; spare arguments are ignored. */
 int td_db_query(td_db *db, const char *sql, td_tuple arguments, sqlite3_stmt **row);
 int td_db_next(td_db *db, sqlite3_stmt *row);
+int td_db_finish(td_db *db, sqlite3_stmt *statement); /* steps to the end: SQLITE_OK or an error */
 void td_db_stop(sqlite3_stmt *row);
 
 /* The first column of the first row; TD_NO_INT if that is NULL or there is no row. */

@@ -180,6 +180,30 @@ bool td_parse_double(td_text text, double *value) {
     return true;
 }
 
+bool td_parse_scaled(td_text text, int power, int64_t *value) {
+    const uint64_t limit = UINT64_C(1) << 62;
+    bool negative = take_sign(&text);
+    decimal number = {0};
+    if (text.size == 0 || !scan_decimal(text, &number)) return false;
+
+    /* So many of the significant digits stand before the point; the next one rounds. */
+    int64_t whole = number.count == 0 ? -1 : (int64_t)number.count + number.exponent + power;
+    if (whole > MOST_DIGITS) return false;
+    uint64_t result = 0;
+    const char *at = number.digits.data;
+    const char *end = td_text_end(number.digits);
+    while (at < end && (*at == '0' || *at == '.'))
+        at++;
+    for (int64_t i = 0; i <= whole; i++) {
+        if (at < end && *at == '.') at++;
+        unsigned digit = at < end ? (unsigned)(*at++ - '0') : 0;
+        result = i < whole ? result * 10 + digit : result + (digit >= 5);
+    }
+    if (result >= limit) return false;
+    *value = negative ? -(int64_t)result : (int64_t)result;
+    return true;
+}
+
 bool td_parse_statistic(td_text text, double *value) {
     if (td_parse_double(text, value)) return true;
     bool is_true = td_text_is_nocase(text, "true");

@@ -19,7 +19,10 @@ bool td_parse_digits(td_text text, int64_t *value);
 bool td_parse_int(td_text text, int64_t *value);
 /* A decimal number, correctly rounded, or nan, inf or infinity in any letter case. */
 bool td_parse_double(td_text text, double *value);
-/* A number as above, or true or false in any letter case, which are 1 and 0. */
+/* A decimal number times 10 to the `power`, rounded to the nearest integer with no detour through
+ * a double: microseconds become nanoseconds with 3. Its magnitude must stay below 2^62. */
+bool td_parse_scaled(td_text text, int power, int64_t *value);
+/* A number as td_parse_double reads it, or true or false in any letter case, which are 1 and 0. */
 bool td_parse_statistic(td_text text, double *value);
 
 #endif

@@ -39,6 +39,14 @@ int td_path_make_folders(const char *path, td_error *err) {
     return rc;
 }
 
+int td_path_make_temporary(char **path, int *descriptor, td_error *err) {
+    const char *folder = getenv("TMPDIR");
+    *path = sqlite3_mprintf("%s/trenddb-XXXXXX", folder && *folder ? folder : "/tmp");
+    if (!*path) return SQLITE_NOMEM;
+    *descriptor = mkstemp(*path);
+    return *descriptor >= 0 ? SQLITE_OK : td_fail_errno(err, SQLITE_IOERR, *path);
+}
+
 int td_fail_errno(td_error *err, int rc, const char *what) {
     int number = errno;
     char cause[128];

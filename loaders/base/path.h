@@ -12,6 +12,9 @@ bool td_path_same_file(const char *a, const char *b);
 /* Makes the folder and those above it, where they are missing. */
 int td_path_make_folders(const char *path, td_error *err);
 
+/* Creates a file in $TMPDIR or /tmp. Free `*path` with sqlite3_free whatever the result. */
+int td_path_make_temporary(char **path, int *descriptor, td_error *err);
+
 /* Fails with "<what>: <the text of errno>". */
 int td_fail_errno(td_error *err, int rc, const char *what);
 

@@ -30,12 +30,17 @@ int td_read_string(const td_setting *setting, const cJSON *value, void *field, t
     return SQLITE_OK;
 }
 
+int td_strings_add(td_strings *strings, const char *string) {
+    if (!string || !TD_RESERVE(strings->items, strings->capacity, strings->count + 1))
+        return SQLITE_NOMEM;
+    strings->items[strings->count++] = string;
+    return SQLITE_OK;
+}
+
 static int add_string(td_strings *strings, const cJSON *value, td_error *err) {
     if (!cJSON_IsString(value) || !*value->valuestring)
         return td_fail(err, TD_MISUSE, "must be a string or a list of strings, none of them empty");
-    if (!TD_RESERVE(strings->items, strings->capacity, strings->count + 1)) return SQLITE_NOMEM;
-    strings->items[strings->count++] = value->valuestring;
-    return SQLITE_OK;
+    return td_strings_add(strings, value->valuestring);
 }
 
 int td_read_strings(const td_setting *setting, const cJSON *value, void *field, td_error *err) {

@@ -28,6 +28,9 @@ typedef struct td_strings {
     size_t count, capacity;
 } td_strings;
 
+/* `string` is not copied. NULL is taken for a copy that failed. */
+int td_strings_add(td_strings *strings, const char *string);
+
 td_setting_reader td_read_flag;    /* bool */
 td_setting_reader td_read_integer; /* int64_t */
 td_setting_reader td_read_string;  /* const char * */

@@ -5,7 +5,7 @@ static int open_disk(td_db *disk) {
     int rc = td_db_check(disk, sqlite3_open_v2("", &disk->handle, flags, NULL));
     if (rc != SQLITE_OK) return rc;
     return td_db_script(disk, "PRAGMA journal_mode = OFF; BEGIN;"
-                              "CREATE TABLE map (key TEXT PRIMARY KEY, value BLOB)");
+                              "CREATE TABLE map (key TEXT PRIMARY KEY, value BLOB) WITHOUT ROWID");
 }
 
 static int put_on_disk(td_db *disk, td_text key, td_text packed) {

@@ -56,6 +56,10 @@ const char *td_text_find(td_text text, td_text needle) {
     return NULL;
 }
 
+bool td_text_has(td_text text, const char *part) {
+    return td_text_find(text, td_text_of(part)) != NULL;
+}
+
 static bool is_blank(char c) {
     return c == ' ' || c == '\t';
 }

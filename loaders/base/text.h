@@ -51,7 +51,8 @@ bool td_text_is_nocase(td_text text, const char *string);        /* ASCII, whate
 bool td_text_is_among(td_text text, const char *const *choices); /* NULL after the last */
 bool td_text_is_digits(td_text text);                            /* one or more, ASCII */
 const char *td_text_find(td_text text, td_text needle);          /* the first occurrence, or NULL */
-td_text td_text_trim(td_text text);                              /* of spaces and tabs */
+bool td_text_has(td_text text, const char *part);
+td_text td_text_trim(td_text text); /* of spaces and tabs */
 
 /* Each takes the first or last part off `rest`. Empty parts count, so "a." has two.
  * After the final part `rest` is TD_NO_TEXT, and so is every further result. */

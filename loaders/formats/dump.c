@@ -7,6 +7,8 @@
 #include "loaders/read/json.h"
 #include "loaders/read/json_write.h"
 
+enum { CONSTRUCT_FILE = 1, STACK_FILE };
+
 typedef struct dump {
     td_task *task;
     td_json json;
@@ -18,22 +20,27 @@ typedef struct dump {
     td_buffer details; /* the members beside "data" */
 } dump;
 
-static bool head_has(const td_candidate *file, const char *text) {
-    return td_text_find(file->head, td_text_of(text)) != NULL;
-}
-
 static bool looks_like_dump(const td_candidate *file) {
-    return head_has(file, "\"data\"") && head_has(file, "\"task\"") && head_has(file, "\"level\"");
+    return td_text_has(file->head, "\"data\"") && td_text_has(file->head, "\"task\"") &&
+           td_text_has(file->head, "\"level\"");
 }
 
 static bool matches_debug(const td_candidate *file) {
     return td_text_is(td_path_name(file->path, 0), "debug.json") ||
-           (looks_like_dump(file) && head_has(file, ".debug\""));
+           (looks_like_dump(file) && td_text_has(file->head, ".debug\""));
 }
 
 static bool matches_dump(const td_candidate *file) {
     return td_text_is(td_path_name(file->path, 0), "dump.json") ||
            (looks_like_dump(file) && !matches_debug(file));
+}
+
+static const char *name_companion(td_text path, int file, td_buffer *name) {
+    if (!td_text_is(td_path_name(path, 0), "dump.json") || file > STACK_FILE) return NULL;
+    const char *format = file == CONSTRUCT_FILE ? "construct" : "stack";
+    td_buffer_add_string(name, format);
+    td_buffer_add_string(name, ".json");
+    return format;
 }
 
 static bool is_refused(const dump *file, int companion) {
@@ -43,18 +50,19 @@ static bool is_refused(const dump *file, int companion) {
 /* A damaged companion costs only what it would have added. */
 static int read_companions(dump *file) {
     td_task *task = file->task;
-    const char *construct = task->job->files[TD_CONSTRUCT_FILE].path;
-    const char *stacks = task->job->files[TD_STACK_FILE].path;
+    if (task->job->file_count <= STACK_FILE) return SQLITE_OK;
+    const char *construct = task->job->files[CONSTRUCT_FILE].path;
+    const char *stacks = task->job->files[STACK_FILE].path;
     int rc = SQLITE_OK;
     if (construct) {
         rc = td_construct_read(&file->construct, construct, task->meter, task->err);
-        rc = td_task_settle(task, TD_CONSTRUCT_FILE, rc);
-        if (is_refused(file, TD_CONSTRUCT_FILE)) td_spill_map_free(&file->construct.links);
+        rc = td_task_settle(task, CONSTRUCT_FILE, rc);
+        if (is_refused(file, CONSTRUCT_FILE)) td_spill_map_free(&file->construct.links);
     }
     if (rc == SQLITE_OK && stacks) {
         rc = td_stacks_read(&file->stacks, stacks, task->meter, task->err);
-        rc = td_task_settle(task, TD_STACK_FILE, rc);
-        if (is_refused(file, TD_STACK_FILE)) td_stacks_free(&file->stacks);
+        rc = td_task_settle(task, STACK_FILE, rc);
+        if (is_refused(file, STACK_FILE)) td_stacks_free(&file->stacks);
     }
     return rc;
 }
@@ -158,7 +166,7 @@ const td_format td_dump_format = {
     .matches = matches_dump,
     .locate = td_dump_locate,
     .load = load,
-    .file_names = {"dump.json", "construct.json", "stack.json"},
+    .name_companion = name_companion,
 };
 
 const td_format td_debug_format = {

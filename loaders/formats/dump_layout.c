@@ -23,15 +23,20 @@ static int rank_process(td_text step_folder, td_job *job) {
 
 int td_dump_locate(td_text path, const td_options *options, td_job *job) {
     td_text process = td_path_name(path, 1);
-    int64_t step = 0;
-    if (!td_numbered_name(process, "step", &step))
-        td_numbered_name(td_path_name(path, 2), "step", &step);
-    job->first_step = job->step = step + options->step_offset;
+    td_text step_folder = td_text_starts_with(process, "step") ? process : td_path_name(path, 2);
+    job->step = 0;
+    if (!td_numbered_name(step_folder, "step", &job->step) &&
+        td_text_starts_with(step_folder, "step"))
+        job->doubt = "its folder is not called step<N>, so it is taken for step 0";
+    job->first_step = job->step;
     job->origin = path;
 
     job->rank = options->as_rank;
     if (td_numbered_name(process, "proc", &job->process_id))
         return rank_process(td_path_folder(td_path_folder(path)), job);
-    td_numbered_name(process, "rank", &job->rank);
+    bool has_rank = td_numbered_name(process, "rank", &job->rank) ||
+                    td_numbered_name(process, "rank_", &job->rank);
+    if (!has_rank && td_text_starts_with(process, "rank") && !td_text_is(process, "rank"))
+        job->doubt = "its folder is not called rank<N>, so its rank is taken to be unknown";
     return SQLITE_OK;
 }

@@ -4,8 +4,9 @@
 
 /* The first that matches wins. */
 static const td_format *const formats[] = {
-    &td_trend_db_format, &td_dump_format,       &td_debug_format,      &td_dump_log_format,
-    &td_graph_format,    &td_monitor_v2_format, &td_monitor_v1_format,
+    &td_ascend_format,     &td_trend_db_format,   &td_trace_format,    &td_mindspore_format,
+    &td_dump_format,       &td_debug_format,      &td_dump_log_format, &td_graph_format,
+    &td_monitor_v2_format, &td_monitor_v1_format,
 };
 
 static bool is_called(const td_format *format, const char *name) {
@@ -22,11 +23,29 @@ const td_format *td_format_detect(const td_candidate *file, const char *wanted) 
     return file->head.data ? first_wanted : NULL;
 }
 
+const td_format *td_format_recognize(const td_candidate *file, const char *wanted) {
+    for (size_t i = 0; i < TD_COUNT(formats); i++)
+        if ((!wanted || is_called(formats[i], wanted)) && formats[i]->recognizes &&
+            formats[i]->recognizes(file))
+            return formats[i];
+    return NULL;
+}
+
+const td_format *td_format_of_folders(const char *wanted) {
+    for (size_t i = 0; i < TD_COUNT(formats); i++)
+        if ((!wanted || is_called(formats[i], wanted)) && formats[i]->gather) return formats[i];
+    return NULL;
+}
+
+bool td_format_is_profile(const td_format *format) {
+    return td_text_is(td_text_of(format->family), "profile");
+}
+
 int td_format_check_name(const char *name, td_error *err) {
     for (size_t i = 0; i < TD_COUNT(formats); i++)
         if (is_called(formats[i], name)) return SQLITE_OK;
-    td_error_set(err, TD_NO_OFFSET, "unknown format \"%.200s\"; the formats are auto, monitor",
-                 name);
+    td_error_set(err, TD_NO_OFFSET,
+                 "unknown format \"%.200s\"; the formats are auto, monitor, profile", name);
     for (size_t i = 0; i < TD_COUNT(formats); i++)
         td_error_set(err, TD_NO_OFFSET, "%s, %s", err->message, formats[i]->name);
     return TD_MISUSE;
@@ -37,5 +56,5 @@ bool td_numbered_name(td_text name, const char *prefix, int64_t *number) {
 }
 
 bool td_first_line_has(td_text head, const char *word) {
-    return td_text_find(td_text_take_first(&head, '\n'), td_text_of(word)) != NULL;
+    return td_text_has(td_text_take_first(&head, '\n'), word);
 }

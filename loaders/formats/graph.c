@@ -74,7 +74,7 @@ static bool matches(const td_candidate *file) {
 static int locate(td_text path, const td_options *options, td_job *job) {
     int64_t step = 0;
     td_parse_digits(td_path_name(path, STEP_LEVEL), &step);
-    job->first_step = job->step = step + options->step_offset;
+    job->first_step = job->step = step;
     job->rank = options->as_rank;
     job->origin = path;
     td_text rank_folder = td_path_name(path, RANK_LEVEL);

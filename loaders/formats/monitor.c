@@ -68,7 +68,7 @@ static int read_place(monitor *file, td_row *row) {
     td_target *target = &row->target;
     int rc = file->is_v2 ? read_v2_metric(file, row) : SQLITE_OK;
     if (rc == SQLITE_OK) rc = td_cell_int(&file->table, header->step, &row->step);
-    row->step += file->task->options->step_offset;
+    row->step += file->task->job->step_offset;
 
     if (rc == SQLITE_OK && cell(file, header->vpp_stage).size > 0)
         rc = td_cell_int(&file->table, header->vpp_stage, &target->vpp_stage);
@@ -117,8 +117,10 @@ static bool is_no_tensor(const monitor *file, const td_row *row) {
     if (row->values.numbers || row->form.shape.data) return false;
     if (row->values.nans & TD_BIT(TD_NANS)) return true;
     if (file->header.shape != TD_NO_COLUMN) return !td_text_is(row->metric.name, "other");
-    return td_text_is(row->metric.name, "actv_grad") &&
-           td_text_find(row->item.name, td_text_of("input"));
+    td_text name = row->item.name;
+    td_text last = td_text_take_last(&name, '.');
+    bool is_input = td_text_cut_prefix(&last, "input") && (last.size == 0 || last.data[0] == '_');
+    return is_input && td_text_is(row->metric.name, "actv_grad");
 }
 
 static int read_tensor(monitor *file, const td_tensor_columns *tensor, td_row *row) {
@@ -139,7 +141,8 @@ static int read_tensor(monitor *file, const td_tensor_columns *tensor, td_row *r
 
 static int read_line(void *context) {
     monitor *file = context;
-    td_row row = td_row_make(file->task->job->rank, 0, (td_metric){file->metric, TD_KIND_MONITOR});
+    td_row row = td_row_make(file->task->job->rank, file->task->job->first_step,
+                             (td_metric){file->metric, TD_KIND_MONITOR});
     if (is_collective(file)) realign_collective(file);
     int rc = read_place(file, &row);
     if (rc == SQLITE_OK) rc = read_description(file, &row);
@@ -157,11 +160,24 @@ static int read_metric(monitor *file) {
     return SQLITE_OK;
 }
 
+/* Without the column, the rows are all of the first step in the file's name. */
+static int check_step(monitor *file) {
+    td_monitor_name name;
+    if (file->header.step != TD_NO_COLUMN) return SQLITE_OK;
+    if (td_monitor_name_parse(td_path_name(td_text_of(td_job_path(file->task->job)), 0), &name) &&
+        name.first_step == name.last_step)
+        return SQLITE_OK;
+    return td_task_warn(file->task, TD_WARN_UNSURE_PLACE, TD_NO_OFFSET,
+                        "it has no column step, so all its rows are taken for step %lld",
+                        (long long)file->task->job->first_step);
+}
+
 static int load(td_task *task) {
     monitor file = {.task = task, .is_v2 = task->job->format == &td_monitor_v2_format};
     int rc = td_table_open(&file.table, td_job_path(task->job), task->meter, task->err);
     if (rc == SQLITE_OK && !file.is_v2) rc = read_metric(&file);
     if (rc == SQLITE_OK) rc = td_monitor_header_read(&file.header, &file.table, file.is_v2);
+    if (rc == SQLITE_OK) rc = check_step(&file);
     for (int i = 0; rc == SQLITE_OK && i < file.header.unknown_count; i++)
         rc = td_task_warn(task, TD_WARN_UNKNOWN_COLUMN, TD_NO_OFFSET,
                           "\"%.*s\" is no known statistic; it is kept in the column extra",

@@ -3,11 +3,11 @@
 #include "loaders/base/number.h"
 #include "loaders/base/path.h"
 
-/* Times are only ever compared, so every month may have 31 days. */
-enum { MONTHS = 12, DAYS = 31, SECONDS_IN_YEAR = MONTHS * DAYS * 24 * 60 * 60 };
+enum { MONTHS = 12, DAYS = 31 };
 
-static bool parse_steps(td_text text, int64_t *first) {
-    return td_parse_digits(td_text_take_first(&text, '-'), first) && td_text_is_digits(text);
+static bool parse_steps(td_text text, td_monitor_name *name) {
+    return td_parse_digits(td_text_take_first(&text, '-'), &name->first_step) &&
+           td_parse_digits(text, &name->last_step);
 }
 
 static bool is_word(td_text text) {
@@ -26,7 +26,7 @@ bool td_monitor_name_parse(td_text file_name, td_monitor_name *name) {
     if (name->is_part) steps = td_text_take_last(&file_name, '_');
     name->is_v2 = td_text_cut_prefix(&steps, "step");
     name->metric = file_name;
-    return is_word(file_name) && parse_steps(steps, &name->first_step);
+    return is_word(file_name) && parse_steps(steps, name);
 }
 
 static int64_t parse_time(td_text text) {
@@ -61,11 +61,6 @@ bool td_monitor_folder_parse(td_text folder_name, int64_t *rank, int64_t *starte
         return true;
     }
     return false;
-}
-
-bool td_started_later(int64_t started, int64_t other) {
-    int64_t ahead = (started - other + SECONDS_IN_YEAR) % SECONDS_IN_YEAR;
-    return ahead > 0 && ahead < SECONDS_IN_YEAR / 2;
 }
 
 /* Inside a monitor's own folder any metric is taken, for the sake of newer releases. */

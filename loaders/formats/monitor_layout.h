@@ -7,7 +7,7 @@
 
 typedef struct td_monitor_name {
     td_text metric; /* in v2, the monitor */
-    int64_t first_step;
+    int64_t first_step, last_step;
     bool is_v2, is_part;
 } td_monitor_name;
 
@@ -16,8 +16,6 @@ bool td_monitor_name_parse(td_text file_name, td_monitor_name *name);
 
 /* Reads the name of a v1 folder. `*started` is TD_NO_INT if it does not begin with a time. */
 bool td_monitor_folder_parse(td_text folder_name, int64_t *rank, int64_t *started);
-/* The names give no year, so the later of two starts is the one less than half a year ahead. */
-bool td_started_later(int64_t started, int64_t other);
 
 bool td_monitor_v1_matches(const td_candidate *file);
 bool td_monitor_v2_matches(const td_candidate *file);

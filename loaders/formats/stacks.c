@@ -17,7 +17,7 @@ static bool is_list_of_strings(const td_json_value *value) {
 /* A frame reads "File <path>, line <n>, in <function>, \n <source>". */
 static bool frame_has(const td_json_value *frame, const char *text) {
     td_text rest = frame->text;
-    return td_text_find(td_text_take_first(&rest, '\n'), td_text_of(text)) != NULL;
+    return td_text_has(td_text_take_first(&rest, '\n'), text);
 }
 
 /* Newer dumps do not mark recomputation, but it runs inside autograd's backward. */

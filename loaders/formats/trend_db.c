@@ -1,4 +1,5 @@
 /* A *.trend.db that msprobe's data2db wrote. */
+#include "loaders/base/identity.h"
 #include "loaders/base/number.h"
 #include "loaders/formats/format.h"
 #include "loaders/formats/trend_db.sql.h"
@@ -6,7 +7,6 @@
 #include "loaders/names/tags.h"
 #include "loaders/read/database.h"
 #include "loaders/records/clamp.h"
-#include "loaders/store/schema.h"
 
 #include <float.h>
 
@@ -32,6 +32,7 @@ static int locate(td_text path, const td_options *options, td_job *job) {
 }
 
 static td_kind kind_of(td_text metric) {
+    if (td_text_ends_with(metric, "_time") || td_text_is(metric, "memory")) return TD_KIND_PROFILE;
     if (td_text_is(metric, td_direction_word(TD_DEBUG))) return TD_KIND_DEBUG;
     for (td_direction direction = TD_FORWARD; direction <= TD_NO_DIRECTION; direction++)
         if (td_text_is(metric, td_direction_word(direction))) return TD_KIND_DUMP;
@@ -88,9 +89,9 @@ static int read_row(trend_db *source) {
         rc = td_mapping_apply(&options->mapping, &source->renamer, &row.target.name);
     if (rc != SQLITE_OK) return rc;
 
-    row.step += options->step_offset;
+    row.step += source->task->job->step_offset;
     row.metric.kind = kind_of(row.metric.name);
-    if (row.metric.kind != TD_KIND_DUMP || td_dump_key_is_module(row.item.name))
+    if (row.metric.kind == TD_KIND_MONITOR || td_dump_key_is_module(row.item.name))
         row.item.layer = td_layer_of(row.target.name);
     td_row_judge(&row);
     if (td_options_select(options, row.item.name)) return td_task_add_row(source->task, &row);

@@ -22,12 +22,10 @@ static int copy_rest(td_input *input, FILE *copy, td_error *err) {
 }
 
 static int unpack(td_database *database, td_input *input, td_error *err) {
-    const char *folder = getenv("TMPDIR");
-    char *path = sqlite3_mprintf("%s/trenddb-XXXXXX", folder && *folder ? folder : "/tmp");
-    if (!path) return SQLITE_NOMEM;
-    int descriptor = mkstemp(path);
-    if (descriptor < 0) {
-        int rc = td_fail_errno(err, SQLITE_IOERR, path);
+    char *path = NULL;
+    int descriptor;
+    int rc = td_path_make_temporary(&path, &descriptor, err);
+    if (rc != SQLITE_OK) {
         sqlite3_free(path);
         return rc;
     }
@@ -37,7 +35,7 @@ static int unpack(td_database *database, td_input *input, td_error *err) {
         (void)close(descriptor);
         return SQLITE_NOMEM;
     }
-    int rc = copy_rest(input, copy, err);
+    rc = copy_rest(input, copy, err);
     if (fclose(copy) != 0 && rc == SQLITE_OK) rc = td_fail_errno(err, SQLITE_IOERR, path);
     return rc;
 }

@@ -8,7 +8,12 @@
 #include <unistd.h>
 #include <zlib.h>
 
-enum { FIRST_WINDOW = 96 << 10, LARGEST_WINDOW = 24 << 20, GZIP_HEADER = 16 };
+enum {
+    FIRST_WINDOW = 96 << 10,
+    MODEST_WINDOW = 512 << 10,
+    LARGEST_WINDOW = 24 << 20,
+    GZIP_HEADER = 16
+};
 
 struct td_gzip {
     z_stream stream;
@@ -134,6 +139,8 @@ int td_input_more(td_input *input, td_error *err) {
                           LARGEST_WINDOW >> 20);
 
     if (kept > input->capacity / 2 && input->capacity < LARGEST_WINDOW) {
+        if (input->capacity >= MODEST_WINDOW && input->meter && input->meter->await_turn)
+            input->meter->await_turn();
         char *data = realloc(input->data, input->capacity * 2 + TD_INPUT_PADDING);
         if (!data) return SQLITE_NOMEM;
         input->capacity *= 2;

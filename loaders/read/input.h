@@ -14,6 +14,9 @@ enum { TD_INPUT_PADDING = 16 };
 typedef struct td_meter {
     atomic_int_fast64_t bytes_read;
     atomic_bool cancelled;
+    /* Called before a window grows large, so that only one thread at a time has one. May be NULL.
+     */
+    void (*await_turn)(void);
 } td_meter;
 
 typedef struct td_input {

@@ -36,39 +36,70 @@ static int skip_space(td_json *json) {
     }
 }
 
-int td_json_enter_object(td_json *json, const char *what) {
+int td_json_peek(td_json *json, char *first) {
+    int rc = skip_space(json);
+    *first = *json->input.at;
+    return rc;
+}
+
+static int enter(td_json *json, char opener, const char *what) {
     int rc = skip_space(json);
     if (rc != SQLITE_OK) return rc;
     if (json->input.at == json->input.end) return td_input_more(&json->input, json->err);
-    if (*json->input.at != '{') return td_json_reject(json, "%s is not a JSON object", what);
+    if (*json->input.at != opener)
+        return td_json_reject(json, "%s is not a JSON %s", what,
+                              opener == '{' ? "object" : "array");
     json->input.at++;
     json->is_first = true;
     return SQLITE_OK;
 }
 
-/* One try at the next member, within the current window. */
-static const char *parse_member(td_json *json, const char *large, bool *is_closed) {
+int td_json_enter_object(td_json *json, const char *what) {
+    return enter(json, '{', what);
+}
+
+int td_json_enter_array(td_json *json, const char *what) {
+    return enter(json, '[', what);
+}
+
+static bool is_called(td_text key, const char *pattern) {
+    td_text name = td_text_of(pattern);
+    if (td_text_cut_suffix(&name, "*") && key.size > name.size) key.size = name.size;
+    return td_text_equal(key, name);
+}
+
+/* One try at the next child, within the current window. */
+static const char *parse_child(td_json *json, char closer, const char *large, bool *is_closed) {
     td_json_parser *parser = &json->parser;
     td_text key = TD_NO_TEXT;
     td_json_parser_reset(parser, json->input.end);
     const char *at =
-        td_json_parse_lead(parser, json->input.at, '}', json->is_first, &key, is_closed);
-    if (!at || *is_closed || (large && td_text_is(key, large))) return at;
+        td_json_parse_lead(parser, json->input.at, closer, json->is_first, &key, is_closed);
+    json->key = key;
+    if (!at || *is_closed || (large && is_called(key, large))) return at;
     json->record_offset = td_input_offset(&json->input, at);
     return td_json_parse_value(parser, at, key);
 }
 
-int td_json_next_member_except(td_json *json, const char *large, const td_json_value **member) {
+static int next_child(td_json *json, char closer, const char *large, const td_json_value **child) {
     bool is_closed = false;
     const char *end;
-    while (!(end = parse_member(json, large, &is_closed))) {
+    while (!(end = parse_child(json, closer, large, &is_closed))) {
         int rc = recover(json);
         if (rc != SQLITE_OK) return rc;
     }
     advance(&json->input, end);
     json->is_first = false;
-    *member = json->parser.count > 0 ? json->parser.values : NULL;
+    *child = json->parser.count > 0 ? json->parser.values : NULL;
     return is_closed ? SQLITE_DONE : SQLITE_ROW;
+}
+
+int td_json_next_element(td_json *json, const td_json_value **element) {
+    return next_child(json, ']', NULL, element);
+}
+
+int td_json_next_member_except(td_json *json, const char *large, const td_json_value **member) {
+    return next_child(json, '}', large, member);
 }
 
 int td_json_next_member(td_json *json, const td_json_value **member) {

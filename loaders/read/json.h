@@ -11,6 +11,7 @@ typedef struct td_json {
     td_json_parser parser;
     td_error *err;
     int64_t record_offset; /* where the latest value began */
+    td_text key;           /* of the member that was left unread */
     bool is_first;         /* the current container has had no child yet */
 } td_json;
 
@@ -23,8 +24,13 @@ int td_json_enter_object(td_json *json, const char *what);
 /* The next member, whole: SQLITE_ROW, or SQLITE_DONE on leaving the object. */
 int td_json_next_member(td_json *json, const td_json_value **member);
 /* As above, but the member called `large` is left unread, for the caller to enter, and
- * `*member` is then NULL. */
+ * `*member` is then NULL. A `*` at the end of `large` stands for any text. */
 int td_json_next_member_except(td_json *json, const char *large, const td_json_value **member);
+/* Enters the array that comes next, and takes its elements, in the same way. */
+int td_json_enter_array(td_json *json, const char *what);
+int td_json_next_element(td_json *json, const td_json_value **element);
+/* The first byte of the value that comes next; NUL at the end of the file. */
+int td_json_peek(td_json *json, char *first);
 /* Checks that nothing follows the outermost value. */
 int td_json_finish(td_json *json);
 

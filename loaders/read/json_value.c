@@ -190,7 +190,7 @@ void td_json_parser_free(td_json_parser *parser) {
 }
 
 const td_json_value *td_json_member(const td_json_value *object, const char *key) {
-    if (object->type != TD_JSON_OBJECT) return NULL;
+    if (!td_json_is(object, TD_JSON_OBJECT)) return NULL;
     td_text wanted = td_text_of(key);
     TD_JSON_EACH (member, object)
         if (td_text_equal(member->key, wanted)) return member;

@@ -25,8 +25,14 @@ typedef struct td_json_value {
     for (const td_json_value *(child) = (parent) + 1; (child) < (parent) + (parent)->span;         \
          (child) += (child)->span)
 
-/* The member of an object, or NULL. */
+/* The member of an object, or NULL. `object` may be NULL, or no object. */
 const td_json_value *td_json_member(const td_json_value *object, const char *key);
+
+/* The text of a string or a number; TD_NO_TEXT for anything else, NULL included. */
+static inline td_text td_json_text(const td_json_value *value) {
+    bool has_text = value && (value->type == TD_JSON_STRING || value->type == TD_JSON_NUMBER);
+    return has_text ? value->text : TD_NO_TEXT;
+}
 
 static inline bool td_json_is(const td_json_value *value, td_json_type type) {
     return value && value->type == type;

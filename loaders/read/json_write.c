@@ -2,11 +2,12 @@
 
 static void write_escape(td_buffer *out, unsigned char c) {
     static const char hex[] = "0123456789abcdef";
+    static const char meanings[] = "\"\\\b\f\n\r\t";
+    static const char letters[] = "\"\\bfnrt";
+    const char *meaning = memchr(meanings, c, sizeof meanings - 1);
     td_buffer_add_char(out, '\\');
-    if (c == '"' || c == '\\') {
-        td_buffer_add_char(out, (char)c);
-    } else if (c == '\n') {
-        td_buffer_add_char(out, 'n');
+    if (meaning) {
+        td_buffer_add_char(out, letters[meaning - meanings]);
     } else {
         td_buffer_add_string(out, "u00");
         td_buffer_add_char(out, hex[c >> 4]);

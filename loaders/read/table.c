@@ -51,6 +51,8 @@ int td_table_next(td_table *table) {
     }
     bool is_short = csv->count < (size_t)table->width;
     if (is_short && csv->lacks_line_end) return fail_cut(table);
+    if (is_short && table->least_width > 0 && csv->count >= (size_t)table->least_width)
+        return SQLITE_ROW;
     if (!is_short && filled_width(csv) <= table->width) return SQLITE_ROW;
     return td_csv_reject(csv, "%zu cells, but the header has %d", csv->count, table->width);
 }

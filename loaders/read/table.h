@@ -10,7 +10,8 @@ typedef struct td_table {
     td_csv csv;
     td_text *names;
     int width;
-    td_arena arena; /* callers may allocate from it what lives as long as the table */
+    int least_width; /* if set, a row with so many cells is taken, though it lacks the rest */
+    td_arena arena;  /* callers may allocate from it what lives as long as the table */
 } td_table;
 
 /* Reads the header. Call td_table_close whatever the result. */
@@ -26,7 +27,7 @@ int td_table_require(td_table *table, const char *name, int *column);
 
 /* Without surrounding spaces. TD_NO_TEXT for TD_NO_COLUMN. */
 static inline td_text td_table_cell(const td_table *table, int column) {
-    if (column == TD_NO_COLUMN) return TD_NO_TEXT;
+    if (column == TD_NO_COLUMN || (size_t)column >= table->csv.count) return TD_NO_TEXT;
     td_text cell = table->csv.cells[column];
     bool is_tight = cell.size > 0 && cell.data[0] > ' ' && cell.data[cell.size - 1] > ' ';
     return is_tight ? cell : td_text_trim(cell);

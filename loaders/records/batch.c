@@ -163,8 +163,39 @@ int td_batch_add_entry(td_batch *batch, const td_entry *entry) {
     return SQLITE_OK;
 }
 
+int td_batch_add_fact(td_batch *batch, td_fact_table table, int64_t rank, int64_t step,
+                      td_tuple columns) {
+    td_facts *facts = &batch->facts[table];
+    facts->width = TD_FIRST_COLUMN_CELL + columns.count;
+    if (!TD_RESERVE(facts->cells, facts->capacity, facts->count + facts->width))
+        return SQLITE_NOMEM;
+    td_cell *row = &facts->cells[facts->count];
+    row[TD_RANK_CELL].field = td_int(rank);
+    row[TD_STEP_CELL].field = td_int(step);
+    for (size_t i = 0; i < columns.count; i++) {
+        td_cell *cell = &row[TD_FIRST_COLUMN_CELL + i];
+        td_column_kind kind = td_fact_layouts[table].columns[i].kind;
+        cell->field = columns.fields[i];
+        if (kind == TD_TYPE_ID || kind == TD_LANE_ID) {
+            cell->symbol = td_map_put(kind == TD_TYPE_ID ? &batch->types : &batch->lanes,
+                                      columns.fields[i].text, sizeof(td_symbol));
+            if (!cell->symbol) return SQLITE_NOMEM;
+        } else if (!td_arena_keep(&batch->arena, &cell->field.text)) {
+            return SQLITE_NOMEM;
+        }
+    }
+    facts->count += facts->width;
+    batch->has_facts = true;
+    batch->lacks_rank |= rank == TD_NO_INT;
+    return SQLITE_OK;
+}
+
 size_t td_batch_bytes(const td_batch *batch) {
-    return batch->row_capacity * sizeof *batch->rows +
+    size_t cells = 0;
+    for (int table = 0; table < TD_FACT_TABLES; table++)
+        cells += batch->facts[table].capacity;
+    return cells * sizeof(td_cell) + td_map_bytes(&batch->types) + td_map_bytes(&batch->lanes) +
+           batch->row_capacity * sizeof *batch->rows +
            batch->entry_capacity * sizeof *batch->entries + td_map_bytes(&batch->metrics) +
            td_map_bytes(&batch->targets) + td_map_bytes(&batch->items) +
            td_map_bytes(&batch->forms) + td_map_bytes(&batch->texts) + batch->arena.bytes;
@@ -180,6 +211,10 @@ void td_batch_free(td_batch *batch) {
         td_map_free(&batch->texts);
         td_arena_free(&batch->arena);
         td_buffer_free(&batch->packed);
+        td_map_free(&batch->types);
+        td_map_free(&batch->lanes);
+        for (int table = 0; table < TD_FACT_TABLES; table++)
+            free(batch->facts[table].cells);
         free(batch->rows);
         free(batch->entries);
         free(batch);

@@ -3,6 +3,7 @@
 #ifndef TD_BATCH_H
 #define TD_BATCH_H
 #include "loaders/base/map.h"
+#include "loaders/records/facts.h"
 #include "loaders/records/record.h"
 
 typedef struct td_symbol {
@@ -47,7 +48,10 @@ typedef struct td_batch {
     size_t row_count, row_capacity;
     td_packed_entry *entries;
     size_t entry_count, entry_capacity;
-    td_map metrics, targets, items, forms, texts;
+    td_facts facts[TD_FACT_TABLES];
+    bool has_facts;
+    bool lacks_rank, has_steps; /* of the profile that they are from */
+    td_map metrics, targets, items, forms, texts, types, lanes;
     td_arena arena;
     td_buffer packed;
 } td_batch;
@@ -55,6 +59,8 @@ typedef struct td_batch {
 td_batch *td_batch_new(void);
 int td_batch_add_row(td_batch *batch, const td_row *row);
 int td_batch_add_entry(td_batch *batch, const td_entry *entry);
+int td_batch_add_fact(td_batch *batch, td_fact_table table, int64_t rank, int64_t step,
+                      td_tuple columns);
 size_t td_batch_bytes(const td_batch *batch);
 /* Frees `batch` and those linked after it. NULL is allowed. */
 void td_batch_free(td_batch *batch);

@@ -6,17 +6,23 @@
 #include <stdlib.h>
 #include <sys/stat.h>
 
-td_job td_job_make(const struct td_format *format, td_file file) {
+int td_jobs_make(td_jobs *jobs, const struct td_format *format, const td_file *files, size_t count,
+                 td_job *job) {
     static const td_ranges all;
-    return (td_job){.format = format,
-                    .files[TD_MAIN_FILE] = file,
+    *job = (td_job){.format = format,
+                    .files = td_arena_alloc(&jobs->arena, count * sizeof *files),
+                    .file_count = (int)count,
                     .rank = TD_NO_INT,
                     .step = TD_NO_INT,
+                    .likely_rank = TD_NO_INT,
                     .process_id = TD_NO_INT,
-                    .origin = td_text_of(file.path),
+                    .origin = td_text_of(files[TD_MAIN_FILE].path),
                     .started = TD_NO_INT,
                     .ranks = &all,
                     .steps = &all};
+    if (!job->files) return SQLITE_NOMEM;
+    memcpy(job->files, files, count * sizeof *files);
+    return SQLITE_OK;
 }
 
 int td_jobs_find_file(td_jobs *jobs, const char *path, td_file *file) {
@@ -78,7 +84,7 @@ void td_jobs_sort(td_jobs *jobs) {
 int64_t td_jobs_bytes(const td_jobs *jobs) {
     int64_t bytes = 0;
     for (size_t i = 0; i < jobs->count; i++)
-        for (int file = 0; file < TD_JOB_FILES; file++)
+        for (int file = 0; file < jobs->items[i].file_count; file++)
             bytes += jobs->items[i].files[file].bytes;
     return bytes;
 }

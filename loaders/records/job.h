@@ -5,25 +5,31 @@
 #include "loaders/base/ranges.h"
 #include "loaders/base/tuple.h"
 
-/* A job's files. Only a dump.json has the other two. */
-enum { TD_MAIN_FILE, TD_CONSTRUCT_FILE, TD_STACK_FILE, TD_JOB_FILES };
+/* The first of a job's files, under which its rows are recorded. */
+enum { TD_MAIN_FILE };
 
 typedef struct td_file {
     const char *path; /* NULL if there is no such file */
     int64_t bytes, modified_ns;
+    const char *format; /* for the table `sources` */
 } td_file;
 
 typedef struct td_job {
     const struct td_format *format;
-    td_file files[TD_JOB_FILES];
-    int64_t rank, step; /* TD_NO_INT if the records give their own */
-    int64_t first_step; /* as far as the path tells: jobs run in this order */
-    int64_t process_id; /* from a folder called proc<pid>, or TD_NO_INT */
+    td_file *files;
+    int file_count;
+    bool is_folder;      /* the main file is a folder, and the others are those to read in it */
+    int64_t rank, step;  /* TD_NO_INT if the records give their own */
+    int64_t likely_rank; /* of a profile whose records tell none; or TD_NO_INT */
+    int64_t step_offset; /* `step` includes it already */
+    int64_t first_step;  /* as far as the path tells: jobs run in this order */
+    int64_t process_id;  /* from a folder called proc<pid>, or TD_NO_INT */
 
     td_text origin;    /* the start of the path that all files of one process have in common */
     int64_t started;   /* when that process began, in seconds from New Year; or TD_NO_INT */
     bool shares_steps; /* other files of its origin may hold more of the same metric and step */
 
+    const char *doubt;              /* why its rank or step may be wrong, or NULL */
     int argument;                   /* which of the paths given led to it */
     const td_ranges *ranks, *steps; /* the records to keep */
 } td_job;
@@ -35,12 +41,21 @@ typedef struct td_jobs {
     td_arena arena; /* the paths */
 } td_jobs;
 
+/* Starts have no year, so the later of two is the one less than half a year ahead. They are only
+ * ever compared, so every month has 31 days. */
+static inline bool td_started_later(int64_t started, int64_t other) {
+    enum { SECONDS_IN_YEAR = 12 * 31 * 24 * 60 * 60 };
+    int64_t ahead = (started - other + SECONDS_IN_YEAR) % SECONDS_IN_YEAR;
+    return ahead > 0 && ahead < SECONDS_IN_YEAR / 2;
+}
+
 static inline const char *td_job_path(const td_job *job) {
     return job->files[TD_MAIN_FILE].path;
 }
 
-/* A job whose path has told nothing yet, and which keeps every record. */
-td_job td_job_make(const struct td_format *format, td_file file);
+/* Starts a job with copies of `files`, whose path has told nothing yet and which keeps all. */
+int td_jobs_make(td_jobs *jobs, const struct td_format *format, const td_file *files, size_t count,
+                 td_job *job);
 
 /* Sets `file` to the regular file at `path`, or to no file if there is none. */
 int td_jobs_find_file(td_jobs *jobs, const char *path, td_file *file);

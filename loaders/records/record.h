@@ -5,7 +5,13 @@
 #include "loaders/records/values.h"
 
 /* A rank and step has one source of each kind of data. The numbers are stored, in `coverage`. */
-typedef enum td_kind { TD_KIND_DUMP, TD_KIND_DEBUG, TD_KIND_GRAPH, TD_KIND_MONITOR } td_kind;
+typedef enum td_kind {
+    TD_KIND_DUMP,
+    TD_KIND_DEBUG,
+    TD_KIND_GRAPH,
+    TD_KIND_MONITOR,
+    TD_KIND_PROFILE
+} td_kind;
 
 typedef struct td_metric {
     td_text name;

@@ -11,6 +11,9 @@ const char *td_warning_name(td_warning_kind kind) {
         [TD_WARN_UNKNOWN_KEY] = "unknown_key",   [TD_WARN_UNKNOWN_COLUMN] = "unknown_column",
         [TD_WARN_NOT_A_NUMBER] = "not_a_number", [TD_WARN_SCOPE] = "scope",
         [TD_WARN_CLAMPED] = "clamped",           [TD_WARN_SKIPPED] = "skipped",
+        [TD_WARN_UNFINISHED] = "unfinished",     [TD_WARN_NO_TIME] = "no_time",
+        [TD_WARN_UNSURE_PLACE] = "unsure_place", [TD_WARN_SHORT_ROW] = "short_row",
+        [TD_WARN_REFILTERED] = "refiltered",     [TD_WARN_VANISHED] = "vanished",
     };
     return names[kind];
 }
@@ -32,4 +35,10 @@ void td_report_free(td_report *report) {
         free(report->warnings[kind].message);
     free(report->details);
     *report = (td_report){0};
+}
+
+const char *td_report_status(const td_report *report, const char *otherwise) {
+    if (td_report_has(report, TD_WARN_REFUSED)) return "refused";
+    if (td_report_has(report, TD_WARN_CUT)) return "cut";
+    return td_report_has(report, TD_WARN_EMPTY) ? "empty" : otherwise;
 }

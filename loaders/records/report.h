@@ -20,6 +20,12 @@ typedef enum td_warning_kind {
     TD_WARN_SCOPE,
     TD_WARN_CLAMPED,
     TD_WARN_SKIPPED,
+    TD_WARN_UNFINISHED,
+    TD_WARN_NO_TIME,
+    TD_WARN_UNSURE_PLACE,
+    TD_WARN_SHORT_ROW,
+    TD_WARN_REFILTERED,
+    TD_WARN_VANISHED,
     TD_WARNING_KINDS,
 } td_warning_kind;
 
@@ -41,6 +47,8 @@ typedef struct td_report {
 
 /* Counts trouble in the file at `path`, with the cause and offset in `cause`, which it changes. */
 int td_report_warn(td_report *report, const char *path, td_warning_kind kind, td_error *cause);
+/* For the table `sources`: "refused", "cut" or "empty" if the file is, else `otherwise`. */
+const char *td_report_status(const td_report *report, const char *otherwise);
 void td_report_free(td_report *report); /* leaves it empty and usable */
 
 static inline bool td_report_has(const td_report *report, td_warning_kind kind) {

@@ -42,6 +42,14 @@ int td_task_add_entry(td_task *task, const td_entry *entry) {
     return rc == SQLITE_OK ? td_batch_add_entry(task->batch, entry) : rc;
 }
 
+int td_task_add_fact(td_task *task, td_fact_table table, int64_t rank, int64_t step,
+                     td_tuple columns) {
+    int rc = make_room(task);
+    if (rc != SQLITE_OK) return rc;
+    task->batch->has_steps = task->has_steps;
+    return td_batch_add_fact(task->batch, table, rank, step, columns);
+}
+
 int td_task_note(td_task *task, int file, td_warning_kind kind) {
     return td_report_warn(&task->reports[file], task->job->files[file].path, kind, task->err);
 }
@@ -65,6 +73,9 @@ int td_task_finish(td_task *task, int rc) {
     rc = td_task_settle(task, TD_MAIN_FILE, rc);
     if (rc == SQLITE_OK && is_unexplained_empty(task))
         rc = td_task_warn(task, TD_WARN_EMPTY, TD_NO_OFFSET, "it is empty: it holds no records");
+
+    if (rc == SQLITE_OK && task->job->doubt)
+        rc = td_task_warn(task, TD_WARN_UNSURE_PLACE, TD_NO_OFFSET, "%s", task->job->doubt);
 
     bool is_refused = td_report_has(&task->reports[TD_MAIN_FILE], TD_WARN_REFUSED);
     if (rc == SQLITE_OK && task->batch && !is_refused) {

@@ -13,10 +13,12 @@ typedef struct td_task {
     td_meter *meter;
     size_t memory;      /* for the loader's look-up tables */
     td_report *reports; /* one for each of the job's files */
+    int file;           /* the one being read */
     td_error *err;
 
     td_batch *batch;
     int64_t records;
+    bool has_steps; /* it is a profile, and knows of steps */
     /* Takes the batch over, whatever its result, and may wait for the writer. */
     int (*ship)(void *receiver, td_batch *batch);
     void *receiver;
@@ -25,12 +27,15 @@ typedef struct td_task {
 /* Each drops a record that is outside the job's ranks and steps. */
 int td_task_add_row(td_task *task, const td_row *row);
 int td_task_add_entry(td_task *task, const td_entry *entry);
+/* The caller has applied the filters. */
+int td_task_add_fact(td_task *task, td_fact_table table, int64_t rank, int64_t step,
+                     td_tuple columns);
 /* Counts a record that a filter dropped. */
 void td_task_leave_out(td_task *task);
 
-/* Counts trouble in the main file. Yields SQLITE_OK or SQLITE_NOMEM. */
+/* Counts trouble in the file being read. Yields SQLITE_OK or SQLITE_NOMEM. */
 #define td_task_warn(task, kind, offset, ...)                                                      \
-    (td_error_set((task)->err, offset, __VA_ARGS__), td_task_note(task, TD_MAIN_FILE, kind))
+    (td_error_set((task)->err, offset, __VA_ARGS__), td_task_note(task, (task)->file, kind))
 /* The same for any file of the job, with the cause that `task->err` holds. */
 int td_task_note(td_task *task, int file, td_warning_kind kind);
 

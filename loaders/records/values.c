@@ -17,6 +17,8 @@ static const char *const names[TD_STATISTICS] = {
     "token_similarity",
     "router_weight_similarity",
     "per_token_expert_entropy",
+    "count",
+    "total",
 };
 
 const char *td_statistic_name(td_statistic statistic) {

@@ -15,7 +15,9 @@ typedef enum td_statistic {
     TD_ZEROS,
     TD_NANS,
     TD_ANALYZER_STATISTICS = 14, /* the Trend Analyzer knows those before this */
-    TD_STATISTICS = 16,
+    TD_CALLS = 16,               /* the column `count` */
+    TD_TOTAL,
+    TD_STATISTICS,
     TD_NO_STATISTIC = TD_STATISTICS,
 } td_statistic;
 

@@ -40,7 +40,7 @@ static int insert_runs(td_db *db, const td_bulk *bulk, size_t rows, size_t *next
         for (size_t end = *next + rows; *next < end; ++*next)
             bulk->bind(&binder, bulk->rows, *next);
         rc = td_db_check(db, binder.rc);
-        if (rc == SQLITE_OK) rc = td_done(td_db_next(db, binder.statement));
+        if (rc == SQLITE_OK) rc = td_db_finish(db, binder.statement);
     }
     return rc;
 }

@@ -1,7 +1,8 @@
 #include "loaders/store/claims.h"
 
 #include "loaders/base/path.h"
-#include "loaders/formats/monitor_layout.h"
+
+#include "loaders/profile/event.h"
 #include "loaders/store/claims.sql.h"
 
 enum { MOST_CLAIMS = 50000 };
@@ -9,7 +10,7 @@ enum { MOST_CLAIMS = 50000 };
 /* A row of find_holders. */
 typedef struct holder {
     td_share share;
-    int64_t origin_id, kind, is_part, rows, started;
+    int64_t origin_id, kind, is_part, started;
     td_text origin, path;
 } holder;
 
@@ -32,18 +33,22 @@ static int read_holder(sqlite3_stmt *row, const td_claim *claim, holder *other) 
         .origin_id = td_column_int(row, 2),
         .kind = td_column_int(row, 3),
         .is_part = td_column_int(row, 4),
-        .rows = td_column_int(row, 5),
-        .started = td_column_int(row, 6),
+
+        .started = td_column_int(row, 5),
     };
-    int rc = td_column_text(row, 7, &other->origin);
-    return rc == SQLITE_OK ? td_column_text(row, 8, &other->path) : rc;
+    int rc = td_column_text(row, 6, &other->origin);
+    return rc == SQLITE_OK ? td_column_text(row, 7, &other->path) : rc;
 }
 
 static verdict judge(const td_claims *claims, const td_claim *claim, const holder *other) {
     const td_job *job = claims->job;
     if (other->kind != claim->kind || other->share.source == claims->source_id) return SHARER;
+    /* The files of successive steps each have some work outside their steps. */
+    if (claim->kind == TD_KIND_PROFILE && claim->share.step == TD_NO_STEP && claims->is_part &&
+        other->is_part)
+        return SHARER;
     if (other->origin_id == claims->origin_id)
-        return job->shares_steps || other->is_part ? SHARER : RIVAL;
+        return claims->is_part || other->is_part ? SHARER : RIVAL;
 
     bool is_restart = job->started != TD_NO_INT && other->started != TD_NO_INT &&
                       job->started != other->started &&
@@ -121,9 +126,12 @@ static int face_holders(td_claims *claims, td_claim *claim, bool *has_evicted) {
     if (!*has_evicted) return td_done(rc);
 
     rc = td_pending_flush(claims->pending); /* its rows may still be waiting */
-    if (rc == SQLITE_OK) rc = td_sweeper_remove(claims->sweeper, other.share);
+    if (rc == SQLITE_OK)
+        rc = other.kind == TD_KIND_PROFILE
+                 ? td_sweeper_remove_source(claims->sweeper, other.share.source)
+                 : td_sweeper_remove(claims->sweeper, other.share);
     if (rc != SQLITE_OK) return rc;
-    return td_sources_take_rows(claims->sources, other.share.source, other.rows, eviction);
+    return td_sources_take_rows(claims->sources, other.share.source, eviction);
 }
 
 static int contest(td_claims *claims, td_claim *claim) {
@@ -137,9 +145,7 @@ static int contest(td_claims *claims, td_claim *claim) {
     return rc;
 }
 
-int td_claims_make(td_claims *claims, int64_t rank, int64_t step, const td_symbol *metric,
-                   td_claim **claim) {
-    td_share share = {rank, step, metric->id, claims->source_id};
+int td_claims_make(td_claims *claims, td_share share, td_kind kind, td_claim **claim) {
     *claim = claims->latest;
     if (*claim && memcmp(&(*claim)->share, &share, sizeof share) == 0) return SQLITE_OK;
 
@@ -148,7 +154,7 @@ int td_claims_make(td_claims *claims, int64_t rank, int64_t step, const td_symbo
     *claim = claims->latest = td_map_put(&claims->made, TD_KEY(share), sizeof **claim);
     if (!*claim) return SQLITE_NOMEM;
     if ((*claim)->share.source) return SQLITE_OK;
-    **claim = (td_claim){.share = share, .kind = td_unpack_metric(metric).kind};
+    **claim = (td_claim){.share = share, .kind = kind};
     return contest(claims, *claim);
 }
 
@@ -162,7 +168,7 @@ int td_claims_record(td_claims *claims) {
         rc = td_db_execute(claims->sources->db, add_coverage_sql,
                            TD_TUPLE(td_int(share.rank), td_int(share.step), td_int(share.metric),
                                     td_int(share.source), td_int(claims->origin_id),
-                                    td_int(claim->kind), td_int(claims->job->shares_steps),
+                                    td_int(claim->kind), td_int(claims->is_part),
                                     td_int(claim->rows), td_int(claim->nan_rows),
                                     td_int(claim->inf_rows), td_int(claim->statistics)));
     }

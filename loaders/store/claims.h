@@ -24,6 +24,7 @@ typedef struct td_claims {
     const td_job *job;
     int64_t source_id;
     td_report *report;
+    bool is_part; /* see coverage.is_part */
 
     int64_t origin_id;
     td_map made;
@@ -33,8 +34,7 @@ typedef struct td_claims {
 } td_claims;
 
 /* The claim is valid until the next call. A rival run is an error, unless it may be replaced. */
-int td_claims_make(td_claims *claims, int64_t rank, int64_t step, const td_symbol *metric,
-                   td_claim **claim);
+int td_claims_make(td_claims *claims, td_share share, td_kind kind, td_claim **claim);
 /* Writes the claims to `coverage`. */
 int td_claims_record(td_claims *claims);
 void td_claims_free(td_claims *claims);

@@ -7,7 +7,7 @@ INSERT INTO main.origins (path, started) VALUES (?1, ?2)
 
 -- name: find_holders
 -- Those with the same metric, and other processes with the same kind of data.
-SELECT c.metric_id, c.source_id, c.origin_id, c.kind, c.is_part, c.rows, o.started, o.path, s.path
+SELECT c.metric_id, c.source_id, c.origin_id, c.kind, c.is_part, o.started, o.path, s.path
 FROM main.coverage AS c
 CROSS JOIN main.origins AS o USING (origin_id)
 CROSS JOIN main.sources AS s USING (source_id)

@@ -1,5 +1,7 @@
 #include "loaders/store/plan.h"
 
+#include "loaders/formats/format.h"
+
 /* Points `*wanted` at its union with `had`, which it changes. */
 static int widen(td_jobs *jobs, const td_ranges **wanted, td_ranges *had) {
     if (td_ranges_cover(*wanted, had)) return SQLITE_OK;
@@ -21,32 +23,54 @@ static int prepare_rereading(td_jobs *jobs, td_job *job, td_history *history, td
     return rc == SQLITE_OK ? widen(jobs, &job->steps, &history->steps) : rc;
 }
 
-static int skip(td_sources *sources, const td_job *job, const td_history histories[TD_JOB_FILES]) {
-    sources->summary->unchanged++;
-    sources->summary->has_data |= histories[TD_MAIN_FILE].has_records;
-    if (sources->options->follow) return SQLITE_OK; /* an earlier pass has told of its faults */
+static int any_companion_changed(td_sources *sources, const td_job *job, bool *has_changed) {
     int rc = SQLITE_OK;
-    for (int file = 0; rc == SQLITE_OK && file < TD_JOB_FILES; file++)
-        if (job->files[file].path)
-            rc =
-                td_sources_repeat_faults(sources, histories[file].source_id, job->files[file].path);
+    for (int file = TD_MAIN_FILE + 1; rc == SQLITE_OK && !*has_changed && file < job->file_count;
+         file++) {
+        if (!job->files[file].path) continue;
+        td_history history;
+        rc = td_sources_recall(sources, job, file, &history);
+        *has_changed = !history.is_current;
+        td_history_free(&history);
+    }
     return rc;
 }
 
-static int plan_job(td_jobs *jobs, td_job *job, td_sources *sources, td_sweeper *sweeper,
-                    bool *must_read) {
-    td_history histories[TD_JOB_FILES] = {0};
+static int skip(td_sources *sources, const td_job *job, const td_history *history) {
+    sources->summary->unchanged++;
+    sources->summary->has_data |= history->has_records;
+    if (sources->options->follow) return SQLITE_OK; /* an earlier pass has told of its faults */
     int rc = SQLITE_OK;
-    for (int file = 0; rc == SQLITE_OK && file < TD_JOB_FILES; file++) {
-        if (!job->files[file].path) continue;
-        rc = td_sources_recall(sources, job, file, &histories[file]);
-        *must_read |= !histories[file].is_current;
-    }
+    for (int file = 0; rc == SQLITE_OK && file < job->file_count; file++)
+        if (job->files[file].path) rc = td_sources_repeat_faults(sources, job->files[file].path);
+    return rc;
+}
+
+/* A profile that tells no rank keeps the one that it was given, and no other may get that. */
+static int reserve_rank(td_sources *sources, td_job *job, const td_history *history) {
+    if (job->likely_rank == TD_NO_INT && history->source_id != TD_NO_INT && !history->is_moved)
+        job->likely_rank = history->rank;
+    return td_sources_take_rank(sources, job->rank == TD_NO_INT ? job->likely_rank : job->rank);
+}
+
+static int plan_job(td_jobs *jobs, td_job *job, td_sources *sources, td_sweeper *sweeper,
+                    bool *must_read, bool *is_any_rewritten) {
+    td_history history;
+    int rc = td_sources_recall(sources, job, TD_MAIN_FILE, &history);
+    *must_read |= !history.is_current;
+    if (rc == SQLITE_OK) rc = any_companion_changed(sources, job, must_read);
+    *is_any_rewritten |= history.is_rewritten && !history.is_replaced;
+    if (rc == SQLITE_OK && *must_read && history.is_refiltered && history.has_records &&
+        !sources->options->replace)
+        rc = td_summary_note(
+            sources->summary, td_job_path(job), TD_WARN_REFILTERED,
+            "its rows from an earlier load give way to those that this filter selects");
+    if (rc == SQLITE_OK && td_format_is_profile(job->format))
+        rc = reserve_rank(sources, job, &history);
     if (rc == SQLITE_OK)
-        rc = *must_read ? prepare_rereading(jobs, job, &histories[TD_MAIN_FILE], sweeper)
-                        : skip(sources, job, histories);
-    for (int file = 0; file < TD_JOB_FILES; file++)
-        td_history_free(&histories[file]);
+        rc = *must_read ? prepare_rereading(jobs, job, &history, sweeper)
+                        : skip(sources, job, &history);
+    td_history_free(&history);
     return rc;
 }
 
@@ -65,12 +89,16 @@ static int any_was_replaced(const td_jobs *jobs, td_sources *sources, bool *foun
 int td_plan(td_jobs *jobs, td_sources *sources, td_sweeper *sweeper) {
     bool read_all = false;
     int rc = sources->options->replace ? any_was_replaced(jobs, sources, &read_all) : SQLITE_OK;
+    bool is_any_rewritten = false;
     size_t kept = 0;
     for (size_t i = 0; rc == SQLITE_OK && i < jobs->count; i++) {
         bool must_read = read_all;
-        rc = plan_job(jobs, &jobs->items[i], sources, sweeper, &must_read);
+        rc = plan_job(jobs, &jobs->items[i], sources, sweeper, &must_read, &is_any_rewritten);
         if (must_read) jobs->items[kept++] = jobs->items[i];
     }
     jobs->count = kept;
-    return rc;
+    /* Both at once is what a new run in the old folder looks like. */
+    return rc == SQLITE_OK && is_any_rewritten && !sources->options->follow
+               ? td_sources_check_vanished(sources)
+               : rc;
 }

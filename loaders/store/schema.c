@@ -1,9 +1,13 @@
 #include "loaders/store/schema.h"
 
+#include "loaders/base/identity.h"
 #include "schema/001_initial.sql.h"
+#include "schema/001_profile.sql.h"
 
 /* Each takes a file from the format before it to its own, and may only add. */
-static const char *const migrations[] = {format_1_sql};
+static const struct {
+    const char *trends, *profiles;
+} migrations[] = {{format_1_sql, format_1_profile_sql}};
 
 enum { CURRENT_FORMAT = TD_COUNT(migrations) };
 
@@ -54,7 +58,9 @@ int td_schema_update(td_db *db) {
     int64_t version;
     int rc = td_schema_version(db, &version);
     for (; rc == SQLITE_OK && version < CURRENT_FORMAT; version++)
-        rc = td_db_script(db, "%s; PRAGMA main.application_id = %d; PRAGMA main.user_version = %d",
-                          migrations[version], TD_APPLICATION_ID, (int)version + 1);
+        rc = td_db_script(db,
+                          "%s; %s; PRAGMA main.application_id = %d; PRAGMA main.user_version = %d",
+                          migrations[version].trends, migrations[version].profiles,
+                          TD_APPLICATION_ID, (int)version + 1);
     return rc;
 }

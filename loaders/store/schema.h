@@ -3,8 +3,6 @@
 #define TD_SCHEMA_H
 #include "loaders/base/db.h"
 
-enum { TD_APPLICATION_ID = 0x54524E44 }; /* "TRND" */
-
 /* The format of the main database: 0 if it is empty. A foreign or newer one is an error. */
 int td_schema_version(td_db *db, int64_t *version);
 /* As above, but an empty database is an error too. */

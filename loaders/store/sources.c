@@ -1,10 +1,24 @@
 #include "loaders/store/sources.h"
 
-#include "loaders/formats/format.h"
 #include "loaders/store/sources.sql.h"
 
+#include <unistd.h>
+
 /* The columns of find_source. */
-enum { ID, PATH, STATUS, RANK, BYTES, MODIFIED, OPTIONS, RANKS, STEPS, HAS_RECORDS };
+enum {
+    ID,
+    PATH,
+    STATUS,
+    RANK,
+    BYTES,
+    MODIFIED,
+    PLACING,
+    NAMING,
+    KEY_FILTER,
+    RANKS,
+    STEPS,
+    HAS_RECORDS
+};
 
 static td_field unpacked_path(const char *path) {
     td_text text = td_text_of(path);
@@ -21,6 +35,11 @@ static int read_ranges(td_db *db, sqlite3_stmt *row, int column, td_ranges *rang
                    "the table sources holds \"%.*s\" for a list of numbers", TD_QUOTE(text));
 }
 
+static int64_t placing_of(const td_sources *sources, const td_job *job) {
+    int64_t parts[] = {job->step_offset, job->rank == TD_NO_INT ? sources->options->as_rank : 0};
+    return (int64_t)(td_hash(TD_KEY(parts)) >> 1);
+}
+
 static int read_history(td_sources *sources, sqlite3_stmt *row, const td_job *job,
                         const td_file *file, td_history *history) {
     td_text path;
@@ -34,11 +53,20 @@ static int read_history(td_sources *sources, sqlite3_stmt *row, const td_job *jo
     history->source_id = td_column_int(row, ID);
     history->is_replaced = td_text_is(status, "replaced");
     history->has_records = td_column_int(row, HAS_RECORDS);
-    history->is_moved =
-        td_column_int(row, RANK) != job->rank || td_column_int(row, OPTIONS) != sources->digest;
-    history->is_current = !history->is_moved && td_text_is(path, file->path) &&
-                          td_column_int(row, BYTES) == file->bytes &&
-                          td_column_int(row, MODIFIED) == file->modified_ns &&
+    history->rank = td_column_int(row, RANK);
+    history->is_moved = (job->rank != TD_NO_INT && history->rank != job->rank) ||
+                        td_column_int(row, PLACING) != placing_of(sources, job);
+    history->is_rewritten = td_column_int(row, BYTES) != file->bytes ||
+                            td_column_int(row, MODIFIED) != file->modified_ns;
+
+    /* A file that was loaded without a key filter has all that any could select. */
+    int64_t key_filter = td_column_int(row, KEY_FILTER);
+    bool has_keys = key_filter == sources->key_filter ||
+                    (key_filter == TD_NO_INT && !sources->options->replace);
+    history->is_refiltered = key_filter != sources->key_filter && sources->key_filter != TD_NO_INT;
+    history->is_current = !history->is_moved && !history->is_rewritten && has_keys &&
+                          td_text_is(path, file->path) &&
+                          td_column_int(row, NAMING) == sources->naming &&
                           td_ranges_cover(&history->ranks, job->ranks) &&
                           td_ranges_cover(&history->steps, job->steps);
     return SQLITE_OK;
@@ -68,9 +96,9 @@ static int tell_caller(td_sources *sources, const char *path, td_warning_kind ki
     return td_summary_warn(sources->summary, path, kind, warning);
 }
 
-int td_sources_repeat_faults(td_sources *sources, int64_t id, const char *path) {
+int td_sources_repeat_faults(td_sources *sources, const char *path) {
     sqlite3_stmt *row = NULL;
-    int rc = td_db_query(sources->db, list_warnings_sql, TD_TUPLE(td_int(id)), &row);
+    int rc = td_db_query(sources->db, list_warnings_sql, TD_TUPLE(td_str(path)), &row);
     while (rc == SQLITE_ROW) {
         td_text name;
         td_text message;
@@ -108,27 +136,68 @@ static td_field ranges_field(const td_ranges *ranges, td_buffer *room) {
     return td_txt(room->size > 0 ? td_buffer_text(room) : TD_NO_TEXT);
 }
 
-int td_sources_end(td_sources *sources, int64_t id, const td_job *job, int file,
+int td_sources_end(td_sources *sources, int64_t id, const td_job *job, int file, int64_t rank,
                    const td_report *report, const char *status) {
-    static const char *const companions[TD_JOB_FILES] = {NULL, "construct", "stack"};
+
     const td_file *input = &job->files[file];
     td_buffer ranks = {0};
     td_buffer steps = {0};
     td_tuple outcome = TD_TUPLE(
-        td_int(id), td_str(input->path),
-        td_str(file == TD_MAIN_FILE ? job->format->name : companions[file]), td_int(job->rank),
-        td_str(status), td_str(report->details), td_int(input->bytes),
-        td_int(report->is_unreadable ? TD_NO_INT : input->modified_ns), td_int(sources->digest),
+        td_int(id), td_str(input->path), td_str(input->format), td_int(rank), td_str(status),
+        td_str(report->details), td_int(input->bytes),
+        td_int(report->is_unreadable ? TD_NO_INT : input->modified_ns),
+        td_int(placing_of(sources, job)), td_int(sources->naming), td_int(sources->key_filter),
         ranges_field(job->ranks, &ranks), ranges_field(job->steps, &steps));
     int rc = ranks.failed || steps.failed ? SQLITE_NOMEM
                                           : td_db_execute(sources->db, record_source_sql, outcome);
     td_buffer_free(&ranks);
     td_buffer_free(&steps);
 
+    return rc == SQLITE_OK ? td_sources_warn_all(sources, id, input->path, report) : rc;
+}
+
+int td_sources_list_members(td_sources *sources, int64_t id, const td_job *job, int64_t rank,
+                            const td_report *reports) {
+    const char *status =
+        td_report_has(&reports[TD_MAIN_FILE], TD_WARN_REFUSED) ? "unused" : "loaded";
+    if (job->file_count == 1 && !job->is_folder) return SQLITE_OK;
+    int rc = td_db_execute(sources->db, forget_members_warnings_sql, TD_TUPLE(td_int(id)));
+    if (rc == SQLITE_OK) rc = td_db_execute(sources->db, forget_members_sql, TD_TUPLE(td_int(id)));
+    for (int file = TD_MAIN_FILE + 1; rc == SQLITE_OK && file < job->file_count; file++) {
+        if (!job->files[file].path) continue;
+        int64_t member;
+        rc = td_sources_begin(sources, job->files[file].path, &member);
+        if (rc == SQLITE_OK)
+            rc = td_sources_end(sources, member, job, file, rank, &reports[file],
+                                td_report_status(&reports[file], status));
+        if (rc == SQLITE_OK)
+            rc = td_db_execute(sources->db, set_owner_sql, TD_TUPLE(td_int(member), td_int(id)));
+    }
+    return rc;
+}
+
+int td_sources_warn_all(td_sources *sources, int64_t id, const char *path,
+                        const td_report *report) {
+    int rc = SQLITE_OK;
     for (td_warning_kind kind = 0; rc == SQLITE_OK && kind < TD_WARNING_KINDS; kind++)
         if (td_report_has(report, kind))
-            rc = td_sources_warn(sources, id, input->path, kind, &report->warnings[kind]);
+            rc = td_sources_warn(sources, id, path, kind, &report->warnings[kind]);
     return rc;
+}
+
+int td_sources_check_vanished(td_sources *sources) {
+    sqlite3_stmt *row = NULL;
+    td_text path = TD_NO_TEXT;
+    int rc = td_db_query(sources->db, list_holders_sql, TD_EMPTY_TUPLE, &row);
+    while (rc == SQLITE_ROW && (rc = td_column_text(row, 0, &path)) == SQLITE_OK &&
+           access(path.data, F_OK) == 0)
+        rc = td_db_next(sources->db, row);
+    if (rc == SQLITE_OK)
+        rc = td_summary_note(sources->summary, path.data, TD_WARN_VANISHED,
+                             "it is gone but its rows stay, while other files have been rewritten; "
+                             "if this is a new run, load it into a new file");
+    td_db_stop(row);
+    return td_done(rc);
 }
 
 int td_sources_ignore(td_sources *sources, const char *path) {
@@ -146,8 +215,20 @@ int td_sources_warn(td_sources *sources, int64_t id, const char *path, td_warnin
                                   td_int(warning->count), td_str(warning->message)));
 }
 
-int td_sources_take_rows(td_sources *sources, int64_t id, int64_t rows, const char *why) {
-    if (td_map_find(&sources->begun, TD_KEY(id))) sources->summary->rows -= rows;
+int td_sources_take_rows(td_sources *sources, int64_t id, const char *why) {
+    int64_t lost = 0;
+    int rc = td_db_select_int(sources->db, count_lost_rows_sql, TD_TUPLE(td_int(id)), &lost);
+    if (rc != SQLITE_OK) return rc;
+    if (td_map_find(&sources->begun, TD_KEY(id))) sources->summary->rows -= lost;
     return td_db_execute(sources->db, take_rows_sql,
-                         TD_TUPLE(td_int(id), td_int(rows), td_str(why)));
+                         TD_TUPLE(td_int(id), td_int(lost), td_str(why)));
+}
+
+int td_sources_take_rank(td_sources *sources, int64_t rank) {
+    return td_map_put(&sources->profile_ranks, TD_KEY(rank), 0) ? SQLITE_OK : SQLITE_NOMEM;
+}
+
+void td_sources_free(td_sources *sources) {
+    td_map_free(&sources->profile_ranks);
+    td_map_free(&sources->begun);
 }

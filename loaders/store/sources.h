@@ -9,17 +9,21 @@
 typedef struct td_sources {
     td_db *db;
     const td_options *options;
-    int64_t digest; /* of the options */
+    int64_t naming, key_filter; /* digests of the options */
     td_summary *summary;
-    td_map begun; /* the ids of the files that this load has read */
+    td_map profile_ranks; /* those that the profiles of this load have */
+    td_map begun;         /* the ids of the files that this load has read */
 } td_sources;
 
 /* What the database remembers of a file. */
 typedef struct td_history {
-    int64_t source_id; /* TD_NO_INT if nothing */
-    bool is_current;   /* it is as it was, and was read as the job would read it */
-    bool is_moved;     /* the job would give its rows other ranks, steps or names */
+    int64_t source_id;  /* TD_NO_INT if nothing */
+    bool is_current;    /* it is as it was, and was read as the job would read it */
+    bool is_moved;      /* the job would give its rows other ranks or steps */
+    bool is_rewritten;  /* its size or time differs */
+    bool is_refiltered; /* the job may select fewer of its keys */
     bool is_replaced, has_records;
+    int64_t rank;
     td_ranges ranks, steps; /* those that were taken from it */
 } td_history;
 
@@ -27,19 +31,27 @@ typedef struct td_history {
 int td_sources_recall(td_sources *sources, const td_job *job, int file, td_history *history);
 void td_history_free(td_history *history);
 /* Reports again why an unchanged file was refused or repaired. */
-int td_sources_repeat_faults(td_sources *sources, int64_t id, const char *path);
+int td_sources_repeat_faults(td_sources *sources, const char *path);
 
 /* The id of a file that is about to be read. Its old warnings are dropped. */
 int td_sources_begin(td_sources *sources, const char *path, int64_t *id);
 /* Records the outcome, with the report's warnings. */
-int td_sources_end(td_sources *sources, int64_t id, const td_job *job, int file,
+int td_sources_end(td_sources *sources, int64_t id, const td_job *job, int file, int64_t rank,
                    const td_report *report, const char *status);
+/* Lists the job's other files under the source `id`, in place of those that it had. */
+int td_sources_list_members(td_sources *sources, int64_t id, const td_job *job, int64_t rank,
+                            const td_report *reports);
+int td_sources_take_rank(td_sources *sources, int64_t rank);
+void td_sources_free(td_sources *sources);
+/* Warns if a file that has rows here is gone. */
+int td_sources_check_vanished(td_sources *sources);
 int td_sources_ignore(td_sources *sources, const char *path);
 
 /* Adds to the warnings of a file. In a strict load, a fault is an error instead. */
 int td_sources_warn(td_sources *sources, int64_t id, const char *path, td_warning_kind kind,
                     const td_warning *warning);
-/* Notes that another source took over `rows` of this one: `why` is "replaced" or "superseded". */
-int td_sources_take_rows(td_sources *sources, int64_t id, int64_t rows, const char *why);
+int td_sources_warn_all(td_sources *sources, int64_t id, const char *path, const td_report *report);
+/* Notes that another source took over rows of this one: `why` is "replaced" or "superseded". */
+int td_sources_take_rows(td_sources *sources, int64_t id, const char *why);
 
 #endif

@@ -2,8 +2,8 @@
 
 -- name: find_source
 -- A file that has been gzipped or unpacked since is still the same source. ?1 has no ".gz".
-SELECT source_id, path, status, rank, bytes, modified_ns, options, ranks, steps,
-       EXISTS (SELECT 1 FROM main.coverage AS c WHERE c.source_id = s.source_id)
+SELECT source_id, path, status, rank, bytes, modified_ns, placing, naming, key_filter, ranks, steps,
+       EXISTS (SELECT 1 FROM main.coverage AS c WHERE c.source_id IN (s.source_id, s.owner_id))
 FROM main.sources AS s
 WHERE path IN (?1, ?1 || '.gz') AND status <> 'ignored'
 
@@ -15,13 +15,31 @@ DELETE FROM main.sources WHERE path = ?1 AND status = 'ignored'
 
 -- name: record_source
 UPDATE main.sources
-SET (path, format, rank, status, details, bytes, modified_ns, options, ranks, steps)
-      = (?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11),
+SET (path, format, rank, status, details, bytes, modified_ns, placing, naming, key_filter, ranks, steps)
+      = (?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13),
     rows = (SELECT ifnull(sum(rows), 0) FROM main.coverage WHERE source_id = ?1)
 WHERE source_id = ?1
 
+-- name: set_owner
+UPDATE main.sources SET owner_id = ?2 WHERE source_id = ?1
+
+-- name: forget_members_warnings
+DELETE FROM main.source_warnings
+WHERE source_id IN (SELECT source_id FROM main.sources WHERE owner_id = ?1)
+
+-- name: forget_members
+DELETE FROM main.sources
+WHERE owner_id = ?1 AND NOT EXISTS (SELECT 1 FROM main.coverage WHERE source_id = sources.source_id)
+
+-- name: list_holders
+SELECT path FROM main.sources WHERE rows > 0
+
 -- name: record_ignored
 INSERT OR IGNORE INTO main.sources (path, status) VALUES (?1, 'ignored')
+
+-- name: count_lost_rows
+SELECT rows - (SELECT ifnull(sum(rows), 0) FROM main.coverage WHERE source_id = ?1)
+FROM main.sources WHERE source_id = ?1
 
 -- name: take_rows
 -- ?3 says why. A replaced file is read again when it is next named, since its rows are gone.
@@ -40,4 +58,4 @@ VALUES (?1, ?2, ?3, ?4, ?5)
 ON CONFLICT DO UPDATE SET count = count + excluded.count
 
 -- name: list_warnings
-SELECT kind, message, count, ifnull(byte_offset, -1) FROM main.source_warnings WHERE source_id = ?1
+SELECT kind, message, count, ifnull(byte_offset, -1) FROM main.load_warnings WHERE path = ?1

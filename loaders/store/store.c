@@ -1,11 +1,13 @@
 #include "loaders/store/store.h"
 
+#include "loaders/store/derive.h"
 #include "loaders/store/overview.h"
 
 void td_store_init(td_store *store, td_db *db, const td_options *options, td_summary *summary) {
     *store = (td_store){
         .db = db,
-        .sources = {db, options, td_options_digest(options), .summary = summary},
+        .sources = {db, options, td_options_mapping_digest(options),
+                    td_options_filter_digest(options), .summary = summary},
         .sweeper.db = db,
     };
     td_writer_init(&store->writer, db);
@@ -33,6 +35,14 @@ static int undo_file(td_store *store, td_claims *claims) {
     return td_db_script(store->db, "ROLLBACK TO trenddb_file; RELEASE trenddb_file");
 }
 
+static int end_file(td_store *store, td_claims *claims, bool has_savepoint) {
+    bool is_profile = store->writer.facts.first_id != 0;
+    store->has_added_profile |= is_profile;
+    int rc = is_profile ? td_derive_profile(&store->writer, claims) : SQLITE_OK;
+    if (rc == SQLITE_OK) rc = td_claims_record(claims);
+    return rc == SQLITE_OK && has_savepoint ? td_db_script(store->db, "RELEASE trenddb_file") : rc;
+}
+
 /* SQLITE_DONE when the job is over, and `*reports` tell how it went. */
 static int take_batches(td_store *store, td_claims *claims, td_pipeline *pipeline,
                         td_report **reports) {
@@ -54,57 +64,49 @@ static int take_batches(td_store *store, td_claims *claims, td_pipeline *pipelin
         rc = has_savepoint ? undo_file(store, claims) : SQLITE_OK;
     else if (!has_begun)
         rc = begin_file(store, claims, false);
-    else if ((rc = td_claims_record(claims)) == SQLITE_OK && has_savepoint)
-        rc = td_db_script(store->db, "RELEASE trenddb_file");
+    else
+        rc = end_file(store, claims, has_savepoint);
     return rc == SQLITE_OK ? SQLITE_DONE : rc;
 }
 
-static const char *status_of(const td_report *report, const char *otherwise) {
-    if (td_report_has(report, TD_WARN_REFUSED)) return "refused";
-    if (td_report_has(report, TD_WARN_CUT)) return "cut";
-    return td_report_has(report, TD_WARN_EMPTY) ? "empty" : otherwise;
-}
-
 static const char *main_status(const td_report *report, const td_claims *claims) {
-    if (claims->has_records) return status_of(report, "loaded");
-    if (td_report_has(claims->report, TD_WARN_RESTART)) return status_of(report, "superseded");
-    return status_of(report, report->left_out > 0 ? "filtered" : "loaded");
+    if (claims->has_records) return td_report_status(report, "loaded");
+    if (td_report_has(claims->report, TD_WARN_RESTART))
+        return td_report_status(report, "superseded");
+    return td_report_status(report, report->left_out + claims->report->left_out > 0 ? "filtered"
+                                                                                    : "loaded");
 }
 
 static int record_outcome(td_store *store, const td_claims *claims, const td_report *reports) {
     td_sources *sources = &store->sources;
     const td_job *job = claims->job;
+    int64_t rank = job->rank == TD_NO_INT ? store->writer.facts.rank : job->rank;
     bool is_refused = td_report_has(&reports[TD_MAIN_FILE], TD_WARN_REFUSED);
     if (!is_refused && claims->has_records) {
         sources->summary->loaded++;
         sources->summary->rows += claims->kept_rows;
+        sources->summary->events += store->writer.facts.events;
         sources->summary->has_data = true;
     }
 
-    int rc = td_sources_end(sources, claims->source_id, job, TD_MAIN_FILE, &reports[TD_MAIN_FILE],
-                            main_status(&reports[TD_MAIN_FILE], claims));
-    if (rc == SQLITE_OK && td_report_has(claims->report, TD_WARN_RESTART))
-        rc = td_sources_warn(sources, claims->source_id, td_job_path(job), TD_WARN_RESTART,
-                             &claims->report->warnings[TD_WARN_RESTART]);
-    for (int file = TD_MAIN_FILE + 1; rc == SQLITE_OK && file < TD_JOB_FILES; file++) {
-        if (!job->files[file].path) continue;
-        int64_t id;
-        rc = td_sources_begin(sources, job->files[file].path, &id);
-        if (rc == SQLITE_OK)
-            rc = td_sources_end(sources, id, job, file, &reports[file],
-                                status_of(&reports[file], is_refused ? "unused" : "loaded"));
-    }
-    return rc;
+    int rc = td_sources_end(sources, claims->source_id, job, TD_MAIN_FILE, rank,
+                            &reports[TD_MAIN_FILE], main_status(&reports[TD_MAIN_FILE], claims));
+    if (rc == SQLITE_OK)
+        rc = td_sources_warn_all(sources, claims->source_id, td_job_path(job), claims->report);
+    return rc == SQLITE_OK ? td_sources_list_members(sources, claims->source_id, job, rank, reports)
+                           : rc;
 }
 
 int td_store_job(td_store *store, const td_job *job, td_pipeline *pipeline) {
-    td_report losses = {0}; /* the job's own reports belong to its worker until it ends */
+    td_report losses = {0}; /* the writer's: the job's own belong to its worker until it ends */
     td_report *reports = NULL;
     td_claims claims = {.sources = &store->sources,
                         .sweeper = &store->sweeper,
                         .pending = &store->writer.pending,
                         .job = job,
-                        .report = &losses};
+                        .report = &losses,
+                        .is_part = job->shares_steps};
+    td_fact_writer_begin_job(&store->writer.facts);
     int rc = SQLITE_OK;
     if (store->previous && !belong_together(store->previous, job))
         rc = td_pending_flush(&store->writer.pending);
@@ -123,11 +125,13 @@ int td_store_finish(td_store *store) {
     int rc = td_pending_flush(&store->writer.pending);
     td_writer_reset(&store->writer);
     if (rc == SQLITE_OK) rc = td_sweeper_finish(&store->sweeper);
+    if (rc == SQLITE_OK && (store->has_added_profile || store->sweeper.has_removed_profile))
+        rc = td_derive_summaries(store->db);
     return rc == SQLITE_OK ? td_overview_update(store->db) : rc;
 }
 
 void td_store_free(td_store *store) {
     td_writer_free(&store->writer);
     td_sweeper_free(&store->sweeper);
-    td_map_free(&store->sources.begun);
+    td_sources_free(&store->sources);
 }

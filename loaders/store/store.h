@@ -11,6 +11,7 @@ typedef struct td_store {
     td_sweeper sweeper;
     td_writer writer;
     const td_job *previous;
+    bool has_added_profile;
 } td_store;
 
 /* The store must not move afterwards. */

@@ -30,11 +30,39 @@ int td_sweeper_remove(td_sweeper *sweeper, td_share share) {
     return rc;
 }
 
+static int delete_profile(td_db *db, long long source, long long first, long long last) {
+    static const char *const by_id[] = {"profile_events", "task_details", "mark_details",
+                                        "comm_details",   "comm_ops",     NULL};
+    static const char *const by_source[] = {
+        "counters",     "memory_samples", "allocations", "reported_links", "group_members",
+        "event_totals", "step_breakdown", "comm_matrix", "profiles",       NULL};
+    int rc = td_db_script(
+        db, "DELETE FROM main.comm_transfers WHERE collective_id BETWEEN %lld AND %lld", first,
+        last);
+    for (const char *const *table = by_id; rc == SQLITE_OK && *table; table++)
+        rc = td_db_script(db, "DELETE FROM main.%s WHERE id BETWEEN %lld AND %lld", *table, first,
+                          last);
+    for (const char *const *table = by_source; rc == SQLITE_OK && *table; table++)
+        rc = td_db_script(db, "DELETE FROM main.%s WHERE source_id = %lld", *table, source);
+    return rc;
+}
+
+static int remove_profile(td_sweeper *sweeper, int64_t source) {
+    sqlite3_stmt *row = NULL;
+    int rc = td_db_query(sweeper->db, find_profile_sql, TD_TUPLE(td_int(source)), &row);
+    if (rc != SQLITE_ROW) return td_done(rc);
+    int64_t first = td_column_int(row, 0);
+    int64_t last = td_column_int(row, 1);
+    td_db_stop(row);
+    sweeper->has_removed_profile = true;
+    return delete_profile(sweeper->db, source, first, last);
+}
+
 int td_sweeper_remove_source(td_sweeper *sweeper, int64_t source) {
     for (;;) {
         sqlite3_stmt *row = NULL;
         int rc = td_db_query(sweeper->db, any_share_sql, TD_TUPLE(td_int(source)), &row);
-        if (rc != SQLITE_ROW) return td_done(rc);
+        if (rc != SQLITE_ROW) return rc == SQLITE_DONE ? remove_profile(sweeper, source) : rc;
         td_share share = {td_column_int(row, 0), td_column_int(row, 1), td_column_int(row, 2),
                           source};
         td_db_stop(row);

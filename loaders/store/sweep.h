@@ -13,7 +13,7 @@ typedef struct td_share {
 typedef struct td_sweeper {
     td_db *db;
     td_map removed; /* for each metric and target, one key that it had */
-    bool must_sweep;
+    bool must_sweep, has_removed_profile;
 } td_sweeper;
 
 int td_sweeper_remove(td_sweeper *sweeper, td_share share);

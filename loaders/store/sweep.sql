@@ -38,3 +38,8 @@ DELETE FROM main.texts WHERE text_id NOT IN (
     UNION SELECT ifnull(stack_id, 0) FROM main.dump_entries
     UNION SELECT ifnull(arguments_id, 0) FROM main.dump_entries
 );
+DELETE FROM main.event_types WHERE type_id NOT IN (SELECT type_id FROM main.profile_events);
+DELETE FROM main.lanes WHERE lane_id NOT IN (SELECT lane_id FROM main.profile_events);
+
+-- name: find_profile
+SELECT first_id, last_id FROM main.profiles WHERE source_id = ?1

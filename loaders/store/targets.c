@@ -24,7 +24,8 @@ int td_targets_metric_id(td_targets *targets, td_text name, int64_t *id) {
 
 static int add_tags(td_targets *targets, const td_target *target, int64_t id, td_metric metric) {
     td_text name = {target->name.data, target->name.size - target->untagged};
-    td_tag_rule rule = metric.kind == TD_KIND_MONITOR ? TD_RULE_MONITOR : targets->dump_rule;
+    bool is_plain_name = metric.kind == TD_KIND_MONITOR || metric.kind == TD_KIND_PROFILE;
+    td_tag_rule rule = is_plain_name ? TD_RULE_MONITOR : targets->dump_rule;
     int64_t metric_id = 0;
     int rc = td_tags_parse(&targets->parsed, name, rule);
     if (rc == SQLITE_OK) rc = td_targets_metric_id(targets, metric.name, &metric_id);

@@ -12,20 +12,41 @@ static int prepare_file(td_db *db) {
     return td_db_script(db, "PRAGMA main.page_size = %d", PAGE_BYTES);
 }
 
-int td_use_wal(td_db *db) {
+/* Runs a journal_mode pragma and tells whether the mode is then `mode`. */
+static int has_journal_mode(td_db *db, const char *pragma, const char *mode, bool *has_mode) {
     sqlite3_stmt *row = NULL;
-    int rc = prepare_file(db);
-    if (rc == SQLITE_OK)
-        rc = td_db_query(db, "PRAGMA main.journal_mode = WAL", TD_EMPTY_TUPLE, &row);
-    if (rc != SQLITE_ROW) return td_done(rc);
-
-    td_text mode;
-    rc = td_column_text(row, 0, &mode);
-    if (rc == SQLITE_OK && !td_text_is(mode, "wal"))
-        rc = td_fail(db->err, SQLITE_ERROR, "option wal: this database stays in %.*s mode",
-                     TD_QUOTE(mode));
+    td_text found = TD_NO_TEXT;
+    int rc = td_db_query(db, pragma, TD_EMPTY_TUPLE, &row);
+    if (rc == SQLITE_ROW) rc = td_column_text(row, 0, &found);
+    *has_mode = td_text_is(found, mode);
     td_db_stop(row);
-    return rc;
+    return td_done(rc);
+}
+
+int td_use_wal(td_db *db, bool *has_switched) {
+    bool was_wal = false;
+    bool is_wal = false;
+    int rc = prepare_file(db);
+    if (rc == SQLITE_OK) rc = has_journal_mode(db, "PRAGMA main.journal_mode", "wal", &was_wal);
+    if (rc == SQLITE_OK)
+        rc = has_journal_mode(db, "PRAGMA main.journal_mode = WAL", "wal", &is_wal);
+    *has_switched = is_wal && !was_wal;
+    if (rc != SQLITE_OK || is_wal) return rc;
+    return td_fail(db->err, SQLITE_ERROR, "option wal: this database cannot switch to that mode");
+}
+
+void td_leave_wal(td_db *db) {
+    /* If this fails, the file merely stays in the mode that was asked for. */
+    (void)sqlite3_exec(db->handle, "PRAGMA main.journal_mode = DELETE", NULL, NULL, NULL);
+}
+
+static int require_journal(td_db *db) {
+    bool is_off = false;
+    int rc = has_journal_mode(db, "PRAGMA main.journal_mode", "off", &is_off);
+    if (rc != SQLITE_OK || !is_off) return rc;
+    return td_fail(
+        db->err, SQLITE_ERROR,
+        "journal_mode is off, so a failure could not be undone; set it to delete or wal");
 }
 
 /* A pending interrupt stops ROLLBACK too, and would leave half a load in an open transaction.
@@ -67,6 +88,7 @@ int td_atomically(td_db *db, td_work *work, void *context) {
     int64_t host_cache = TD_NO_INT;
     sqlite3_int64 host_rowid = sqlite3_last_insert_rowid(db->handle);
     int rc = prepare_file(db);
+    if (rc == SQLITE_OK) rc = require_journal(db);
     if (rc == SQLITE_OK)
         rc = td_db_select_int(db, "PRAGMA main.cache_size", TD_EMPTY_TUPLE, &host_cache);
     if (rc == SQLITE_OK) rc = td_db_script(db, "PRAGMA main.cache_size = -%d", CACHE_KB);

@@ -11,6 +11,7 @@ typedef int td_work(td_db *db, void *context);
 int td_atomically(td_db *db, td_work *work, void *context);
 
 /* Switches the file to write-ahead logging. Call it before td_atomically. */
-int td_use_wal(td_db *db);
+int td_use_wal(td_db *db, bool *has_switched);
+void td_leave_wal(td_db *db);
 
 #endif

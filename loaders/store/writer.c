@@ -11,6 +11,7 @@ void td_writer_init(td_writer *writer, td_db *db) {
         .forms = {find_form_sql, add_form_sql, .stored = 5},
         .texts = {find_text_sql, add_text_sql, .stored = 1},
         .pending.targets = &writer->targets,
+        .facts = td_fact_writer_make(db, &writer->targets),
     };
 }
 
@@ -19,9 +20,15 @@ static int resolve(td_writer *writer, td_dictionary *dictionary, td_symbol *symb
     return td_dictionary_id(writer->db, dictionary, td_symbol_tuple(symbol), &symbol->id, NULL);
 }
 
+static int claim_place(td_claims *claims, int64_t rank, int64_t step, const td_symbol *metric,
+                       td_claim **claim) {
+    td_share share = {rank, step, metric->id, claims->source_id};
+    return td_claims_make(claims, share, td_unpack_metric(metric).kind, claim);
+}
+
 static int add_row(td_writer *writer, const td_packed_row *row, td_claims *claims) {
     td_claim *claim = NULL;
-    int rc = td_claims_make(claims, row->rank, row->step, row->metric, &claim);
+    int rc = claim_place(claims, row->rank, row->step, row->metric, &claim);
     if (rc != SQLITE_OK || claim->is_lost) return rc;
     claim->rows++;
     claim->nan_rows += row->has_nan;
@@ -38,7 +45,7 @@ static int add_row(td_writer *writer, const td_packed_row *row, td_claims *claim
 
 static int resolve_entry(td_writer *writer, const td_packed_entry *entry, td_claims *claims) {
     td_claim *claim = NULL; /* an entry without tensors holds its place too */
-    int rc = td_claims_make(claims, entry->rank, entry->step, entry->metric, &claim);
+    int rc = claim_place(claims, entry->rank, entry->step, entry->metric, &claim);
     td_symbol *texts[] = {entry->key, entry->parent, entry->stack, entry->arguments};
     for (size_t i = 0; rc == SQLITE_OK && i < TD_COUNT(texts); i++)
         rc = resolve(writer, &writer->texts, texts[i]);
@@ -90,6 +97,11 @@ int td_writer_add(td_writer *writer, td_batch *batch, td_claims *claims) {
         rc = add_row(writer, &batch->rows[i], claims);
     if (rc == SQLITE_OK) rc = add_entries(writer, batch, claims);
 
+    if (batch->has_facts) { /* and so no rows, which would point into it */
+        if (rc == SQLITE_OK) rc = td_fact_writer_add(&writer->facts, batch, claims);
+        td_batch_free(batch);
+        return rc;
+    }
     td_pending_keep(&writer->pending, batch);
     if (rc == SQLITE_OK && td_pending_is_full(&writer->pending))
         rc = td_pending_flush(&writer->pending);
@@ -102,6 +114,7 @@ void td_writer_reset(td_writer *writer) {
     td_dictionary_forget(&writer->items);
     td_dictionary_forget(&writer->forms);
     td_dictionary_forget(&writer->texts);
+    td_fact_writer_forget(&writer->facts);
 }
 
 void td_writer_free(td_writer *writer) {

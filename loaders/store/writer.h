@@ -1,13 +1,14 @@
 /* Writes batches of records. It must not move once it is initialized. */
 #ifndef TD_WRITER_H
 #define TD_WRITER_H
-#include "loaders/store/claims.h"
+#include "loaders/store/fact_writer.h"
 
 typedef struct td_writer {
     td_db *db;
     td_targets targets;
     td_dictionary items, forms, texts;
     td_pending pending;
+    td_fact_writer facts;
 } td_writer;
 
 void td_writer_init(td_writer *writer, td_db *db);

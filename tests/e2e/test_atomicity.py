@@ -37,6 +37,7 @@ def add_note(db):
 def copy_of(db):
     copy = connect()
     db.backup(copy)
+    copy.execute("SELECT count(*) FROM sqlite_schema").fetchall()  # reads the new schema
     return copy
 
 

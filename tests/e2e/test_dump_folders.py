@@ -114,6 +114,7 @@ def test_every_format_is_found_in_one_tree(db, run):
     summary = load(db, run)
     assert summary == {
         "rows": 5,
+        "events": 0,
         "loaded": 5,
         "unchanged": 0,
         "refused": 0,

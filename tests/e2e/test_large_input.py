@@ -78,6 +78,14 @@ def test_memory_stays_under_256_mb_with_many_threads_and_ranks(run, db_path):
     assert peak_bytes_of_load(db_path, run, "--threads", "8") < LIMIT
 
 
+def test_memory_stays_under_256_mb_with_huge_entries(run, db_path):
+    huge = forward(1, input_args=[[{"type": "int", "value": n} for n in range(320_000)]])
+    first = write_dump(run, {"Torch.tensor.0.forward": huge}).parent
+    for rank in range(1, 8):
+        shutil.copytree(first, first.with_name(f"rank{rank}"), copy_function=os.link)
+    assert peak_bytes_of_load(db_path, run, "--threads", "4") < LIMIT
+
+
 @pytest.mark.parametrize("ending", [signal.SIGKILL, signal.SIGINT], ids=["killed", "interrupted"])
 def test_a_load_that_is_stopped_midway_leaves_the_database_as_it_was(
     large_run, run, db_path, ending

@@ -127,7 +127,10 @@ def test_an_export_overwrites_only_when_told_to(files, db_path):
     with untouched(db_path):
         assert "replace" in trenddb(*command, status=1).stderr
     with untouched(files["loaded"]):
-        assert json.loads(trenddb(*command, "--replace", "--json").stdout)["rows"] == 5880 + 760
+        assert (
+            json.loads(trenddb(*command, "--replace", "--json").stdout)["files"][0]["rows"]
+            == 5880 + 760
+        )
 
 
 def test_an_export_never_overwrites_its_own_source(db, db_path, run):

@@ -40,7 +40,7 @@ TEST(flags_are_set_only_where_an_element_must_be_nan_or_infinite) {
 TEST(statistics_are_numbered_as_the_bits_of_nan_mask) {
     td_text columns = td_text_of("norm max min mean zeros nans entropy softmax_max sr kernel_norm "
                                  "std_x jacobian proxy token_similarity router_weight_similarity "
-                                 "per_token_expert_entropy");
+                                 "per_token_expert_entropy count total");
     for (td_statistic bit = 0; bit < TD_STATISTICS; bit++) {
         td_text column = td_text_take_first(&columns, ' ');
         CHECK_TEXT("name", column, td_statistic_name(bit));

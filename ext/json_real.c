@@ -1,6 +1,6 @@
 /* SQLite's own printf ignores the locale but gets the last digits wrong on some versions, so this
  * uses the C library, with the calling thread in the "C" locale meanwhile. */
-#include "ext/statistics/json_real.h"
+#include "ext/json_real.h"
 
 #include <float.h>
 #include <locale.h>

@@ -1,0 +1,122 @@
+#include "ext/export/text_file.h"
+
+#include "ext/json_real.h"
+#include "loaders/base/path.h"
+#include "loaders/read/database.h"
+#include "loaders/read/json_write.h"
+
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum { DRAIN_BYTES = 256 << 10 };
+
+char *td_temporary_name(const char *path) {
+    uint64_t unique;
+    sqlite3_randomness(sizeof unique, &unique);
+    /* "./" keeps SQLite from reading a relative path as a URI. */
+    return sqlite3_mprintf("%s%s.%llx.part", path[0] == '/' ? "" : "./", path,
+                           (unsigned long long)unique);
+}
+
+void td_list_file(td_buffer *files, const char *path, int64_t rows) {
+    if (files->size > 0 && files->data[files->size - 1] == '}') td_buffer_add_char(files, ',');
+    td_buffer_add_char(files, '{');
+    td_json_write_string_member(files, "path", path);
+    td_json_write_int_member(files, "rows", rows);
+    td_buffer_add_char(files, '}');
+}
+
+static bool is_database(td_db *db, const char *path) {
+    /* Closing a descriptor of an attached file would drop the locks on it. */
+    for (int i = 0; sqlite3_db_name(db->handle, i); i++)
+        if (td_path_same_file(path,
+                              sqlite3_db_filename(db->handle, sqlite3_db_name(db->handle, i))))
+            return true;
+    td_input input;
+    td_error unread;
+    bool found = td_input_open(&input, path, NULL, &unread) == SQLITE_OK &&
+                 td_text_starts_with(td_input_window(&input), TD_SQLITE_MAGIC);
+    td_input_close(&input);
+    return found;
+}
+
+static int check_destination(td_db *db, const char *path) {
+    struct stat status;
+    if (stat(path, &status) != 0) return SQLITE_OK;
+    if (!S_ISREG(status.st_mode))
+        return td_fail(db->err, SQLITE_ERROR, "%s is no file; give the name of the file to write",
+                       path);
+    if (is_database(db, path))
+        return td_fail(db->err, SQLITE_ERROR, "%s is a database, and is not overwritten", path);
+
+    int64_t is_input = 0;
+    char *absolute = realpath(path, NULL);
+    if (!absolute) return td_fail_errno(db->err, SQLITE_ERROR, path);
+    int rc = td_db_select_int(db, "SELECT status <> 'ignored' FROM main.sources WHERE path = ?1",
+                              TD_TUPLE(td_str(absolute)), &is_input);
+    free(absolute);
+    if (rc != SQLITE_OK || is_input != 1) return rc;
+    return td_fail(db->err, SQLITE_ERROR, "%s is an input of this database, and is not overwritten",
+                   path);
+}
+
+int td_text_file_open(td_text_file *file, td_db *db, const char *path) {
+    *file = (td_text_file){.path = path, .err = db->err};
+    int rc = check_destination(db, path);
+    if (rc != SQLITE_OK) return rc;
+    file->temporary = td_temporary_name(path);
+    if (!file->temporary) return SQLITE_NOMEM;
+    file->stream = fopen(file->temporary, "wbx");
+    return file->stream ? SQLITE_OK : td_fail_errno(db->err, SQLITE_CANTOPEN, path);
+}
+
+static int write_text(td_text_file *file) {
+    td_text text = td_buffer_text(&file->text);
+    if (file->text.failed) return SQLITE_NOMEM;
+    file->text.size = 0;
+    if (fwrite(text.data, 1, text.size, file->stream) == text.size) return SQLITE_OK;
+    return td_fail_errno(file->err, SQLITE_IOERR, file->path);
+}
+
+int td_text_file_drain(td_text_file *file) {
+    return file->text.size > DRAIN_BYTES ? write_text(file) : td_buffer_status(&file->text);
+}
+
+int td_text_file_commit(td_text_file *file, int64_t rows, td_buffer *files) {
+    int rc = write_text(file);
+    if (rc != SQLITE_OK) return rc;
+    FILE *stream = file->stream;
+    file->stream = NULL;
+    if (fclose(stream) != 0 || rename(file->temporary, file->path) != 0)
+        return td_fail_errno(file->err, SQLITE_IOERR, file->path);
+    td_list_file(files, file->path, rows);
+    return SQLITE_OK;
+}
+
+void td_text_file_close(td_text_file *file) {
+    /* It has been committed by now, or else is not wanted. */
+    if (file->stream) (void)fclose(file->stream);
+    if (file->temporary) (void)unlink(file->temporary);
+    sqlite3_free(file->temporary);
+    td_buffer_free(&file->text);
+}
+
+int td_write_column(td_buffer *out, sqlite3_stmt *row, int column) {
+    td_text text;
+    switch (sqlite3_column_type(row, column)) {
+    case SQLITE_NULL:
+        td_buffer_add_string(out, "null");
+        return SQLITE_OK;
+    case SQLITE_INTEGER:
+        td_buffer_add_int(out, sqlite3_column_int64(row, column));
+        return SQLITE_OK;
+    case SQLITE_FLOAT:
+        td_json_write_real(out, sqlite3_column_double(row, column));
+        return SQLITE_OK;
+    default:
+        if (td_column_text(row, column, &text) != SQLITE_OK) return SQLITE_NOMEM;
+        td_json_write_string(out, text);
+        return SQLITE_OK;
+    }
+}

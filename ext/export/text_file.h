@@ -1,0 +1,29 @@
+/* Writes a text file under a temporary name, so that a failure leaves whatever was at its path. */
+#ifndef TD_TEXT_FILE_H
+#define TD_TEXT_FILE_H
+#include "loaders/base/db.h"
+
+#include <stdio.h>
+
+typedef struct td_text_file {
+    td_buffer text; /* append to it, and call td_text_file_drain now and then */
+    const char *path;
+    char *temporary;
+    FILE *stream;
+    td_error *err;
+} td_text_file;
+
+/* Refuses to overwrite a database, or an input of `db`. Close it whatever the result. */
+int td_text_file_open(td_text_file *file, td_db *db, const char *path);
+int td_text_file_drain(td_text_file *file);
+/* Puts the file in its place, and adds {"path", "rows"} to the JSON list in `files`. */
+int td_text_file_commit(td_text_file *file, int64_t rows, td_buffer *files);
+void td_text_file_close(td_text_file *file);
+
+/* Appends a column's value as JSON. */
+int td_write_column(td_buffer *out, sqlite3_stmt *row, int column);
+/* The name for a file that will be renamed to `path`; free it with sqlite3_free. */
+char *td_temporary_name(const char *path);
+void td_list_file(td_buffer *files, const char *path, int64_t rows);
+
+#endif

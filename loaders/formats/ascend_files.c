@@ -1,0 +1,158 @@
+#include "loaders/formats/ascend_files.h"
+
+#include "loaders/base/path.h"
+#include "loaders/formats/trace.h"
+
+#include <stdlib.h>
+
+enum {
+    TASKS = 1 << 0,
+    COLLECTIVES = 1 << 1,
+    MARKS = 1 << 2,
+    STEPS = 1 << 3,
+    KERNEL_TABLE = 1 << 4,
+    L2_CACHE = 1 << 5,
+    COMM_TIMES = 1 << 6,
+    COMM_MATRIX = 1 << 7,
+    MEMORY = 1 << 8,
+    MODULE_MEMORY = 1 << 9,
+    OP_MEMORY = 1 << 10,
+    STATIC_MEMORY = 1 << 11,
+    TIMELINE = TASKS | COLLECTIVES | MARKS | STEPS,
+    EVERYTHING = (1 << 12) - 1,
+};
+
+enum { TIME_DIGITS = sizeof "YYYYMMDDhhmmss" - 1 };
+
+/* A kind is loaded unless one above it covers any of the same facts. */
+static const td_ascend_kind kinds[] = {
+    {"ascend_pytorch_profiler", "db", true, EVERYTHING, td_ascend_read_database},
+    {"ascend_mindspore_profiler", "db", true, EVERYTHING, td_ascend_read_database},
+    {"trace_view", "json", false, TIMELINE, td_trace_read},
+    {"msprof", "db", true, EVERYTHING, td_ascend_read_database},
+    {"msprof", "json", true, TIMELINE, td_trace_read},
+    {"task_time", "json", true, TASKS, td_trace_read},
+    {"hccl", "json", true, COLLECTIVES, td_trace_read},
+    {"msprof_tx", "json", true, MARKS, td_trace_read},
+    {"step_trace", "json", true, STEPS, td_trace_read},
+    {"kernel_details", "csv", false, KERNEL_TABLE, td_ascend_read_csv},
+    {"op_summary", "csv", true, KERNEL_TABLE, td_ascend_read_csv},
+    {"task_time", "csv", true, TASKS, td_ascend_read_csv},
+    {"msprof_tx", "csv", true, MARKS, td_ascend_read_csv},
+    {"step_trace", "csv", true, STEPS, td_ascend_read_csv},
+    {"l2_cache", "csv", true, L2_CACHE, td_ascend_read_csv},
+    {"communication", "json", false, COMM_TIMES, td_ascend_read_communication},
+    {"communication_matrix", "json", false, COMM_MATRIX, td_ascend_read_matrix},
+    {"memory_record", "csv", true, MEMORY, td_ascend_read_csv},
+    {"npu_module_mem", "csv", true, MODULE_MEMORY, td_ascend_read_csv},
+    {"operator_memory", "csv", true, OP_MEMORY, td_ascend_read_csv},
+    {"static_op_mem", "csv", true, STATIC_MEMORY, td_ascend_read_csv},
+    {"profiler_metadata", "json", false, 0, td_ascend_read_metadata},
+    {"profiler_info", "json", true, 0, NULL},
+};
+
+/* <stem>[_slice_<k>][_<number>...][_<time>].<extension> */
+typedef struct file_name {
+    td_text before_time, time, stem, extension;
+    bool has_numbers, is_slice;
+} file_name;
+
+static file_name parse_name(td_text path) {
+    file_name name = {0};
+    td_text_cut_suffix(&path, ".gz");
+    name.extension = td_text_take_last(&path, '.');
+    name.before_time = path;
+    name.stem = td_path_name(path, 0);
+    for (;;) {
+        td_text rest = name.stem;
+        td_text last = td_text_take_last(&rest, '_');
+        if (!rest.data || !(td_text_is_digits(last) || td_text_is(last, "slice"))) return name;
+        if (last.size == TIME_DIGITS && td_text_end(last) == td_text_end(path)) {
+            name.time = last;
+            name.before_time = td_text_between(path.data, td_text_end(rest));
+        } else {
+            name.has_numbers = true;
+            name.is_slice |= td_text_is(last, "slice");
+        }
+        name.stem = rest;
+    }
+}
+
+const td_ascend_kind *td_ascend_kind_of(td_text path) {
+    file_name name = parse_name(path);
+    for (const td_ascend_kind *kind = kinds; kind < kinds + TD_COUNT(kinds); kind++)
+        if (td_text_is(name.stem, kind->stem) && td_text_is(name.extension, kind->extension))
+            return kind->is_numbered || !name.has_numbers ? kind : NULL;
+    return NULL;
+}
+
+bool td_ascend_is_database(const td_ascend_kind *kind) {
+    return kind && kind->read == td_ascend_read_database;
+}
+
+/* Whether `other`, of the same kind, makes `path` needless. */
+static bool is_outdated_by(const td_ascend_kind *kind, const char *path, const char *other) {
+    file_name name = parse_name(td_text_of(path));
+    file_name rival = parse_name(td_text_of(other));
+    if (!td_text_equal(td_path_folder(td_text_of(path)), td_path_folder(td_text_of(other))))
+        return false;
+    /* One export has slices, and another needed none. */
+    if (name.is_slice != rival.is_slice && name.time.data && rival.time.data)
+        return memcmp(name.time.data, rival.time.data, TIME_DIGITS) < 0;
+    bool lists_all_iterations = kind->covers == STEPS && !name.time.data;
+    bool is_same_part = lists_all_iterations || td_text_equal(name.before_time, rival.before_time);
+    return is_same_part && strcmp(path, other) < 0; /* a later time, or a .gz */
+}
+
+static int choose_kind(const td_ascend_kind *kind, const td_strings *paths,
+                       const td_ascend_kind **found, td_strings *chosen) {
+    int rc = SQLITE_OK;
+    for (size_t i = 0; rc == SQLITE_OK && i < paths->count; i++) {
+        bool is_needed = found[i] == kind;
+        for (size_t other = 0; is_needed && other < paths->count; other++)
+            is_needed =
+                found[other] != kind || !is_outdated_by(kind, paths->items[i], paths->items[other]);
+        if (is_needed) rc = td_strings_add(chosen, paths->items[i]);
+    }
+    return rc;
+}
+
+static void strike_out(td_strings *paths, const td_strings *chosen) {
+    for (size_t taken = 0; taken < chosen->count; taken++)
+        for (size_t i = 0; i < paths->count; i++)
+            if (paths->items[i] == chosen->items[taken]) paths->items[i] = NULL;
+}
+
+static bool is_in_collection(td_text root, const char *path) {
+    return td_text_starts_with(td_text_of(path + root.size), "/PROF_");
+}
+
+/* A PROF_* folder inside a rank's is only the source of that folder's own output. */
+static void find_kinds(td_text root, const td_strings *paths, const td_ascend_kind **found) {
+    bool has_own_output = false;
+    for (size_t i = 0; i < paths->count; i++) {
+        found[i] = td_ascend_kind_of(td_text_of(paths->items[i]));
+        has_own_output |= found[i] && found[i]->covers && !is_in_collection(root, paths->items[i]);
+    }
+    for (size_t i = 0; has_own_output && i < paths->count; i++)
+        if (is_in_collection(root, paths->items[i])) found[i] = NULL;
+}
+
+int td_ascend_choose(td_text root, td_strings *paths, td_strings *chosen) {
+    const td_ascend_kind **found = calloc(paths->count + 1, sizeof(td_ascend_kind *));
+    if (!found) return SQLITE_NOMEM;
+    find_kinds(root, paths, found);
+
+    unsigned covered = 0;
+    int rc = SQLITE_OK;
+    for (const td_ascend_kind *kind = kinds; rc == SQLITE_OK && kind < kinds + TD_COUNT(kinds);
+         kind++) {
+        size_t before = chosen->count;
+        if (kind->covers ? !(kind->covers & covered) : covered != 0)
+            rc = choose_kind(kind, paths, found, chosen);
+        if (chosen->count > before) covered |= kind->covers;
+    }
+    strike_out(paths, chosen);
+    free(found);
+    return rc;
+}

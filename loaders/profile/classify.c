@@ -1,0 +1,123 @@
+#include "loaders/profile/classify.h"
+
+#include "loaders/base/number.h"
+
+static const struct {
+    td_text category;
+    int64_t kind;
+} by_category[] = {
+    {TD_LITERAL("cpu_op"), TD_OP},
+    {TD_LITERAL("cuda_runtime"), TD_API},
+    {TD_LITERAL("kernel"), TD_KERNEL},
+    {TD_LITERAL("python_function"), TD_PYTHON},
+    {TD_LITERAL("gpu_memcpy"), TD_COPY},
+    {TD_LITERAL("gpu_memset"), TD_COPY},
+    {TD_LITERAL("cuda_driver"), TD_API},
+    {TD_LITERAL("user_annotation"), TD_MARK},
+    {TD_LITERAL("gpu_user_annotation"), TD_DERIVED},
+    /* Kineto's names before 2022. */
+    {TD_LITERAL("Operator"), TD_OP},
+    {TD_LITERAL("Runtime"), TD_API},
+    {TD_LITERAL("Kernel"), TD_KERNEL},
+    {TD_LITERAL("Memcpy"), TD_COPY},
+    {TD_LITERAL("Memset"), TD_COPY},
+};
+
+static bool read_number_after(td_text text, const char *prefix, int64_t *number) {
+    return td_text_cut_prefix(&text, prefix) && td_parse_digits(td_text_trim(text), number);
+}
+
+static int64_t kind_of_category(const td_event *event) {
+    if (!event->category.data) return TD_OP;
+    for (size_t i = 0; i < TD_COUNT(by_category); i++) {
+        if (!td_text_equal(event->category, by_category[i].category)) continue;
+        bool is_collective =
+            by_category[i].kind == TD_KERNEL &&
+            (td_text_starts_with(event->name, "nccl") || td_text_has(event->name, "ncclKernel") ||
+             td_text_has(event->name, "ncclDevKernel"));
+        return is_collective ? TD_COMM : by_category[i].kind;
+    }
+    return TD_OTHER;
+}
+
+static int64_t kind_of_device_task(const td_event *event) {
+    static const char *const compute_cores[] = {"AI_CORE", "AI_VECTOR_CORE", "AI_CPU", "MIX_AIC",
+                                                "MIX_AIV", "DSA_SQE",        NULL};
+    if (td_text_is_among(event->core, compute_cores)) return TD_KERNEL;
+    return td_text_starts_with(event->name, "MEMCPY") ? TD_COPY : TD_OTHER;
+}
+
+static bool is_communication(const td_process *process) {
+    return td_text_is(process->name, "HCCL") || td_text_is(process->name, "Communication");
+}
+
+bool td_is_group_lane(const td_lane *lane) {
+    return is_communication(lane->process) && td_text_has(lane->name, "Communication");
+}
+
+static bool is_step_trace(const td_lane *lane) {
+    return td_text_is(lane->process->name, "Step Trace") ||
+           td_text_starts_with(lane->name, "Step Trace");
+}
+
+static int64_t kind_of(const td_event *event, const td_lane *lane) {
+    td_text process = lane->process->name;
+    if (td_text_is(process, "Overlap Analysis")) return TD_DERIVED;
+    if (is_step_trace(lane)) return TD_DERIVED;
+    if (is_communication(lane->process))
+        return td_text_starts_with(lane->name, "Plane") ? TD_COMM_TASK : TD_COMM;
+    if (event->core.data || td_text_is(process, "Ascend Hardware"))
+        return kind_of_device_task(event);
+    return td_text_is(process, "CANN") ? TD_API : kind_of_category(event);
+}
+
+/* "hcom_allReduce__586_0_1" is of the type "hcom_allReduce_". */
+static td_text collective_type(td_text name) {
+    for (int i = 0; i < 3; i++)
+        if (!td_text_is_digits(td_text_take_last(&name, '_'))) return TD_NO_TEXT;
+    return name;
+}
+
+static void find_step_span(td_event *event, const td_lane *lane) {
+    bool is_host = event->kind == TD_OP || (event->kind == TD_MARK && !event->domain.data);
+    bool is_device = event->kind == TD_DERIVED && is_step_trace(lane);
+    if ((is_host && read_number_after(event->name, "ProfilerStep#", &event->step)) ||
+        (is_device && read_number_after(event->name, "Iteration ", &event->step)))
+        event->kind = TD_STEP;
+}
+
+void td_classify(td_event *event, const td_lane *lane) {
+    if (event->rank != TD_NO_INT) return; /* it has been through this before its export */
+    if (event->kind == TD_UNCLASSIFIED) event->kind = kind_of(event, lane);
+    find_step_span(event, lane);
+
+    if (event->device == TD_NO_INT &&
+        !read_number_after(lane->process->label, "NPU ", &event->device))
+        event->device = lane->process->device;
+    if (event->kind == TD_COMM_TASK) read_number_after(lane->name, "Plane ", &event->plane);
+    if (event->kind == TD_COMM && !event->op_type.data)
+        event->op_type = collective_type(event->name);
+    if (event->kind == TD_API && !event->op_type.data) {
+        td_text api = event->name;
+        td_text_take_first(&api, '@');
+        event->op_type = api;
+    }
+}
+
+/* msprof numbers each group's planes after the group's own thread; in 2023, before it. */
+const td_lane *td_group_lane_of(const td_lane *plane) {
+    const td_lane *nearest = NULL;
+    uint64_t least_distance = UINT64_MAX;
+    int64_t own = 0;
+    td_parse_digits(plane->id, &own);
+    for (const td_lane *lane = plane->process->lanes; lane; lane = lane->next) {
+        int64_t id = 0;
+        if (!td_is_group_lane(lane)) continue;
+        td_parse_digits(lane->id, &id);
+        uint64_t distance = id <= own ? (uint64_t)(own - id) : (uint64_t)(id - own) + TD_INT_LIMIT;
+        if (distance >= least_distance) continue;
+        least_distance = distance;
+        nearest = lane;
+    }
+    return nearest;
+}

@@ -1,0 +1,149 @@
+#include "loaders/profile/emit.h"
+
+#include "loaders/profile/group.h"
+#include "loaders/profile/links.h"
+
+/* A time of 0 is no time, where all the others are later than this. */
+#define AN_HOUR_NS INT64_C(3600000000000)
+
+typedef struct emitter {
+    td_profile *profile;
+    td_links links;
+    td_buffer type, lane, group;
+} emitter;
+
+static int add(emitter *self, td_fact_table table, const td_event *event, td_tuple fields) {
+    return td_task_add_fact(self->profile->task, table, event->rank, event->step, fields);
+}
+
+static td_field packed(td_buffer *room, td_tuple tuple) {
+    td_tuple_pack(room, tuple);
+    return td_txt(td_buffer_text(room));
+}
+
+static bool has_details(const td_event *event) {
+    return event->kind == TD_KERNEL || event->kind == TD_COMM || event->kind == TD_COMM_TASK ||
+           event->kind == TD_COPY || (event->kind == TD_MARK && event->domain.data);
+}
+
+static int add_details(emitter *self, const td_event *event, const td_lane *lane) {
+    td_text group = event->group;
+    if (event->kind == TD_COMM && !group.data)
+        group = td_group_of_lane(td_thread_name(lane), &self->group);
+    if (self->group.failed) return SQLITE_NOMEM;
+    if (event->kind == TD_KERNEL || event->kind == TD_COPY)
+        return add(self, TD_TASK_DETAILS, event,
+                   TD_TUPLE(td_int(event->index), td_int(event->device), td_int(event->stream),
+                            td_int(event->task_id), td_txt(event->core), td_txt(event->shapes),
+                            td_txt(event->dtypes), td_txt(event->launched_by),
+                            td_int(event->launcher)));
+    if (event->kind == TD_MARK)
+        return add(self, TD_MARK_DETAILS, event,
+                   TD_TUPLE(td_int(event->index), td_txt(event->domain),
+                            td_int(event->device_start), td_int(event->device_dur)));
+    int64_t collective = event->kind == TD_COMM ? event->index : event->operation;
+    return add(self, TD_COMM_DETAILS, event,
+               TD_TUPLE(td_int(event->index), td_int(collective), td_int(event->device),
+                        td_int(event->stream), td_txt(event->launched_by), td_int(event->launcher),
+                        td_txt(group), td_int(event->bytes), td_int(event->src), td_int(event->dst),
+                        td_int(event->plane), td_txt(event->transport), td_txt(event->link_type),
+                        td_txt(event->rdma_type), td_int(event->transit), td_int(event->wait),
+                        td_int(event->sync), td_int(event->idle)));
+}
+
+static int add_event(emitter *self, const td_event *event, const td_lane *lane) {
+    td_text name = event->name.data ? event->name : td_text_of("");
+    td_field type =
+        packed(&self->type, TD_TUPLE(td_txt(name), td_str(td_event_kind_name(event->kind)),
+                                     td_txt(event->op_type.data ? event->op_type : name),
+                                     td_txt(event->category)));
+    td_field place =
+        packed(&self->lane,
+               TD_TUPLE(td_txt(td_process_name(lane)), td_txt(td_thread_name(lane)),
+                        td_txt(lane->process->id), td_txt(lane->id), td_txt(lane->process->label)));
+    if (self->type.failed || self->lane.failed) return SQLITE_NOMEM;
+    int rc = add(self, TD_EVENTS, event,
+                 TD_TUPLE(td_int(event->index), type, place, td_int(event->start),
+                          td_int(event->dur), td_txt(event->args)));
+    return rc == SQLITE_OK && has_details(event) ? add_details(self, event, lane) : rc;
+}
+
+static int add_record(emitter *self, const td_event *event) {
+    td_lane *const *lanes = self->profile->lanes.by_number;
+    switch (event->kind) {
+    case TD_COUNTER:
+        return add(self, TD_COUNTERS, event,
+                   TD_TUPLE(td_txt(td_process_name(lanes[event->lane])), td_txt(event->name),
+                            td_txt(event->series), td_txt(event->domain), td_int(event->start),
+                            td_int(event->value)));
+    case TD_MEMORY:
+        return add(self, TD_MEMORY_SAMPLES, event,
+                   TD_TUPLE(td_txt(event->name), td_int(event->start), td_int(event->allocated),
+                            td_int(event->reserved), td_int(event->device), td_txt(event->series)));
+    case TD_ALLOCATION:
+        return add(self, TD_ALLOCATIONS, event,
+                   TD_TUPLE(td_txt(event->name), td_int(event->bytes), td_int(event->start),
+                            td_int(event->dur), td_int(event->device)));
+    case TD_REPORTED_LINK:
+        return add(self, TD_REPORTED_LINKS, event,
+                   TD_TUPLE(td_txt(event->group), td_int(event->src), td_int(event->dst),
+                            td_txt(event->link_type), td_int(event->bytes),
+                            td_int(event->transit)));
+    case TD_GROUP_MEMBER:
+        return add(self, TD_GROUP_MEMBERS, event,
+                   TD_TUPLE(td_txt(event->group), td_int(event->src), td_int(event->dst)));
+    default:
+        return add_event(self, event, lanes[event->lane]);
+    }
+}
+
+/* Kineto writes a time and a duration of 0 for an activity whose times were lost. */
+static int check_times(emitter *self, td_event *event) {
+    td_profile *profile = self->profile;
+    int64_t earliest = self->links.earliest;
+    if (event->start == 0 && event->dur == 0 && earliest > AN_HOUR_NS && earliest < INT64_MAX) {
+        event->start = event->dur = TD_NO_INT;
+        return td_task_warn(profile->task, TD_WARN_NO_TIME, TD_NO_OFFSET,
+                            "the event %.*s has no usable time", TD_QUOTE(event->name));
+    }
+    if (event->start != TD_NO_INT) event->start += profile->base_ns;
+    if (event->device_start != TD_NO_INT) event->device_start += profile->base_ns;
+    /* Both terms are below 2^62, and so is a duration; SQL must be able to add all three. */
+    if (event->start != TD_NO_INT && event->start >= INT64_C(1) << 62)
+        return td_fail(profile->task->err, TD_DAMAGED, "the time of %.*s is beyond the year 2100",
+                       TD_QUOTE(event->name));
+    return SQLITE_OK;
+}
+
+static int emit_record(void *context, td_event *event) {
+    emitter *self = context;
+    td_task *task = self->profile->task;
+    bool is_needed;
+    int rc = td_links_resolve(&self->links, event, &is_needed);
+    if (rc != SQLITE_OK || !is_needed) return rc;
+    if (event->rank == TD_NO_INT) event->rank = self->profile->rank;
+    if (event->step != TD_NO_STEP) event->step += task->job->step_offset;
+
+    /* The writer numbers a profile that tells no rank, and applies that filter. */
+    bool is_chosen =
+        (event->rank == TD_NO_INT || td_ranges_contain(task->job->ranks, event->rank)) &&
+        (event->kind == TD_GROUP_MEMBER || td_ranges_contain(task->job->steps, event->step));
+    if (!is_chosen) {
+        td_task_leave_out(task);
+        return SQLITE_OK;
+    }
+    rc = check_times(self, event);
+    return rc == SQLITE_OK ? add_record(self, event) : rc;
+}
+
+int td_emit(td_profile *profile) {
+    emitter self = {.profile = profile};
+    int rc = td_links_build(&self.links, profile);
+    profile->task->has_steps = self.links.has_steps;
+    if (rc == SQLITE_OK) rc = td_profile_replay(profile, emit_record, &self);
+    td_links_free(&self.links);
+    td_buffer_free(&self.type);
+    td_buffer_free(&self.lane);
+    td_buffer_free(&self.group);
+    return rc;
+}

@@ -1,0 +1,118 @@
+#include "loaders/profile/event.h"
+
+_Static_assert(offsetof(td_event, rank) == offsetof(td_event, ints[TD_EVENT_INTS - 1]) &&
+                   offsetof(td_event, series) == offsetof(td_event, texts[TD_EVENT_TEXTS - 1]),
+               "the arrays cover the fields");
+
+static const char *const kind_names[TD_EVENT_KINDS] = {"op",   "python",    "api",  "kernel",
+                                                       "comm", "comm_task", "copy", "mark",
+                                                       "step", "derived",   "other"};
+
+static const td_event_field fields[] = {
+    TD_TEXT_FIELD("name", name),
+    TD_TEXT_FIELD("category", category),
+    TD_TEXT_FIELD("op_type", op_type),
+    TD_TEXT_FIELD("args", args),
+    TD_INT_FIELD("rank", rank),
+    TD_INT_FIELD("step", step),
+    TD_INT_FIELD("start_ns", start),
+    TD_INT_FIELD("dur_ns", dur),
+    TD_INT_FIELD("link", link),
+    TD_INT_FIELD("collective_id", operation),
+    TD_INT_FIELD("device", device),
+    TD_INT_FIELD("stream", stream),
+    TD_INT_FIELD("task_id", task_id),
+    TD_TEXT_FIELD("core", core),
+    TD_TEXT_FIELD("shapes", shapes),
+    TD_TEXT_FIELD("dtypes", dtypes),
+    TD_TEXT_FIELD("launched_by", launched_by),
+    TD_TEXT_FIELD("comm_group", group),
+    TD_INT_FIELD("bytes", bytes),
+    TD_INT_FIELD("src", src),
+    TD_INT_FIELD("dst", dst),
+    TD_INT_FIELD("plane", plane),
+    TD_TEXT_FIELD("transport", transport),
+    TD_TEXT_FIELD("link_type", link_type),
+    TD_TEXT_FIELD("rdma_type", rdma_type),
+    TD_INT_FIELD("transit_ns", transit),
+    TD_INT_FIELD("wait_ns", wait),
+    TD_INT_FIELD("sync_ns", sync),
+    TD_INT_FIELD("idle_ns", idle),
+    TD_TEXT_FIELD("domain", domain),
+    TD_INT_FIELD("device_start_ns", device_start),
+    TD_INT_FIELD("device_dur_ns", device_dur),
+    TD_INT_FIELD("allocated_bytes", allocated),
+    TD_INT_FIELD("reserved_bytes", reserved),
+    TD_TEXT_FIELD("series", series),
+};
+
+td_event td_event_make(int64_t kind) {
+    td_event event;
+    for (int i = 0; i < TD_EVENT_INTS; i++)
+        event.ints[i] = TD_NO_INT;
+    memset(event.texts, 0, sizeof event.texts);
+    event.kind = kind;
+    event.from = TD_FROM_TIMELINE;
+    return event;
+}
+
+void td_event_fill(td_event *event, const td_event *other) {
+    for (int i = 0; i < TD_EVENT_INTS; i++)
+        if (event->ints[i] == TD_NO_INT) event->ints[i] = other->ints[i];
+    for (int i = 0; i < TD_EVENT_TEXTS; i++)
+        if (!event->texts[i].data) event->texts[i] = other->texts[i];
+}
+
+/* A bit for each field that it has, then its integers, then each text after its size. */
+void td_event_pack(const td_event *event, td_buffer *out) {
+    uint64_t present = 0;
+    size_t start = out->size;
+    td_buffer_add_bytes(out, &present, sizeof present);
+    for (int i = 0; i < TD_EVENT_INTS; i++) {
+        if (event->ints[i] == TD_NO_INT) continue;
+        present |= UINT64_C(1) << i;
+        td_buffer_add_bytes(out, &event->ints[i], sizeof *event->ints);
+    }
+    for (int i = 0; i < TD_EVENT_TEXTS; i++) {
+        if (!event->texts[i].data) continue;
+        present |= UINT64_C(1) << (TD_EVENT_INTS + i);
+        td_buffer_add_bytes(out, &(uint32_t){(uint32_t)event->texts[i].size}, sizeof(uint32_t));
+        td_buffer_add(out, event->texts[i]);
+    }
+    if (!out->failed) memcpy(out->data + start, &present, sizeof present);
+}
+
+void td_event_unpack(td_event *event, const char *packed) {
+    uint64_t present;
+    memcpy(&present, packed, sizeof present);
+    packed += sizeof present;
+    *event = td_event_make(TD_NO_INT);
+    for (; present; present &= present - 1) {
+        int field = __builtin_ctzll(present);
+        if (field < TD_EVENT_INTS) {
+            memcpy(&event->ints[field], packed, sizeof *event->ints);
+            packed += sizeof *event->ints;
+        } else {
+            uint32_t size;
+            memcpy(&size, packed, sizeof size);
+            event->texts[field - TD_EVENT_INTS] = (td_text){packed + sizeof size, size};
+            packed += sizeof size + size;
+        }
+    }
+}
+
+const char *td_event_kind_name(int64_t kind) {
+    return kind_names[kind];
+}
+
+int64_t td_event_kind_find(td_text name) {
+    for (int64_t kind = 0; kind < TD_EVENT_KINDS; kind++)
+        if (td_text_is(name, kind_names[kind])) return kind;
+    return TD_NO_INT;
+}
+
+const td_event_field *td_event_field_find(td_text name) {
+    for (size_t i = 0; i < TD_COUNT(fields); i++)
+        if (td_text_is(name, fields[i].name)) return &fields[i];
+    return NULL;
+}

@@ -1,0 +1,116 @@
+/* One thing that a profiler recorded, in the form that all profile formats are read into. */
+#ifndef TD_EVENT_H
+#define TD_EVENT_H
+#include "loaders/base/tuple.h"
+
+/* The step of work that belongs to none. */
+enum { TD_NO_STEP = -1 };
+
+enum td_event_kind {
+    /* The values of events.kind. */
+    TD_OP,
+    TD_PYTHON,
+    TD_API,
+    TD_KERNEL,
+    TD_COMM,
+    TD_COMM_TASK,
+    TD_COPY,
+    TD_MARK,
+    TD_STEP,
+    TD_DERIVED,
+    TD_OTHER,
+    TD_EVENT_KINDS,
+
+    /* Records for other tables. */
+    TD_COUNTER = TD_EVENT_KINDS,
+    TD_MEMORY,
+    TD_ALLOCATION,
+    TD_REPORTED_LINK, /* a line of communication_matrix.json */
+    TD_GROUP_MEMBER,  /* position `src` of `group` is the global rank `dst` */
+
+    /* Records that only help to complete others. */
+    TD_UNCLASSIFIED, /* a span of a trace: its process may not have been named yet */
+    TD_FLOW_START,
+    TD_FLOW_END,
+    TD_MARK_COPY, /* the times of a mark on the device */
+    TD_TASK_NOTE, /* more args for the kernel with the same name, stream and task id */
+};
+
+/* Which of the files that repeat each other a record is from. Later ones complete earlier ones. */
+enum { TD_FROM_TIMELINE, TD_FROM_TABLE, TD_FROM_REPORT };
+
+enum { TD_EVENT_INTS = 27, TD_EVENT_TEXTS = 14 };
+
+/* Any field may be TD_NO_INT or TD_NO_TEXT. Times are nanoseconds. */
+typedef struct td_event {
+    union {
+        struct {
+            int64_t index; /* counts the records of a profile */
+            int64_t kind, from;
+            int64_t lane, step, start, dur;
+            int64_t link;      /* shared by a launch and its task, or by the ends of a flow */
+            int64_t operation; /* shared by a collective and its tasks */
+            int64_t launcher;  /* the index of the operator that launched it */
+            int64_t device, stream, task_id;
+            int64_t bytes, src, dst, plane;
+            int64_t transit, wait, sync, idle; /* as communication.json reports them */
+            int64_t device_start, device_dur;
+            int64_t allocated, reserved;
+            int64_t value; /* the bits of a double */
+            int64_t rank;  /* only in a timeline that trenddb exported */
+        };
+        int64_t ints[TD_EVENT_INTS];
+    };
+    union {
+        struct {
+            td_text name, category, op_type, args;
+            td_text core, shapes, dtypes, launched_by;
+            td_text group, transport, link_type, rdma_type;
+            td_text domain;
+            td_text series; /* of a counter; the kind of record of a memory sample */
+        };
+        td_text texts[TD_EVENT_TEXTS];
+    };
+} td_event;
+
+td_event td_event_make(int64_t kind);
+/* Takes from `other` each field that `event` lacks. */
+void td_event_fill(td_event *event, const td_event *other);
+
+/* Appends its packed form. */
+void td_event_pack(const td_event *event, td_buffer *out);
+/* The texts point into `packed`. */
+void td_event_unpack(td_event *event, const char *packed);
+
+const char *td_event_kind_name(int64_t kind);
+int64_t td_event_kind_find(td_text name); /* TD_NO_INT if there is none */
+
+/* A field, for readers that go by a table or by column names. */
+typedef struct td_event_field {
+    const char *name; /* as in the table event_details, if it is stored there */
+    size_t offset;
+    bool is_text;
+} td_event_field;
+
+#define TD_INT_FIELD(name, field)                                                                  \
+    { name, offsetof(td_event, field), false }
+#define TD_TEXT_FIELD(name, field)                                                                 \
+    { name, offsetof(td_event, field), true }
+
+/* NULL if there is none. */
+const td_event_field *td_event_field_find(td_text name);
+
+static inline int64_t *td_event_int(td_event *event, const td_event_field *field) {
+    return (int64_t *)((char *)event + field->offset);
+}
+
+static inline td_text *td_event_text(td_event *event, const td_event_field *field) {
+    return (td_text *)((char *)event + field->offset);
+}
+
+/* Ascend writes 4294967295 for an id or rank that does not apply, and -1 for a size. */
+static inline int64_t td_known_id(int64_t id) {
+    return id == UINT32_MAX || id < 0 ? TD_NO_INT : id;
+}
+
+#endif

@@ -1,0 +1,44 @@
+/* The processes and threads of a profile. A trace may name them after their events. */
+#ifndef TD_LANES_H
+#define TD_LANES_H
+#include "loaders/base/map.h"
+#include "loaders/base/tuple.h"
+
+typedef struct td_process {
+    td_text id, name, label;
+    int64_t device; /* or TD_NO_INT */
+    struct td_lane *lanes;
+} td_process;
+
+typedef struct td_lane {
+    td_process *process;
+    td_text id, name;
+    int64_t number;
+    struct td_lane *next; /* of the same process */
+} td_lane;
+
+/* It starts out zeroed. */
+typedef struct td_lanes {
+    td_map processes, threads;
+    td_lane **by_number;
+    size_t capacity;
+    td_buffer key;
+} td_lanes;
+
+/* The lane of a thread, which is added if it is new. Ids are per `device`, or TD_NO_INT. */
+int td_lanes_find(td_lanes *lanes, int64_t device, td_text pid, td_text tid, td_lane **lane,
+                  td_error *err);
+/* Sets the name or label of a process or lane to a copy of `text`. */
+int td_lanes_name(td_lanes *lanes, td_text *field, td_text text);
+void td_lanes_free(td_lanes *lanes);
+
+/* Each falls back to the id. */
+static inline td_text td_process_name(const td_lane *lane) {
+    return lane->process->name.data ? lane->process->name : lane->process->id;
+}
+
+static inline td_text td_thread_name(const td_lane *lane) {
+    return lane->name.data ? lane->name : lane->id;
+}
+
+#endif

@@ -1,0 +1,260 @@
+#include "loaders/profile/links.h"
+
+#include "loaders/profile/classify.h"
+
+static td_note_key key_of(td_topic topic, int64_t number) {
+    return (td_note_key){topic, number, 0, 0};
+}
+
+static td_note_key key_at(td_topic topic, const td_event *event) {
+    return (td_note_key){topic, event->lane, event->start, 0};
+}
+
+static int add_point(td_links *links, int64_t lane, const td_event *event, int64_t id,
+                     td_topic topic) {
+    int64_t until = event->start + (event->dur == TD_NO_INT ? 0 : event->dur);
+    return td_sorter_add(&links->stretches,
+                         &(td_stretch){lane, event->start, until, id, topic, true});
+}
+
+static int add_operator(td_links *links, const td_event *op) {
+    int64_t name = td_name_hash(op->name);
+    int64_t end = op->dur == TD_NO_INT ? INT64_MAX : op->start + op->dur;
+    bool is_known;
+    int rc = td_notes_get(&links->notes, key_of(TD_NOTE_NAME, name), NULL, 0, &is_known);
+    if (rc == SQLITE_OK && !is_known)
+        rc = td_notes_put(&links->notes, key_of(TD_NOTE_NAME, name), TD_TUPLE(td_txt(op->name)));
+    if (rc != SQLITE_OK) return rc;
+    return td_sorter_add(&links->stretches,
+                         &(td_stretch){op->lane, op->start, end, op->index, name, false});
+}
+
+static int add_launch(td_links *links, const td_event *event, td_topic topic) {
+    if (event->link == TD_NO_INT) return SQLITE_OK;
+    links->has_launches = true;
+    return add_point(links, event->lane, event, event->link, topic);
+}
+
+static int add_flow(td_links *links, const td_event *flow) {
+    td_tuple link = TD_TUPLE(td_int(flow->link));
+    if (td_text_is(flow->category, "MsTx"))
+        return td_notes_put(&links->notes, key_at(TD_NOTE_MARK_FLOW, flow), link);
+    bool is_from_api = flow->category.data && !td_text_is(flow->category, "async_npu");
+    if (flow->kind == TD_FLOW_START)
+        return add_launch(links, flow, is_from_api ? TD_NOTE_API_LAUNCH : TD_NOTE_OP_LAUNCH);
+    return add_point(links, flow->lane, flow, flow->link,
+                     is_from_api ? TD_NOTE_API_FLOW : TD_NOTE_OP_FLOW);
+}
+
+static bool runs_on_device(const td_event *event) {
+    return event->kind == TD_KERNEL || event->kind == TD_COMM || event->kind == TD_COPY ||
+           (event->kind == TD_OTHER && event->task_id != TD_NO_INT);
+}
+
+/* So that the flows that end in it can find it. */
+static int add_task(td_links *links, const td_event *task) {
+    if (!links->profile->has_flows || !runs_on_device(task) || task->dur == TD_NO_INT)
+        return SQLITE_OK;
+    return td_sorter_add(
+        &links->stretches,
+        &(td_stretch){task->lane, task->start, task->start + task->dur, task->index, 0, false});
+}
+
+/* A task belongs to the latest collective of its group to have started, so that one has no end. */
+static int add_communication(td_links *links, const td_event *event) {
+    const td_lane *lane = links->profile->lanes.by_number[event->lane];
+    if (event->kind == TD_COMM) {
+        if (event->operation != TD_NO_INT || !td_is_group_lane(lane)) return add_task(links, event);
+        return td_sorter_add(&links->stretches, &(td_stretch){event->lane, event->start, INT64_MAX,
+                                                              event->index, 0, false});
+    }
+    links->has_comm_tasks = true;
+    links->has_transfers |= event->bytes > 0;
+    const td_lane *group = event->operation == TD_NO_INT ? td_group_lane_of(lane) : NULL;
+    return group ? add_point(links, group->number, event, event->index, TD_NOTE_TASK_COLLECTIVE)
+                 : SQLITE_OK;
+}
+
+static int index_record(void *context, td_event *event) {
+    td_links *links = context;
+    int rc = td_twins_index(&links->twins, event);
+    links->has_steps |= event->step > TD_NO_STEP;
+    if (rc != SQLITE_OK || event->start == TD_NO_INT) return rc;
+    if (event->start != 0 && event->start < links->earliest) links->earliest = event->start;
+    links->has_mark_copies |= event->kind == TD_MARK_COPY || td_text_is(event->category, "MsTx");
+    switch (event->kind) {
+    case TD_OP:
+        return add_operator(links, event);
+    case TD_API:
+        return add_launch(links, event, TD_NOTE_API_LAUNCH);
+    case TD_STEP:
+        return td_steps_add(&links->steps, event);
+    case TD_FLOW_START:
+    case TD_FLOW_END:
+        return add_flow(links, event);
+    case TD_COMM:
+    case TD_COMM_TASK:
+        return add_communication(links, event);
+    default:
+        return add_task(links, event);
+    }
+}
+
+static int note_enclosure(void *context, const td_stretch *point, const td_stretch *span) {
+    td_links *links = context;
+    td_note_key key = key_of((td_topic)point->detail, point->id);
+    if (key.topic == TD_NOTE_OP_FLOW || key.topic == TD_NOTE_API_FLOW)
+        return span ? td_notes_put(&links->notes, key_of(key.topic, span->id),
+                                   TD_TUPLE(td_int(point->id)))
+                    : SQLITE_OK;
+    if (key.topic == TD_NOTE_TASK_COLLECTIVE)
+        return span ? td_notes_put(&links->notes, key, TD_TUPLE(td_int(span->id))) : SQLITE_OK;
+    return td_notes_put(&links->notes, key,
+                        TD_TUPLE(td_int(point->start), td_int(span ? span->id : TD_NO_INT),
+                                 td_int(span ? span->detail : TD_NO_INT)));
+}
+
+/* The link of the MsTx flow that starts or ends with `event`, else its own. */
+static int find_mark_link(td_links *links, const td_event *event, int64_t *link, bool *has_flow) {
+    td_field found = td_int(event->link);
+    int rc = td_notes_get(&links->notes, key_at(TD_NOTE_MARK_FLOW, event), &found, 1, has_flow);
+    *link = found.integer;
+    return rc;
+}
+
+/* In a trace it is a device task without a type, at the end of the mark's flow. */
+static int spot_mark_copy(td_links *links, td_event *event) {
+    bool has_flow = false;
+    if (event->kind != TD_OTHER || event->core.data || event->stream == TD_NO_INT) return SQLITE_OK;
+    int rc = find_mark_link(links, event, &event->link, &has_flow);
+    if (has_flow) event->kind = TD_MARK_COPY;
+    return rc;
+}
+
+static int find_mark_copy(td_links *links, td_event *mark) {
+    td_field times[2] = {td_int(mark->device_start), td_int(mark->device_dur)};
+    int64_t link;
+    bool is_found;
+    int rc = find_mark_link(links, mark, &link, &is_found);
+    if (rc == SQLITE_OK)
+        rc = td_notes_get(&links->notes, key_of(TD_NOTE_MARK_COPY, link), times, 2, &is_found);
+    mark->device_start = times[0].integer;
+    mark->device_dur = times[1].integer;
+    return rc;
+}
+
+/* By the flow that ends in the task, or else by the task's own link. */
+static int follow(td_links *links, const td_event *task, td_topic flow, td_topic launches,
+                  td_field launch[3], bool *is_found) {
+    td_field link = td_int(task->link);
+    int rc = td_notes_get(&links->notes, key_of(flow, task->index), &link, 1, is_found);
+    if (rc != SQLITE_OK) return rc;
+    return td_notes_get(&links->notes, key_of(launches, link.integer), launch, 3, is_found);
+}
+
+/* The framework is the best witness: an API call may be made later, from a queue. */
+static int find_launch(td_links *links, const td_event *task, td_field launch[3], bool *is_found) {
+    int rc = follow(links, task, TD_NOTE_OP_FLOW, TD_NOTE_OP_LAUNCH, launch, is_found);
+    if (rc != SQLITE_OK || *is_found) return rc;
+    return follow(links, task, TD_NOTE_API_FLOW, TD_NOTE_API_LAUNCH, launch, is_found);
+}
+
+static int link_to_launch(td_links *links, td_event *task) {
+    enum { TIME, OPERATOR, NAME };
+    td_field launch[3];
+    td_field name;
+    bool is_found = false;
+    int rc = find_launch(links, task, launch, &is_found);
+    if (rc != SQLITE_OK) return rc;
+    if (!is_found) {
+        /* The device runs behind the host, so its clock says little about the host's steps. */
+        if (task->step == TD_NO_INT && links->has_launches && links->steps.are_hosts)
+            task->step = TD_NO_STEP;
+        return SQLITE_OK;
+    }
+    if (task->step == TD_NO_INT && links->steps.are_hosts)
+        task->step = td_steps_at(&links->steps, launch[TIME].integer);
+    task->launcher = launch[OPERATOR].integer;
+    rc = td_notes_get(&links->notes, key_of(TD_NOTE_NAME, launch[NAME].integer), &name, 1,
+                      &is_found);
+    if (rc != SQLITE_OK || !is_found) return rc;
+    links->launched_by.size = 0;
+    td_buffer_add(&links->launched_by, name.text);
+    task->launched_by = td_buffer_text(&links->launched_by);
+    return td_buffer_status(&links->launched_by);
+}
+
+/* Afterwards `operation` is the index of the collective. */
+static int link_to_collective(td_links *links, td_event *task) {
+    td_field operation = td_int(task->operation);
+    td_field collective[2] = {td_int(TD_NO_INT), td_int(task->step)};
+    bool is_found;
+    int rc = td_notes_get(&links->notes, key_of(TD_NOTE_TASK_COLLECTIVE, task->index), &operation,
+                          1, &is_found);
+    if (rc == SQLITE_OK)
+        rc = td_notes_get(&links->notes, key_of(TD_NOTE_COLLECTIVE, operation.integer), collective,
+                          2, &is_found);
+    task->operation = collective[0].integer;
+    task->step = collective[1].integer;
+    return rc;
+}
+
+static int complete(td_links *links, td_event *event) {
+    int rc = td_twins_merge_tables(&links->twins, event);
+    if (rc == SQLITE_OK && runs_on_device(event)) rc = link_to_launch(links, event);
+    if (rc == SQLITE_OK && event->kind == TD_COMM_TASK) rc = link_to_collective(links, event);
+    if (rc == SQLITE_OK && event->kind == TD_MARK && event->domain.data)
+        rc = find_mark_copy(links, event);
+    if (event->step == TD_NO_INT) event->step = td_steps_at(&links->steps, event->start);
+    return rc == SQLITE_OK ? td_twins_merge_report(&links->twins, event) : rc;
+}
+
+/* Notes what other records take from this one, which may come before it. */
+static int note_ahead(void *context, td_event *event) {
+    td_links *links = context;
+    int rc = spot_mark_copy(links, event);
+    if (rc == SQLITE_OK && event->kind == TD_MARK_COPY && event->link != TD_NO_INT)
+        return td_notes_put(&links->notes, key_of(TD_NOTE_MARK_COPY, event->link),
+                            TD_TUPLE(td_int(event->start), td_int(event->dur)));
+    if (rc != SQLITE_OK || event->kind != TD_COMM || event->from != TD_FROM_TIMELINE) return rc;
+    rc = complete(links, event);
+    if (rc != SQLITE_OK) return rc;
+    int64_t operation = event->operation == TD_NO_INT ? event->index : event->operation;
+    return td_notes_put(&links->notes, key_of(TD_NOTE_COLLECTIVE, operation),
+                        TD_TUPLE(td_int(event->index), td_int(event->step)));
+}
+
+int td_links_build(td_links *links, td_profile *profile) {
+    const td_task *task = profile->task;
+    *links = (td_links){
+        .profile = profile,
+        .notes.map = td_spill_map_make(task->memory / 2, task->err),
+        .twins.notes = &links->notes,
+        .stretches = td_enclosure_make(task->memory / 4, task->err),
+        .earliest = INT64_MAX,
+    };
+    int rc = td_profile_replay(profile, index_record, links);
+    td_steps_sort(&links->steps);
+    if (rc == SQLITE_OK && (links->has_launches || links->has_comm_tasks))
+        rc = td_enclosure_sweep(&links->stretches, note_enclosure, links);
+    td_sorter_free(&links->stretches);
+    if (rc != SQLITE_OK || !(links->has_comm_tasks || links->has_mark_copies)) return rc;
+    return td_profile_replay(profile, note_ahead, links);
+}
+
+int td_links_resolve(td_links *links, td_event *event, bool *is_needed) {
+    bool is_repeat = false;
+    int rc = spot_mark_copy(links, event);
+    if (rc == SQLITE_OK) rc = td_twins_is_repeat(&links->twins, event, &is_repeat);
+    is_repeat |= event->kind == TD_REPORTED_LINK && links->has_transfers;
+    *is_needed = event->kind < TD_UNCLASSIFIED && !is_repeat;
+    return rc == SQLITE_OK && *is_needed ? complete(links, event) : rc;
+}
+
+void td_links_free(td_links *links) {
+    td_sorter_free(&links->stretches);
+    td_steps_free(&links->steps);
+    td_twins_free(&links->twins);
+    td_spill_map_free(&links->notes.map);
+    td_buffer_free(&links->launched_by);
+}

@@ -1,0 +1,29 @@
+/* Links the records of a profile: a kernel to the operator that launched it and so to its step, a
+ * task to its collective, and a mark to its times on the device. */
+#ifndef TD_LINKS_H
+#define TD_LINKS_H
+#include "loaders/profile/enclosure.h"
+#include "loaders/profile/profile.h"
+#include "loaders/profile/steps.h"
+#include "loaders/profile/twins.h"
+
+/* It must not move once it is built. */
+typedef struct td_links {
+    td_profile *profile;
+    td_notes notes;
+    td_twins twins;
+    td_steps steps;
+    td_sorter stretches;
+    td_buffer launched_by;
+    int64_t earliest; /* start, not counting 0 */
+    bool has_steps, has_launches, has_comm_tasks, has_transfers, has_mark_copies;
+} td_links;
+
+/* Goes over the records to learn what td_links_resolve needs. Free it whatever the result. */
+int td_links_build(td_links *links, td_profile *profile);
+/* Completes `event`, whose texts are then valid until the next call. Ask in the order of the
+ * records. `*is_needed` is false for one that only repeats or completes others. */
+int td_links_resolve(td_links *links, td_event *event, bool *is_needed);
+void td_links_free(td_links *links);
+
+#endif

@@ -1,0 +1,123 @@
+#include "loaders/profile/profile.h"
+
+#include "loaders/base/number.h"
+#include "loaders/base/path.h"
+#include "loaders/profile/classify.h"
+#include "loaders/profile/emit.h"
+
+enum { RECORDS_PER_CHECK = 4096 };
+
+int td_profile_add(td_profile *profile, td_event *event) {
+    uint32_t size = 0;
+    event->index = profile->count++;
+    profile->packed.size = 0;
+    td_buffer_add_bytes(&profile->packed, &size, sizeof size);
+    td_event_pack(event, &profile->packed);
+    if (profile->packed.failed) return SQLITE_NOMEM;
+    size = (uint32_t)(profile->packed.size - sizeof size);
+    memcpy(profile->packed.data, &size, sizeof size);
+    return td_spool_write(&profile->spool, td_buffer_text(&profile->packed));
+}
+
+int td_profile_end_span(td_profile *profile, int64_t index, int64_t end) {
+    return td_spill_map_put(&profile->ends, TD_KEY(index), TD_TUPLE(td_int(end)));
+}
+
+int td_profile_lane(td_profile *profile, td_text process, td_text thread, int64_t *lane) {
+    td_lane *found = NULL;
+    int rc = td_lanes_find(&profile->lanes, profile->device, process, thread, &found,
+                           profile->task->err);
+    if (rc == SQLITE_OK) *lane = found->number;
+    return rc;
+}
+
+/* Completes what only the end of the reading could tell. */
+static int complete(td_profile *profile, td_event *event) {
+    if (event->dur == TD_NO_INT && event->start != TD_NO_INT && profile->ends.memory.count > 0) {
+        td_field end;
+        int rc = td_spill_map_get(&profile->ends, TD_KEY(event->index), &end, 1);
+        if (rc != SQLITE_ROW && rc != SQLITE_DONE) return rc;
+        if (rc == SQLITE_ROW && end.integer >= event->start)
+            event->dur = end.integer - event->start;
+    }
+    if (event->lane != TD_NO_INT) td_classify(event, profile->lanes.by_number[event->lane]);
+    return SQLITE_OK;
+}
+
+static int next_record(td_spool_reader *reader, td_event *event) {
+    const char *bytes = NULL;
+    uint32_t size;
+    int rc = td_spool_read(reader, sizeof size, &bytes);
+    if (rc != SQLITE_ROW) return rc;
+    memcpy(&size, bytes, sizeof size);
+    rc = td_spool_read(reader, size, &bytes);
+    if (rc == SQLITE_ROW) td_event_unpack(event, bytes);
+    return rc;
+}
+
+int td_profile_replay(td_profile *profile, int (*visit)(void *, td_event *), void *context) {
+    td_spool_reader reader = {&profile->spool, 0, .end = td_spool_size(&profile->spool)};
+    td_event event;
+    int rc = SQLITE_OK;
+    while (rc == SQLITE_OK && (rc = next_record(&reader, &event)) == SQLITE_ROW) {
+        rc = complete(profile, &event);
+        if (rc == SQLITE_OK) rc = visit(context, &event);
+        if (event.index % RECORDS_PER_CHECK == 0 && profile->task->meter->cancelled)
+            rc = td_fail(profile->task->err, SQLITE_INTERRUPT, "stopped");
+    }
+    td_buffer_free(&reader.window);
+    return td_done(rc);
+}
+
+/* In the layout of 2023, each device has a folder: device_<d>/timeline/<file>. */
+static int64_t device_of(const char *path) {
+    td_text folder = td_path_name(td_text_of(path), 2);
+    int64_t device = TD_NO_INT;
+    if (td_text_cut_prefix(&folder, "device_")) td_parse_digits(folder, &device);
+    return device;
+}
+
+static int read_file(td_profile *profile, td_profile_reader *read) {
+    td_task *task = profile->task;
+    const char *path = task->job->files[task->file].path;
+    int64_t size_before = td_spool_size(&profile->spool);
+    profile->device = device_of(path);
+    int rc = td_task_settle(task, task->file, read(profile, path));
+    if (td_report_has(&task->reports[task->file], TD_WARN_REFUSED))
+        td_spool_rewind(&profile->spool, size_before);
+    return rc;
+}
+
+/* Where every file with records was refused, the profile is, and keeps what it had. */
+static int refuse_if_nothing_left(td_profile *profile) {
+    const td_task *task = profile->task;
+    if (td_spool_size(&profile->spool) > 0) return SQLITE_OK;
+    for (int file = TD_MAIN_FILE + 1; file < task->job->file_count; file++)
+        if (td_report_has(&task->reports[file], TD_WARN_REFUSED))
+            return td_fail(task->err, TD_DAMAGED, "none of its files could be loaded, such as %s",
+                           task->reports[file].warnings[TD_WARN_REFUSED].message);
+    return SQLITE_OK;
+}
+
+int td_profile_load(td_task *task, td_reader_choice *choose) {
+    td_profile profile = {
+        .task = task,
+        .rank = task->job->rank,
+        .spool = {task->memory / 4, task->err},
+        .ends = td_spill_map_make(task->memory / 8, task->err),
+    };
+    int rc = SQLITE_OK;
+    for (; rc == SQLITE_OK && task->file < task->job->file_count; task->file++) {
+        td_profile_reader *read = choose(task->job, task->file);
+        if (read) rc = read_file(&profile, read);
+    }
+    task->file = TD_MAIN_FILE;
+    if (rc == SQLITE_OK) rc = refuse_if_nothing_left(&profile);
+    if (rc == SQLITE_OK && !td_report_has(task->reports, TD_WARN_REFUSED)) rc = td_emit(&profile);
+
+    td_spill_map_free(&profile.ends);
+    td_spool_free(&profile.spool);
+    td_buffer_free(&profile.packed);
+    td_lanes_free(&profile.lanes);
+    return rc;
+}

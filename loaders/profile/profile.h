@@ -1,0 +1,45 @@
+/* Collects the records of one profile from all its files. Nothing can be stored before the last
+ * is read, because the time base, the rank and the names of processes may come at the end, and a
+ * kernel's launch anywhere. So the records are spooled, and td_profile_load then goes over them
+ * again to complete and emit them. */
+#ifndef TD_PROFILE_H
+#define TD_PROFILE_H
+#include "loaders/base/spill_map.h"
+#include "loaders/base/spool.h"
+#include "loaders/profile/event.h"
+#include "loaders/profile/lanes.h"
+#include "loaders/records/task.h"
+
+typedef struct td_profile {
+    td_task *task;
+    int64_t device;  /* as the path of the file being read tells, or TD_NO_INT */
+    int64_t rank;    /* or TD_NO_INT */
+    int64_t base_ns; /* is added to every time */
+    bool has_flows;  /* that lead to the device */
+    td_lanes lanes;
+
+    td_spool spool;
+    td_buffer packed;
+    int64_t count;
+    td_spill_map ends; /* the index of a span that was left open, to the time of its end */
+} td_profile;
+
+/* Reads the file at `path`. */
+typedef int td_profile_reader(td_profile *profile, const char *path);
+/* The reader of one of the job's files, or NULL for one that has no records. */
+typedef td_profile_reader *td_reader_choice(const td_job *job, int file);
+
+/* The `load` of every profile format. A file that is refused costs only its own records. */
+int td_profile_load(td_task *task, td_reader_choice *choose);
+
+/* Gives the event its index, and copies it. */
+int td_profile_add(td_profile *profile, td_event *event);
+/* Ends a span that was added without a duration. */
+int td_profile_end_span(td_profile *profile, int64_t index, int64_t end);
+/* The number of the lane with these names, for formats that have no ids for them. */
+int td_profile_lane(td_profile *profile, td_text process, td_text thread, int64_t *lane);
+
+/* Calls `visit` for each record, in order. It may change the event. */
+int td_profile_replay(td_profile *profile, int (*visit)(void *, td_event *), void *context);
+
+#endif

@@ -1,0 +1,46 @@
+#include "loaders/profile/steps.h"
+
+#include "loaders/base/number.h"
+
+#include <stdlib.h>
+
+typedef struct td_step_span {
+    int64_t start, end, step;
+} span;
+
+int td_steps_add(td_steps *steps, const td_event *event) {
+    bool is_hosts = td_text_starts_with(event->name, "ProfilerStep");
+    if (event->start == TD_NO_INT || (steps->are_hosts && !is_hosts)) return SQLITE_OK;
+    if (is_hosts && !steps->are_hosts) steps->count = 0;
+    steps->are_hosts = is_hosts;
+
+    if (!TD_RESERVE(steps->spans, steps->capacity, steps->count + 1)) return SQLITE_NOMEM;
+    int64_t end = event->dur == TD_NO_INT ? INT64_MAX : event->start + event->dur;
+    steps->spans[steps->count++] = (span){event->start, end, event->step};
+    return SQLITE_OK;
+}
+
+static int compare_starts(const void *a, const void *b) {
+    return td_compare_ints(((const span *)a)->start, ((const span *)b)->start);
+}
+
+void td_steps_sort(td_steps *steps) {
+    if (steps->count > 0) qsort(steps->spans, steps->count, sizeof *steps->spans, compare_starts);
+}
+
+int64_t td_steps_at(const td_steps *steps, int64_t time) {
+    size_t begun = 0;
+    for (size_t not_begun = steps->count; begun < not_begun;) {
+        size_t middle = begun + (not_begun - begun) / 2;
+        if (steps->spans[middle].start <= time)
+            begun = middle + 1;
+        else
+            not_begun = middle;
+    }
+    const span *latest = begun > 0 ? &steps->spans[begun - 1] : NULL;
+    return latest && time <= latest->end ? latest->step : TD_NO_STEP;
+}
+
+void td_steps_free(td_steps *steps) {
+    free(steps->spans);
+}

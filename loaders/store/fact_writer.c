@@ -1,0 +1,145 @@
+#include "loaders/store/fact_writer.h"
+
+#include "loaders/store/bulk.h"
+#include "loaders/store/fact_writer.sql.h"
+
+td_fact_writer td_fact_writer_make(td_db *db, td_targets *targets) {
+    return (td_fact_writer){
+        .db = db,
+        .targets = targets,
+        .types = {find_type_sql, add_type_sql, .stored = 4},
+        .lanes = {find_lane_sql, add_lane_sql, .stored = 5},
+    };
+}
+
+void td_fact_writer_begin_job(td_fact_writer *writer) {
+    writer->first_id = writer->last_id = writer->records = writer->events = 0;
+    writer->given_rank = writer->rank = TD_NO_INT;
+}
+
+/* Profiles come in the order of their paths, and each takes the lowest rank that is free. */
+static int give_rank(td_fact_writer *writer, td_claims *claims) {
+    td_sources *sources = claims->sources;
+    writer->given_rank = claims->job->likely_rank;
+    if (writer->given_rank != TD_NO_INT) return SQLITE_OK;
+    writer->given_rank = sources->options->as_rank;
+    while (td_map_find(&sources->profile_ranks, TD_KEY(writer->given_rank)))
+        writer->given_rank++;
+    int rc = td_sources_take_rank(sources, writer->given_rank);
+    if (rc != SQLITE_OK || writer->given_rank == sources->options->as_rank) return rc;
+
+    td_error note;
+    td_error_set(&note, TD_NO_OFFSET,
+                 "it tells no rank, so it is numbered by its path as rank %lld",
+                 (long long)writer->given_rank);
+    return td_report_warn(claims->report, td_job_path(claims->job), TD_WARN_UNSURE_PLACE, &note);
+}
+
+static int resolve(td_fact_writer *writer, td_column_kind kind, td_cell *cell) {
+    if (kind == TD_EVENT_ID && cell->field.integer != TD_NO_INT) {
+        cell->field.integer += writer->first_id;
+        if (cell->field.integer > writer->last_id) writer->last_id = cell->field.integer;
+    }
+    if (kind != TD_TYPE_ID && kind != TD_LANE_ID) return SQLITE_OK;
+    td_symbol *symbol = cell->symbol;
+    td_dictionary *dictionary = kind == TD_TYPE_ID ? &writer->types : &writer->lanes;
+    int rc = symbol->id ? SQLITE_OK
+                        : td_dictionary_id(writer->db, dictionary, td_symbol_tuple(symbol),
+                                           &symbol->id, NULL);
+    cell->field = td_int(symbol->id);
+    return rc;
+}
+
+/* Makes the row ready to be bound. */
+static int prepare_row(td_fact_writer *writer, td_fact_table table, td_cell *row, td_claims *claims,
+                       int64_t metric_id) {
+    const td_fact_layout *layout = &td_fact_layouts[table];
+    int64_t *rank = &row[TD_RANK_CELL].field.integer;
+    int rc = SQLITE_OK;
+    if (*rank == TD_NO_INT) *rank = writer->given_rank;
+    if (*rank != writer->rank) rc = td_sources_take_rank(claims->sources, *rank);
+    writer->rank = writer->records++ == 0 || writer->rank == *rank ? *rank : TD_NO_INT;
+
+    if (rc == SQLITE_OK && layout->is_placed && table != TD_GROUP_MEMBERS) {
+        td_claim *claim = NULL;
+        td_share share = {*rank, row[TD_STEP_CELL].field.integer, metric_id, claims->source_id};
+        rc = td_claims_make(claims, share, TD_KIND_PROFILE, &claim);
+    }
+    for (int column = 0; rc == SQLITE_OK && layout->columns[column].name; column++)
+        rc = resolve(writer, layout->columns[column].kind, &row[TD_FIRST_COLUMN_CELL + column]);
+    return rc;
+}
+
+typedef struct fact_run {
+    const td_fact_layout *layout;
+    const td_facts *facts;
+    int64_t source_id;
+} fact_run;
+
+static void bind_row(td_binder *binder, const void *rows, size_t index) {
+    const fact_run *run = rows;
+    const td_cell *row = &run->facts->cells[index * run->facts->width];
+    for (int column = 0; run->layout->columns[column].name; column++) {
+        td_field field = row[TD_FIRST_COLUMN_CELL + column].field;
+        if (field.text.data)
+            td_bind_text(binder, field.text);
+        else if (run->layout->columns[column].kind == TD_REAL && field.integer != TD_NO_INT)
+            td_bind_double(binder, td_real_of(field.integer));
+        else
+            td_bind_int(binder, field.integer);
+    }
+    if (!run->layout->is_placed) return;
+    td_bind_int(binder, row[TD_RANK_CELL].field.integer);
+    td_bind_int(binder, row[TD_STEP_CELL].field.integer);
+    td_bind_int(binder, run->source_id);
+}
+
+static int add_table(td_fact_writer *writer, td_fact_table table, const td_facts *facts,
+                     td_claims *claims, int64_t metric_id) {
+    const td_fact_layout *layout = &td_fact_layouts[table];
+    for (size_t cell = 0; cell < facts->count; cell += facts->width) {
+        int rc = prepare_row(writer, table, &facts->cells[cell], claims, metric_id);
+        if (rc != SQLITE_OK) return rc;
+    }
+    td_bulk bulk = {layout->table, .bind = bind_row,
+                    .rows = &(fact_run){layout, facts, claims->source_id}};
+    for (int column = 0; layout->columns[column].name; column++)
+        td_bulk_column(&bulk, layout->columns[column].name);
+    if (layout->is_placed) {
+        td_bulk_column(&bulk, "rank");
+        td_bulk_column(&bulk, "step");
+        td_bulk_column(&bulk, "source_id");
+    }
+    if (table == TD_EVENTS) writer->events += (int64_t)(facts->count / facts->width);
+    return td_bulk_insert(writer->db, &bulk, facts->count / facts->width);
+}
+
+static int begin_writing(td_fact_writer *writer, const td_batch *batch, td_claims *claims) {
+    int rc = td_db_select_int(writer->db, next_event_id_sql, TD_EMPTY_TUPLE, &writer->first_id);
+    writer->last_id = writer->first_id;
+    claims->is_part = batch->has_steps;
+    return rc;
+}
+
+int td_fact_writer_add(td_fact_writer *writer, td_batch *batch, td_claims *claims) {
+    int rc = batch->lacks_rank && writer->given_rank == TD_NO_INT ? give_rank(writer, claims)
+                                                                  : SQLITE_OK;
+    if (batch->lacks_rank && !td_ranges_contain(claims->job->ranks, writer->given_rank)) {
+        claims->report->left_out++;
+        return rc;
+    }
+    /* A profile holds its steps under this metric, whether or not it has rows of it. */
+    int64_t metric_id = 0;
+    if (rc == SQLITE_OK)
+        rc = td_targets_metric_id(writer->targets, td_text_of("step_time"), &metric_id);
+    if (rc == SQLITE_OK && writer->first_id == 0) rc = begin_writing(writer, batch, claims);
+    for (td_fact_table table = 0; rc == SQLITE_OK && table < TD_FACT_TABLES; table++)
+        if (batch->facts[table].count > 0)
+            rc = add_table(writer, table, &batch->facts[table], claims, metric_id);
+    return rc;
+}
+
+void td_fact_writer_forget(td_fact_writer *writer) {
+    td_dictionary_forget(&writer->types);
+    td_dictionary_forget(&writer->lanes);
+}

@@ -1,0 +1,25 @@
+-- The rows of op_stats and api_stats. ?1 is a JSON list of [first, last] steps, or NULL for all.
+
+-- name: select_op_stats
+SELECT rank, op_type, sum(count) AS count, sum(total_ns) AS total_ns, min(min_ns) AS min_ns,
+       max(max_ns) AS max_ns, total(total_ns) / sum(count) AS mean_ns
+FROM main.event_totals JOIN main.event_types USING (type_id)
+WHERE kind = 'kernel'
+  AND (?1 ISNULL OR EXISTS (SELECT 1 FROM json_each(?1) WHERE step BETWEEN value ->> 0 AND value ->> 1))
+GROUP BY rank, op_type
+ORDER BY rank, total_ns DESC, op_type
+
+-- name: select_api_stats
+SELECT rank, category AS level, op_type AS name, sum(count) AS count, sum(total_ns) AS total_ns,
+       min(min_ns) AS min_ns, max(max_ns) AS max_ns, mean AS mean_ns,
+       total(spread + count * (own_mean - mean) * (own_mean - mean)) / sum(count) AS variance_ns2
+FROM (
+    SELECT *, 1.0 * total_ns / count AS own_mean, total(total_ns) OVER api / sum(count) OVER api AS mean
+    FROM main.event_totals JOIN main.event_types USING (type_id)
+    WHERE kind = 'api'
+      AND (?1 ISNULL
+           OR EXISTS (SELECT 1 FROM json_each(?1) WHERE step BETWEEN value ->> 0 AND value ->> 1))
+    WINDOW api AS (PARTITION BY rank, category, op_type)
+)
+GROUP BY rank, category, op_type
+ORDER BY rank, total_ns DESC, name
