@@ -60,7 +60,9 @@ int td_load(td_db *db, const char *path, const td_options *options, const td_pro
     const char *database = sqlite3_db_filename(db->handle, "main");
     load run = {
         .path = path,
-        .discovery = {options, database && *database ? database : NULL, db->err},
+        .discovery = {.options = options,
+                      .database = database && *database ? database : NULL,
+                      .err = db->err},
         .progress = progress,
         .summary = summary,
     };

@@ -10,7 +10,8 @@ typedef struct td_sorter_run {
 td_sorter td_sorter_make(size_t record_size, int (*compare)(const void *, const void *),
                          size_t budget, td_error *err) {
     /* A third each for the records, for qsort's copy of them, and for the spool. */
-    return (td_sorter){record_size, budget / 3, compare, .spool = {budget / 3, err}};
+    return (td_sorter){record_size, budget / 3, compare,
+                       .spool = {.budget = budget / 3, .err = err}};
 }
 
 static int end_run(td_sorter *sorter) {

@@ -143,7 +143,10 @@ SELECT rank, step FROM trends ORDER BY norm DESC LIMIT 1;
 
 
 def test_a_terminal_gets_a_progress_bar_that_is_erased(db_path):
-    master, terminal = pty.openpty()
+    try:
+        master, terminal = pty.openpty()
+    except OSError:
+        pytest.skip("this machine has no pseudo-terminals")
     with running("load", db_path, SAMPLES / "nan-run", "--json", stderr=terminal) as process:
         os.close(terminal)
         drawn = b""
