@@ -180,7 +180,8 @@ static int gather(search *at, const td_format *format, const td_folder *listing,
 
 static int search_listing(search *at, const td_folder *folder, folder_files *files) {
     const td_format *gatherer = td_format_of_folders(at->wanted);
-    bool is_owned = gatherer && gatherer->owns_folder(td_path_name(td_buffer_text(&at->path), 0));
+    td_text name = td_path_name(td_buffer_text(&at->path), 0);
+    bool is_owned = gatherer && gatherer->owns_folder(name, folder);
     int rc = is_owned ? SQLITE_OK : match_names(at, folder, &files->taken);
     if (rc == SQLITE_OK) rc = sort_out(at, folder, &files->taken, &files->loose, is_owned);
     if (rc == SQLITE_OK && gatherer)

@@ -28,8 +28,14 @@ static bool is_database_of_a_rank(td_text name) {
     return !is_timed && td_ascend_is_database(td_ascend_kind_of(name));
 }
 
-static bool owns_folder(td_text name) {
-    return is_rank_folder(name) || is_collection(name) || is_output_folder(name);
+/* Users give such names to the folder of a whole cluster too. */
+static bool owns_folder(td_text name, const td_folder *listing) {
+    if (!is_rank_folder(name) && !is_collection(name)) return is_output_folder(name);
+    for (size_t i = 0; i < listing->count; i++) {
+        td_text entry = td_text_of(listing->names[i]);
+        if (is_rank_folder(entry) || (is_collection(entry) && is_collection(name))) return false;
+    }
+    return true;
 }
 
 /* Databases that lie together in a plain folder are of different ranks, so each is a job. */

@@ -74,6 +74,7 @@ static int finish_kernel(csv_file *file, line *row) {
 }
 
 static int finish_task(csv_file *file, line *row) {
+    if (!row->event.name.data) row->event.name = row->event.core;
     return find_lane(file, "Ascend Hardware", "Stream", row->event.stream, &row->event);
 }
 

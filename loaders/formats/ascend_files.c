@@ -24,7 +24,8 @@ enum {
 
 enum { TIME_DIGITS = sizeof "YYYYMMDDhhmmss" - 1 };
 
-/* A kind is loaded unless one above it covers any of the same facts. */
+/* A kind is loaded unless one above it covers any of the same facts. They are read in this order,
+ * so the timeline stands above the files that complete it. */
 static const td_ascend_kind kinds[] = {
     {"ascend_pytorch_profiler", "db", true, EVERYTHING, td_ascend_read_database},
     {"ascend_mindspore_profiler", "db", true, EVERYTHING, td_ascend_read_database},
@@ -35,11 +36,11 @@ static const td_ascend_kind kinds[] = {
     {"hccl", "json", true, COLLECTIVES, td_trace_read},
     {"msprof_tx", "json", true, MARKS, td_trace_read},
     {"step_trace", "json", true, STEPS, td_trace_read},
-    {"kernel_details", "csv", false, KERNEL_TABLE, td_ascend_read_csv},
-    {"op_summary", "csv", true, KERNEL_TABLE, td_ascend_read_csv},
     {"task_time", "csv", true, TASKS, td_ascend_read_csv},
     {"msprof_tx", "csv", true, MARKS, td_ascend_read_csv},
     {"step_trace", "csv", true, STEPS, td_ascend_read_csv},
+    {"kernel_details", "csv", false, KERNEL_TABLE, td_ascend_read_csv},
+    {"op_summary", "csv", true, KERNEL_TABLE, td_ascend_read_csv},
     {"l2_cache", "csv", true, L2_CACHE, td_ascend_read_csv},
     {"communication", "json", false, COMM_TIMES, td_ascend_read_communication},
     {"communication_matrix", "json", false, COMM_MATRIX, td_ascend_read_matrix},

@@ -26,8 +26,8 @@ typedef struct td_format {
     /* Writes the name of the job's file number `file`, from 1, which may lie beside `path`.
      * Returns its format, or NULL after the last. */
     const char *(*name_companion)(td_text path, int file, td_buffer *name);
-    /* Whether all that lies below a folder of this name belongs to one job. */
-    bool (*owns_folder)(td_text name);
+    /* Whether all that lies below this folder belongs to one job. */
+    bool (*owns_folder)(td_text name, const td_folder *listing);
     /* Moves the files of a job from `paths`, where it leaves NULL, to `chosen`. They are all those
      * below a folder that it owns, or else the loose ones in a folder with this `listing`. */
     int (*gather)(td_text folder, const td_folder *listing, td_strings *paths, td_strings *chosen);

@@ -265,6 +265,7 @@ int td_trace_read(td_profile *profile, const char *path) {
     if (rc == SQLITE_OK) rc = td_json_peek(&file.json, &first);
     if (rc == SQLITE_OK) rc = first == '[' ? read_events(&file) : read_object(&file);
     if (rc == SQLITE_OK) rc = td_json_finish(&file.json);
+    profile->is_timeline_cut |= rc == TD_CUT;
     if (rc == TD_CUT) rc = td_task_note(task, task->file, TD_WARN_CUT);
     if (rc == SQLITE_OK) rc = td_halves_pair(&file.halves, profile);
 

@@ -44,6 +44,9 @@ static int64_t kind_of_device_task(const td_event *event) {
     static const char *const compute_cores[] = {"AI_CORE", "AI_VECTOR_CORE", "AI_CPU", "MIX_AIC",
                                                 "MIX_AIV", "DSA_SQE",        NULL};
     if (td_text_is_among(event->core, compute_cores)) return TD_KERNEL;
+    /* Level0 has the runtime's types, and names by its type a task that is no operator. */
+    if (td_text_starts_with(event->core, "KERNEL_") && !td_text_equal(event->name, event->core))
+        return TD_KERNEL;
     return td_text_starts_with(event->name, "MEMCPY") ? TD_COPY : TD_OTHER;
 }
 

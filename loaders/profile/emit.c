@@ -10,6 +10,8 @@ typedef struct emitter {
     td_profile *profile;
     td_links links;
     td_buffer type, lane, group;
+    int64_t total_ns; /* of all durations so far */
+    int64_t device;   /* of the last kernel, or TD_NO_INT */
 } emitter;
 
 static int add(emitter *self, td_fact_table table, const td_event *event, td_tuple fields) {
@@ -112,6 +114,30 @@ static int check_times(emitter *self, td_event *event) {
     if (event->start != TD_NO_INT && event->start >= INT64_C(1) << 62)
         return td_fail(profile->task->err, TD_DAMAGED, "the time of %.*s is beyond the year 2100",
                        TD_QUOTE(event->name));
+    if (event->dur > 0) self->total_ns += event->dur;
+    if (self->total_ns >= INT64_C(1) << 62)
+        return td_fail(profile->task->err, TD_DAMAGED,
+                       "with %.*s, its durations add up to over a century", TD_QUOTE(event->name));
+    return SQLITE_OK;
+}
+
+static int check_device(emitter *self, const td_event *event) {
+    int64_t last = self->device;
+    if (event->kind != TD_KERNEL || event->device == TD_NO_INT) return SQLITE_OK;
+    self->device = event->device;
+    if (last == TD_NO_INT || last == event->device) return SQLITE_OK;
+    return td_task_warn(
+        self->profile->task, TD_WARN_UNSURE_PLACE, TD_NO_OFFSET,
+        "it has kernels of the devices %lld and %lld, which count as one rank in the summaries",
+        (long long)last, (long long)event->device);
+}
+
+static int shift_step(td_task *task, td_event *event) {
+    if (event->step == TD_NO_STEP) return SQLITE_OK;
+    if (event->step + task->job->step_offset < 0)
+        return td_fail(task->err, TD_DAMAGED, "the step offset would move its step %lld below 0",
+                       (long long)event->step);
+    event->step += task->job->step_offset;
     return SQLITE_OK;
 }
 
@@ -121,8 +147,12 @@ static int emit_record(void *context, td_event *event) {
     bool is_needed;
     int rc = td_links_resolve(&self->links, event, &is_needed);
     if (rc != SQLITE_OK || !is_needed) return rc;
-    if (event->rank == TD_NO_INT) event->rank = self->profile->rank;
-    if (event->step != TD_NO_STEP) event->step += task->job->step_offset;
+    if (event->rank == TD_NO_INT) {
+        event->rank = self->profile->rank;
+        rc = check_device(self, event);
+    }
+    if (rc == SQLITE_OK) rc = shift_step(task, event);
+    if (rc != SQLITE_OK) return rc;
 
     /* The writer numbers a profile that tells no rank, and applies that filter. */
     bool is_chosen =
@@ -137,7 +167,7 @@ static int emit_record(void *context, td_event *event) {
 }
 
 int td_emit(td_profile *profile) {
-    emitter self = {.profile = profile};
+    emitter self = {.profile = profile, .device = TD_NO_INT};
     int rc = td_links_build(&self.links, profile);
     profile->task->has_steps = self.links.has_steps;
     if (rc == SQLITE_OK) rc = td_profile_replay(profile, emit_record, &self);

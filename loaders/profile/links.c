@@ -79,6 +79,8 @@ static int index_record(void *context, td_event *event) {
     td_links *links = context;
     int rc = td_twins_index(&links->twins, event);
     links->has_steps |= event->step > TD_NO_STEP;
+    if (event->from == TD_FROM_REPORT || event->kind == TD_REPORTED_LINK)
+        links->prefers_reports = links->profile->is_timeline_cut;
     if (rc != SQLITE_OK || event->start == TD_NO_INT) return rc;
     if (event->start != 0 && event->start < links->earliest) links->earliest = event->start;
     links->has_mark_copies |= event->kind == TD_MARK_COPY || td_text_is(event->category, "MsTx");
@@ -184,7 +186,8 @@ static int link_to_launch(td_links *links, td_event *task) {
     return td_buffer_status(&links->launched_by);
 }
 
-/* Afterwards `operation` is the index of the collective. */
+/* Afterwards `operation` is the index of the collective, if that is to be derived from its tasks.
+ */
 static int link_to_collective(td_links *links, td_event *task) {
     td_field operation = td_int(task->operation);
     td_field collective[2] = {td_int(TD_NO_INT), td_int(task->step)};
@@ -194,7 +197,7 @@ static int link_to_collective(td_links *links, td_event *task) {
     if (rc == SQLITE_OK)
         rc = td_notes_get(&links->notes, key_of(TD_NOTE_COLLECTIVE, operation.integer), collective,
                           2, &is_found);
-    task->operation = collective[0].integer;
+    task->operation = links->prefers_reports ? TD_NO_INT : collective[0].integer;
     task->step = collective[1].integer;
     return rc;
 }
@@ -246,7 +249,7 @@ int td_links_resolve(td_links *links, td_event *event, bool *is_needed) {
     bool is_repeat = false;
     int rc = spot_mark_copy(links, event);
     if (rc == SQLITE_OK) rc = td_twins_is_repeat(&links->twins, event, &is_repeat);
-    is_repeat |= event->kind == TD_REPORTED_LINK && links->has_transfers;
+    is_repeat |= event->kind == TD_REPORTED_LINK && links->has_transfers && !links->prefers_reports;
     *is_needed = event->kind < TD_UNCLASSIFIED && !is_repeat;
     return rc == SQLITE_OK && *is_needed ? complete(links, event) : rc;
 }

@@ -17,6 +17,7 @@ typedef struct td_links {
     td_buffer launched_by;
     int64_t earliest; /* start, not counting 0 */
     bool has_steps, has_launches, has_comm_tasks, has_transfers, has_mark_copies;
+    bool prefers_reports; /* to the tasks of a cut timeline, which may be incomplete */
 } td_links;
 
 /* Goes over the records to learn what td_links_resolve needs. Free it whatever the result. */

@@ -15,6 +15,7 @@ typedef enum td_topic {
     TD_NOTE_COLLECTIVE,      /* operation: its collective's index and step */
     TD_NOTE_PLANE_TASK,      /* start, stream, task id: nothing */
     TD_NOTE_TABLE_ROW,       /* start, hash of name, stream: the record */
+    TD_NOTE_TABLE_NAME,      /* start, stream, task id: the hash of its name in the table */
     TD_NOTE_REPORT,          /* 0, hash of name, step: the record */
     TD_NOTE_TASK_ARGS,       /* stream, task id, hash of name: the record */
     TD_NOTE_MERGED,          /* index of a record that has been merged into another: nothing */

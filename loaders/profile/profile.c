@@ -103,7 +103,7 @@ int td_profile_load(td_task *task, td_reader_choice *choose) {
     td_profile profile = {
         .task = task,
         .rank = task->job->rank,
-        .spool = {task->memory / 4, task->err},
+        .spool = {.budget = task->memory / 4, .err = task->err},
         .ends = td_spill_map_make(task->memory / 8, task->err),
     };
     int rc = SQLITE_OK;

@@ -16,6 +16,7 @@ typedef struct td_profile {
     int64_t rank;    /* or TD_NO_INT */
     int64_t base_ns; /* is added to every time */
     bool has_flows;  /* that lead to the device */
+    bool is_timeline_cut;
     td_lanes lanes;
 
     td_spool spool;

@@ -20,12 +20,28 @@ int td_steps_add(td_steps *steps, const td_event *event) {
     return SQLITE_OK;
 }
 
-static int compare_starts(const void *a, const void *b) {
-    return td_compare_ints(((const span *)a)->start, ((const span *)b)->start);
+static int compare_outer_first(const void *a, const void *b) {
+    const span *left = a;
+    const span *right = b;
+    int by_start = td_compare_ints(left->start, right->start);
+    return by_start != 0 ? by_start : td_compare_ints(right->end, left->end);
+}
+
+/* The iterations of a model lie within those of the training, which are the steps. */
+static void drop_nested(td_steps *steps) {
+    size_t kept = 1;
+    for (size_t i = 1; i < steps->count; i++) {
+        int64_t outer_end = steps->spans[kept - 1].end;
+        if (outer_end == INT64_MAX || steps->spans[i].end > outer_end)
+            steps->spans[kept++] = steps->spans[i];
+    }
+    steps->count = kept;
 }
 
 void td_steps_sort(td_steps *steps) {
-    if (steps->count > 0) qsort(steps->spans, steps->count, sizeof *steps->spans, compare_starts);
+    if (steps->count == 0) return;
+    qsort(steps->spans, steps->count, sizeof *steps->spans, compare_outer_first);
+    if (!steps->are_hosts) drop_nested(steps);
 }
 
 int64_t td_steps_at(const td_steps *steps, int64_t time) {

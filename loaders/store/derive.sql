@@ -127,7 +127,7 @@ FROM (SELECT o.rank, o.step, o.comm_group, x.src, x.dst, x.transport, x.bytes, x
 GROUP BY rank, step, comm_group, src, dst, transport
 
 -- name: device_work
--- Kernels and collectives in the order of time, for breakdown.c.
+-- Kernels and collectives in the order of time, for the breakdown.
 SELECT e.rank, e.step, e.start_ns, e.dur_ns, t.kind = 'comm', t.name GLOB 'hcom_receive*'
 FROM (SELECT id FROM main.task_details WHERE id BETWEEN ?2 AND ?3
       UNION ALL

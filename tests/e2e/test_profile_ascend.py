@@ -380,3 +380,41 @@ def test_twin_kernels_of_two_streams_each_take_their_own_row(db, run):
     )
     load(db, run)
     assert timed(db, "kernels", "stream, shapes") == [(200, "200", 0, 200), (100, "100", 0, 100)]
+
+
+@pytest.mark.parametrize("name", ["Add1", "Add_kernel", "N/A"])
+def test_a_row_of_task_time_is_the_kernel_of_op_summary_whatever_its_name(db, run, name):
+    output = write_msprof(run)
+    line = (0, name, "AI_CORE", 2, 7, "0.1", at(10), at(110))
+    write_csv(output / f"task_time_{LATER}.csv", TASK_TIME, line)
+    line = (*summary_line("Add1", 10), 2, 7)
+    write_csv(output / f"op_summary_{LATER}.csv", OP_SUMMARY + ",Stream ID,Task ID", line)
+    load(db, run)
+    assert timed(db, "events", "kind, name, op_type") == [("kernel", "Add1", "Add", 10, 100)]
+
+
+def test_the_runtimes_kernel_types_are_kernels_if_they_have_a_name(db, run):
+    tasks = [npu("mul", 0, 5, "KERNEL_MIX_AIC"), npu("KERNEL_AICPU", 10, 5, "KERNEL_AICPU")]
+    write_ascend(run, tasks)
+    load(db, run)
+    assert timed(db, "events", "kind") == [("kernel", 0, 5), ("other", 10, 5)]
+
+
+def test_of_nested_iterations_the_outer_one_is_the_step(db, run):
+    spans = [
+        named("thread", HARDWARE, 8, "Step Trace(Model ID:4294967295)"),
+        named("thread", HARDWARE, 9, "Step Trace(Model ID:1)"),
+        span("Iteration 2", 100, 900, lane=(HARDWARE, 8)),
+        span("Iteration 5", 100, 200, lane=(HARDWARE, 9)),
+    ]
+    write_ascend(run, [*spans, npu("in", 150, 5), npu("after", 500, 5), npu("outside", 2000, 5)])
+    load(db, run)
+    assert column(db, "SELECT step FROM kernels ORDER BY start_ns") == [2, 2, -1]
+
+
+@pytest.mark.parametrize("cluster", ["PROF_all", "run_ascend_pt"])
+def test_a_cluster_that_is_named_like_a_profile_keeps_its_ranks_apart(db, run, cluster):
+    for rank in (0, 1):
+        write_ascend(run / cluster, [npu("Add", 0, 5 + rank)], rank)
+    load(db, run)
+    assert rows(db, "SELECT rank, dur_ns FROM kernels ORDER BY 1") == [(0, 5), (1, 6)]

@@ -3,7 +3,7 @@
 import json
 
 import pytest
-from builders import write
+from builders import cut, write
 from contents import assert_same
 from profile_builders import (
     BREAKDOWN,
@@ -225,3 +225,17 @@ def test_level0_tasks_tell_no_bytes(db, communicate):
     communicate(task("N/A", 0, 1000, -1, (NOBODY, NOBODY), "N/A", transport="N/A"))
     assert value(db, "SELECT ifnull(bytes, 0) FROM comm_ops") == 0
     assert rows(db, LINKS) == []
+
+
+def test_the_reports_are_preferred_to_the_tasks_of_a_cut_timeline(db, run):
+    tasks = [task("Memcpy", 5_000_000, 10, 64), task("Reduce_Inline", 5_000_100, 10, 64)]
+    output = write_ascend(run, [*group("0"), collective(REDUCE, 5_000_000, 10**6), *tasks])
+    events = json.loads((output / "trace_view.json").read_text())
+    write(output / "trace_view.json", json.dumps(sorted(events, key=lambda e: e["ph"] != "M")))
+    cut(output / "trace_view.json", "Reduce_Inline")
+    for name, entry in (("communication", report(0.5)), ("communication_matrix", reported_link(2))):
+        write(output / f"{name}.json", json.dumps({f"{REDUCE}@{HASH}": entry}))
+    load(db, run)
+    assert value(db, "SELECT count(*) FROM events WHERE kind = 'comm_task'") == 1
+    assert rows(db, TIMES) == [REPORTED]
+    assert rows(db, LINKS) == [(0, 1, "HCCS", 2_000_000, 500_000)]

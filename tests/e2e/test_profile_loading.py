@@ -290,3 +290,30 @@ def test_a_large_trace_is_linked_and_summed_in_bounded_memory(run, db_path):
     shutil.rmtree(run)
     db_path.unlink()
     assert peak < LIMIT
+
+
+def test_an_offset_that_makes_a_step_negative_is_refused(db, run):
+    write_kineto(run / "a.json", training(2, 3))
+    assert "step 2 below 0" in load_error(db, run, step_offset=-3)
+    load(db, run, step_offset=-2)
+    assert column(db, "SELECT step FROM kernels ORDER BY 1") == [0, 1]
+
+
+def test_rankless_files_of_successive_steps_share_a_rank_if_loaded_one_by_one(db, run):
+    for number in (3, 8):
+        load(db, write_kineto(run / f"host_1.{number}.pt.trace.json", training(number)))
+    assert rows(db, PLACES) == [(0, 3, 300), (0, 8, 300)]
+
+
+def test_durations_that_no_integer_can_sum_cost_only_their_file(db, run):
+    write_kineto(run / "bad.json", [op("endless", 0, 4 * 10**18)] * 3, 0)
+    write_kineto(run / "good.json", training(1), 1)
+    load(db, run)
+    assert "bad.json" in value(db, "SELECT message FROM load_warnings WHERE kind = 'refused'")
+    assert rows(db, PLACES) == [(1, 1, 300)]
+
+
+def test_several_devices_in_one_rank_get_a_warning(db, run):
+    load(db, write_kineto(run / "a.json", [gpu("a", 0, 5), gpu("b", 0, 5, device=2)], 0))
+    assert "devices 0 and 2" in value(db, "SELECT message FROM load_warnings")
+    assert column(db, "SELECT device FROM kernels ORDER BY 1") == [0, 2]
