@@ -27,7 +27,7 @@ int td_complain(int status, const char *format, ...) {
     return status;
 }
 
-static int out_of_memory(void) {
+int td_out_of_memory(void) {
     return td_complain(TD_EXIT_FAILED, "out of memory");
 }
 
@@ -73,7 +73,7 @@ static int add_to_list(cJSON *options, const char *name, const char *word) {
     cJSON *list = cJSON_GetObjectItemCaseSensitive(options, name);
     if (!list) list = cJSON_AddArrayToObject(options, name);
     return list && cJSON_AddItemToArray(list, cJSON_CreateString(word)) ? TD_EXIT_DONE
-                                                                        : out_of_memory();
+                                                                        : td_out_of_memory();
 }
 
 static int add_value(cJSON *options, const td_flag *flag, const char *word) {
@@ -98,7 +98,7 @@ static int add_value(cJSON *options, const td_flag *flag, const char *word) {
     default:
         return add_to_list(options, flag->name, word);
     }
-    return added ? TD_EXIT_DONE : out_of_memory();
+    return added ? TD_EXIT_DONE : td_out_of_memory();
 }
 
 static int read_values(parser *state, const td_flag *flag) {
@@ -107,7 +107,7 @@ static int read_values(parser *state, const td_flag *flag) {
         return td_complain(TD_EXIT_USAGE, "--%s is given twice", flag->name);
     if (flag->kind == TD_SWITCH) {
         if (state->attached) return td_complain(TD_EXIT_USAGE, "--%s takes no value", flag->name);
-        return cJSON_AddTrueToObject(options, flag->name) ? TD_EXIT_DONE : out_of_memory();
+        return cJSON_AddTrueToObject(options, flag->name) ? TD_EXIT_DONE : td_out_of_memory();
     }
     int status = TD_EXIT_DONE;
     for (int left = flag->kind == TD_PAIR ? 2 : 1; status == TD_EXIT_DONE && left > 0; left--) {
@@ -144,7 +144,7 @@ static int parse(parser *state) {
         else if (!flags_ended && word[0] == '-' && word[1])
             status = read_flag(state, word);
         else if (!cJSON_AddItemToArray(operands, cJSON_CreateString(word)))
-            status = out_of_memory();
+            status = td_out_of_memory();
     }
     int count = cJSON_GetArraySize(operands);
     if (status != TD_EXIT_DONE) return status;
@@ -157,7 +157,7 @@ static int parse(parser *state) {
 int td_command_run(const td_command *command, char **words) {
     td_arguments arguments = {cJSON_CreateObject(), cJSON_CreateArray(), false};
     parser state = {command, &arguments, words, NULL};
-    int status = arguments.options && arguments.operands ? parse(&state) : out_of_memory();
+    int status = arguments.options && arguments.operands ? parse(&state) : td_out_of_memory();
     if (status == WANTS_HELP)
         status = print_help(command);
     else if (status == TD_EXIT_DONE)

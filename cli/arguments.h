@@ -48,5 +48,6 @@ bool td_require_flag(td_arguments *arguments, const char *name);
 
 /* Prints "trenddb: <message>" to stderr and returns `status`. */
 int td_complain(int status, const char *format, ...) __attribute__((format(printf, 2, 3)));
+int td_out_of_memory(void); /* complains, and returns TD_EXIT_FAILED */
 
 #endif

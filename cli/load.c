@@ -79,7 +79,7 @@ static bool add_more_paths(td_arguments *arguments) {
 }
 
 static int run(td_arguments *arguments) {
-    if (!add_more_paths(arguments)) return td_complain(TD_EXIT_FAILED, "out of memory");
+    if (!add_more_paths(arguments)) return td_out_of_memory();
     td_session session;
     bool has_refused = false;
     bool follows = cJSON_HasObjectItem(arguments->options, "follow");

@@ -22,7 +22,7 @@ const char *td_plural(long long count) {
 
 int td_print_json(const cJSON *result) {
     char *text = cJSON_PrintUnformatted(result);
-    if (!text) return td_complain(TD_EXIT_FAILED, "out of memory");
+    if (!text) return td_out_of_memory();
     puts(text);
     cJSON_free(text);
     return TD_EXIT_DONE;

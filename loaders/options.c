@@ -88,7 +88,7 @@ void td_options_free(td_options *options) {
 
 bool td_options_select(const td_options *options, td_text name) {
     for (size_t i = 0; i < options->list.count; i++)
-        if (td_text_find(name, td_text_of(options->list.items[i]))) return true;
+        if (td_text_has(name, options->list.items[i])) return true;
     for (size_t i = 0; i < options->only.count; i++)
         if (td_text_is(name, options->only.items[i])) return true;
     return options->list.count == 0 && options->only.count == 0;

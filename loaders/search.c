@@ -1,5 +1,6 @@
 #include "loaders/search.h"
 
+#include "loaders/base/number.h"
 #include "loaders/base/path.h"
 #include "loaders/formats/format.h"
 
@@ -31,11 +32,6 @@ static int load_folder(td_task *task) {
 
 static const td_format unlisted_folder = {.name = "folder", .load = load_folder};
 
-static td_text without_gz(td_text path) {
-    td_text_cut_suffix(&path, ".gz");
-    return path;
-}
-
 static const char *keep_path(search *at) {
     return td_arena_copy(&at->discovery->jobs.arena, td_buffer_text(&at->path));
 }
@@ -51,7 +47,8 @@ static int add_job(search *at, const td_format *format, td_file *files, size_t c
     if (rc != SQLITE_OK) return rc;
     job.argument = at->argument;
     job.is_folder = is_folder;
-    if (format->locate) rc = format->locate(without_gz(job.origin), at->discovery->options, &job);
+    if (format->locate)
+        rc = format->locate(td_path_without_gz(job.origin), at->discovery->options, &job);
     return rc == SQLITE_OK ? td_jobs_add(jobs, &job) : rc;
 }
 
@@ -64,7 +61,8 @@ static int add_file(search *at, const td_format *format, const char *path, td_ma
     if (rc != SQLITE_OK || !files[TD_MAIN_FILE].path) return rc;
     for (; rc == SQLITE_OK && format->name_companion && count <= MOST_COMPANIONS; count++) {
         at->name.size = 0;
-        const char *role = format->name_companion(without_gz(td_text_of(path)), count, &at->name);
+        const char *role =
+            format->name_companion(td_path_without_gz(td_text_of(path)), count, &at->name);
         if (!role) break;
         rc = td_jobs_find_beside(jobs, td_text_of(path), td_buffer_text(&at->name), &files[count]);
         files[count].format = role;
@@ -113,7 +111,7 @@ static int match_names(search *at, const td_folder *folder, td_map *taken) {
     int rc = SQLITE_OK;
     for (size_t i = 0; rc == SQLITE_OK && i < folder->count; i++) {
         rc = step_into(at, folder_size, folder->names[i]);
-        td_candidate candidate = {.path = without_gz(td_buffer_text(&at->path))};
+        td_candidate candidate = {.path = td_path_without_gz(td_buffer_text(&at->path))};
         const td_format *format = rc == SQLITE_OK ? td_format_detect(&candidate, at->wanted) : NULL;
         if (format && !td_map_find(taken, candidate.path))
             rc = add_file(at, format, at->path.data, taken);
@@ -151,7 +149,7 @@ static int sort_out(search *at, const td_folder *folder, const td_map *taken, td
 
 /* A trace may have any name, so a JSON file is opened. One that cannot be is taken for none. */
 static int recognize(search *at, const char *path, td_map *taken) {
-    td_candidate candidate = {.path = without_gz(td_text_of(path))};
+    td_candidate candidate = {.path = td_path_without_gz(td_text_of(path))};
     td_input input = {.descriptor = -1};
     td_error unread;
     struct stat status;
@@ -225,7 +223,8 @@ static int detect_named_file(search *at, const td_format **format) {
     td_input input;
     int rc = td_input_open(&input, at->path.data, NULL, err);
     if (rc == SQLITE_OK) {
-        td_candidate candidate = {without_gz(td_buffer_text(&at->path)), td_input_window(&input)};
+        td_candidate candidate = {td_path_without_gz(td_buffer_text(&at->path)),
+                                  td_input_window(&input)};
         *format = td_format_detect(&candidate, at->wanted);
     }
     td_input_close(&input);

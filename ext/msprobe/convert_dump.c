@@ -2,6 +2,7 @@
  * data2db would, damage to names included. */
 #include "ext/msprobe/conversion.h"
 #include "ext/msprobe/placement.h"
+#include "loaders/base/number.h"
 #include "loaders/base/path.h"
 #include "loaders/formats/format.h"
 #include "loaders/names/dump_key.h"
@@ -178,8 +179,8 @@ static int convert_row(void *context, td_row *row) {
 static int compare_jobs(const void *a, const void *b) {
     const td_job *left = a;
     const td_job *right = b;
-    if (left->step != right->step) return left->step < right->step ? -1 : 1;
-    if (left->rank != right->rank) return left->rank < right->rank ? -1 : 1;
+    if (left->step != right->step) return td_compare_ints(left->step, right->step);
+    if (left->rank != right->rank) return td_compare_ints(left->rank, right->rank);
     return strcmp(td_job_path(left), td_job_path(right));
 }
 

@@ -43,7 +43,7 @@ static int copy_table(td_db *from, const char *read_sql, td_db *to, const char *
         rc = SQLITE_OK;
         for (int i = 0; rc == SQLITE_OK && i < sqlite3_column_count(row); i++)
             rc = td_db_check(to, sqlite3_bind_value(insert, i + 1, sqlite3_column_value(row, i)));
-        if (rc == SQLITE_OK) rc = td_done(td_db_next(to, insert));
+        if (rc == SQLITE_OK) rc = td_db_finish(to, insert);
         if (rc == SQLITE_OK) rc = td_db_next(from, row);
     }
     return td_done(rc);

@@ -59,6 +59,10 @@ bool td_parse_digits(td_text text, int64_t *value) {
     return text.size > 0;
 }
 
+bool td_numbered_name(td_text name, const char *prefix, int64_t *number) {
+    return td_text_cut_prefix(&name, prefix) && td_parse_digits(name, number);
+}
+
 bool td_parse_int(td_text text, int64_t *value) {
     double number;
     if (td_parse_digits(text, value)) return true;

@@ -15,6 +15,8 @@ static inline int td_compare_ints(int64_t a, int64_t b) {
 
 /* Digits alone, below TD_INT_LIMIT. */
 bool td_parse_digits(td_text text, int64_t *value);
+/* Reads a name such as "step12" or "rank_3". */
+bool td_numbered_name(td_text name, const char *prefix, int64_t *number);
 /* A whole number of magnitude below TD_INT_LIMIT, however it is written: "-1", "3.0", "1e3". */
 bool td_parse_int(td_text text, int64_t *value);
 /* A decimal number, correctly rounded, or nan, inf or infinity in any letter case. */

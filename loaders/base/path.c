@@ -16,6 +16,11 @@ td_text td_path_folder(td_text path) {
     return path.data ? path : td_text_of(".");
 }
 
+td_text td_path_without_gz(td_text path) {
+    td_text_cut_suffix(&path, ".gz");
+    return path;
+}
+
 bool td_path_same_file(const char *a, const char *b) {
     struct stat first;
     struct stat second;

@@ -1,10 +1,10 @@
 /* One rank's output of Ascend's profilers: a folder, or a single file of one. */
 #include "loaders/base/folder.h"
+#include "loaders/base/number.h"
 #include "loaders/base/path.h"
 #include "loaders/formats/ascend_files.h"
 #include "loaders/formats/format.h"
 #include "loaders/formats/trace.h"
-#include "loaders/formats/trace_args.h"
 #include "loaders/read/database.h"
 #include "loaders/read/json.h"
 
@@ -160,10 +160,9 @@ static int refuse_unexported(td_profile *profile, const char *path) {
 static td_profile_reader *choose(const td_job *job, int file) {
     if (job->is_folder && file == TD_MAIN_FILE)
         return job->file_count == 1 ? refuse_unexported : NULL;
-    td_text path = td_text_of(job->files[file].path);
+    td_text path = td_path_without_gz(td_text_of(job->files[file].path));
     const td_ascend_kind *kind = td_ascend_kind_of(path);
     if (kind) return kind->read;
-    td_text_cut_suffix(&path, ".gz");
     if (td_text_ends_with(path, ".json")) return td_trace_read;
     return td_text_ends_with(path, ".csv") ? td_ascend_read_csv : td_ascend_read_database;
 }

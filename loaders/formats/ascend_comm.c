@@ -3,7 +3,6 @@
 #include "loaders/base/number.h"
 #include "loaders/formats/ascend_files.h"
 #include "loaders/formats/format.h"
-#include "loaders/formats/trace_args.h"
 #include "loaders/profile/group.h"
 #include "loaders/read/json.h"
 

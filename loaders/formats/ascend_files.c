@@ -60,7 +60,7 @@ typedef struct file_name {
 
 static file_name parse_name(td_text path) {
     file_name name = {0};
-    td_text_cut_suffix(&path, ".gz");
+    path = td_path_without_gz(path);
     name.extension = td_text_take_last(&path, '.');
     name.before_time = path;
     name.stem = td_path_name(path, 0);

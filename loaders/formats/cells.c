@@ -1,5 +1,6 @@
 #include "loaders/formats/cells.h"
 
+#include "loaders/base/db.h"
 #include "loaders/base/number.h"
 #include "loaders/read/json_write.h"
 
@@ -14,7 +15,7 @@ int td_cells_each_row(td_task *task, td_table *table, int (*visit)(void *), void
                               (long long)table->csv.line);
         if (rc != SQLITE_OK) return rc;
     }
-    return rc == SQLITE_DONE ? SQLITE_OK : rc;
+    return td_done(rc);
 }
 
 bool td_cell_is_blank(td_text cell) {

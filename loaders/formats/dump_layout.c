@@ -1,6 +1,7 @@
 #include "loaders/formats/dump_layout.h"
 
 #include "loaders/base/folder.h"
+#include "loaders/base/number.h"
 #include "loaders/base/path.h"
 
 /* The proc<pid> folders of a step are numbered by pid, after its highest rank<N>. */

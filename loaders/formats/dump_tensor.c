@@ -11,14 +11,6 @@ bool td_is_tensor(const td_json_value *value) {
            td_json_is(td_json_member(value, "shape"), TD_JSON_ARRAY);
 }
 
-int64_t td_json_truth(const td_json_value *value) {
-    double number;
-    if (td_json_is(value, TD_JSON_BOOL)) return td_text_is(value->text, "true");
-    if (td_json_is(value, TD_JSON_NUMBER) && td_parse_double(value->text, &number))
-        return number != 0;
-    return TD_NO_INT;
-}
-
 static td_statistic statistic_of(td_text key) {
     if (td_text_is(key, "Max")) return TD_MAX;
     if (td_text_is(key, "Min")) return TD_MIN;

@@ -16,7 +16,4 @@ bool td_is_tensor(const td_json_value *value);
 int td_tensor_read(td_tensor_reader *reader, const td_json_value *tensor, td_row *row);
 void td_tensor_reader_free(td_tensor_reader *reader);
 
-/* A boolean or a number as 0 or 1; TD_NO_INT for anything else, NULL included. */
-int64_t td_json_truth(const td_json_value *value);
-
 #endif

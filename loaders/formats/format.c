@@ -1,7 +1,5 @@
 #include "loaders/formats/format.h"
 
-#include "loaders/base/number.h"
-
 /* The first that matches wins. */
 static const td_format *const formats[] = {
     &td_ascend_format,     &td_trend_db_format,   &td_trace_format,    &td_mindspore_format,
@@ -49,10 +47,6 @@ int td_format_check_name(const char *name, td_error *err) {
     for (size_t i = 0; i < TD_COUNT(formats); i++)
         td_error_set(err, TD_NO_OFFSET, "%s, %s", err->message, formats[i]->name);
     return TD_MISUSE;
-}
-
-bool td_numbered_name(td_text name, const char *prefix, int64_t *number) {
-    return td_text_cut_prefix(&name, prefix) && td_parse_digits(name, number);
 }
 
 bool td_first_line_has(td_text head, const char *word) {

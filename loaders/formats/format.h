@@ -46,8 +46,6 @@ const td_format *td_format_of_folders(const char *wanted);
 bool td_format_is_profile(const td_format *format);
 int td_format_check_name(const char *name, td_error *err);
 
-/* Reads a name such as "step12" or "rank_3". */
-bool td_numbered_name(td_text name, const char *prefix, int64_t *number);
 /* Whether the first line of a file holds `word`. */
 bool td_first_line_has(td_text head, const char *word);
 

@@ -19,7 +19,7 @@ static bool is_word(td_text text) {
 }
 
 bool td_monitor_name_parse(td_text file_name, td_monitor_name *name) {
-    td_text_cut_suffix(&file_name, ".gz");
+    file_name = td_path_without_gz(file_name);
     if (!td_text_cut_suffix(&file_name, ".csv")) return false;
     td_text steps = td_text_take_last(&file_name, '_');
     name->is_part = td_text_is_digits(steps) && td_text_cut_suffix(&file_name, "_part");

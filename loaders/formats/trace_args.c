@@ -47,11 +47,6 @@ static const struct {
     {"ComplexFloat", 8}, {"ComplexDouble", 16},
 };
 
-int64_t td_json_int(const td_json_value *value) {
-    int64_t number;
-    return td_parse_scaled(td_json_text(value), 0, &number) ? number : TD_NO_INT;
-}
-
 static int64_t message_bytes(const td_json_value *args, int64_t elements) {
     td_text dtype = td_json_text(td_json_member(args, "dtype"));
     for (size_t i = 0; i < TD_COUNT(element_sizes); i++)

@@ -10,7 +10,4 @@ void td_trace_read_args(const td_json_value *args, td_event *event);
  * False if it is unsound. */
 bool td_trace_read_own_fields(const td_json_value *fields, td_event *event);
 
-/* A whole number, which may be in quotes and may have 63 bits; else TD_NO_INT. */
-int64_t td_json_int(const td_json_value *value);
-
 #endif

@@ -73,7 +73,7 @@ int td_profile_replay(td_profile *profile, int (*visit)(void *, td_event *), voi
 static int64_t device_of(const char *path) {
     td_text folder = td_path_name(td_text_of(path), 2);
     int64_t device = TD_NO_INT;
-    if (td_text_cut_prefix(&folder, "device_")) td_parse_digits(folder, &device);
+    td_numbered_name(folder, "device_", &device);
     return device;
 }
 

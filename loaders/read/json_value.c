@@ -1,6 +1,8 @@
 #include "loaders/read/json_value.h"
 
 #include "loaders/base/buffer.h"
+#include "loaders/base/number.h"
+#include "loaders/base/tuple.h"
 #include "loaders/read/json_escape.h"
 #include "loaders/read/scan.h"
 
@@ -195,4 +197,17 @@ const td_json_value *td_json_member(const td_json_value *object, const char *key
     TD_JSON_EACH (member, object)
         if (td_text_equal(member->key, wanted)) return member;
     return NULL;
+}
+
+int64_t td_json_int(const td_json_value *value) {
+    int64_t number;
+    return td_parse_scaled(td_json_text(value), 0, &number) ? number : TD_NO_INT;
+}
+
+int64_t td_json_truth(const td_json_value *value) {
+    double number;
+    if (td_json_is(value, TD_JSON_BOOL)) return td_text_is(value->text, "true");
+    if (td_json_is(value, TD_JSON_NUMBER) && td_parse_double(value->text, &number))
+        return number != 0;
+    return TD_NO_INT;
 }

@@ -34,6 +34,12 @@ static inline td_text td_json_text(const td_json_value *value) {
     return has_text ? value->text : TD_NO_TEXT;
 }
 
+/* A whole number, which may be in quotes and may have 63 bits; else TD_NO_INT. */
+int64_t td_json_int(const td_json_value *value);
+
+/* A boolean or a number as 0 or 1; TD_NO_INT for anything else, NULL included. */
+int64_t td_json_truth(const td_json_value *value);
+
 static inline bool td_json_is(const td_json_value *value, td_json_type type) {
     return value && value->type == type;
 }

@@ -2,6 +2,7 @@
 #ifndef TD_DICTIONARY_H
 #define TD_DICTIONARY_H
 #include "loaders/base/db.h"
+#include "loaders/records/batch.h"
 
 typedef struct td_dictionary {
     const char *find_sql, *add_sql; /* each takes the stored fields as its parameters */
@@ -14,6 +15,12 @@ typedef struct td_dictionary {
  * the same tuple was asked for lately. */
 int td_dictionary_id(td_db *db, td_dictionary *dictionary, td_text packed, int64_t *id,
                      bool *is_cached);
+
+/* Gives `symbol` its id, unless it has one or is NULL. */
+static inline int td_dictionary_resolve(td_db *db, td_dictionary *dictionary, td_symbol *symbol) {
+    if (!symbol || symbol->id) return SQLITE_OK;
+    return td_dictionary_id(db, dictionary, td_symbol_tuple(symbol), &symbol->id, NULL);
+}
 
 /* Frees the cache, as is needed after a rollback. */
 static inline void td_dictionary_forget(td_dictionary *dictionary) {

@@ -43,10 +43,8 @@ static int resolve(td_fact_writer *writer, td_column_kind kind, td_cell *cell) {
     if (kind != TD_TYPE_ID && kind != TD_LANE_ID) return SQLITE_OK;
     td_symbol *symbol = cell->symbol;
     td_dictionary *dictionary = kind == TD_TYPE_ID ? &writer->types : &writer->lanes;
-    int rc = symbol->id ? SQLITE_OK
-                        : td_dictionary_id(writer->db, dictionary, td_symbol_tuple(symbol),
-                                           &symbol->id, NULL);
-    cell->field = td_int(symbol->id);
+    int rc = td_dictionary_resolve(writer->db, dictionary, symbol);
+    cell->field = td_int(td_symbol_id(symbol));
     return rc;
 }
 

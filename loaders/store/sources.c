@@ -1,5 +1,6 @@
 #include "loaders/store/sources.h"
 
+#include "loaders/base/path.h"
 #include "loaders/store/sources.sql.h"
 
 #include <unistd.h>
@@ -21,9 +22,7 @@ enum {
 };
 
 static td_field unpacked_path(const char *path) {
-    td_text text = td_text_of(path);
-    td_text_cut_suffix(&text, ".gz");
-    return td_txt(text);
+    return td_txt(td_path_without_gz(td_text_of(path)));
 }
 
 static int read_ranges(td_db *db, sqlite3_stmt *row, int column, td_ranges *ranges) {

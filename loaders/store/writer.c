@@ -15,11 +15,6 @@ void td_writer_init(td_writer *writer, td_db *db) {
     };
 }
 
-static int resolve(td_writer *writer, td_dictionary *dictionary, td_symbol *symbol) {
-    if (!symbol || symbol->id) return SQLITE_OK;
-    return td_dictionary_id(writer->db, dictionary, td_symbol_tuple(symbol), &symbol->id, NULL);
-}
-
 static int claim_place(td_claims *claims, int64_t rank, int64_t step, const td_symbol *metric,
                        td_claim **claim) {
     td_share share = {rank, step, metric->id, claims->source_id};
@@ -36,8 +31,8 @@ static int add_row(td_writer *writer, const td_packed_row *row, td_claims *claim
     claim->statistics |= row->number_set | row->nan_set;
 
     rc = td_targets_resolve(&writer->targets, row->target, row->metric);
-    if (rc == SQLITE_OK) rc = resolve(writer, &writer->items, row->item);
-    if (rc == SQLITE_OK) rc = resolve(writer, &writer->forms, row->form);
+    if (rc == SQLITE_OK) rc = td_dictionary_resolve(writer->db, &writer->items, row->item);
+    if (rc == SQLITE_OK) rc = td_dictionary_resolve(writer->db, &writer->forms, row->form);
     if (rc != SQLITE_OK) return rc;
     bool may_be_stored = claim->is_shared || claim->flushes != writer->pending.flushes;
     return td_pending_add(&writer->pending, row, claims->source_id, may_be_stored);
@@ -48,7 +43,7 @@ static int resolve_entry(td_writer *writer, const td_packed_entry *entry, td_cla
     int rc = claim_place(claims, entry->rank, entry->step, entry->metric, &claim);
     td_symbol *texts[] = {entry->key, entry->parent, entry->stack, entry->arguments};
     for (size_t i = 0; rc == SQLITE_OK && i < TD_COUNT(texts); i++)
-        rc = resolve(writer, &writer->texts, texts[i]);
+        rc = td_dictionary_resolve(writer->db, &writer->texts, texts[i]);
     return rc;
 }
 
@@ -92,7 +87,7 @@ int td_writer_add(td_writer *writer, td_batch *batch, td_claims *claims) {
     int rc = SQLITE_OK;
     for (td_symbol *metric = td_map_first(&batch->metrics); metric && rc == SQLITE_OK;
          metric = td_map_next(metric))
-        rc = resolve(writer, &writer->targets.metrics, metric);
+        rc = td_dictionary_resolve(writer->db, &writer->targets.metrics, metric);
     for (size_t i = 0; rc == SQLITE_OK && i < batch->row_count; i++)
         rc = add_row(writer, &batch->rows[i], claims);
     if (rc == SQLITE_OK) rc = add_entries(writer, batch, claims);
