@@ -6,6 +6,8 @@
 #include "loaders/formats/format.h"
 #include "loaders/read/json_write.h"
 
+#include <stdlib.h>
+
 enum { MOST_COLUMNS = 16, SPELLINGS = 3, MICROSECONDS = 3 };
 
 typedef enum unit { TEXT, LIST, ID, DEVICE, TIME, OLD_TIME, KB, MB } unit;
@@ -46,6 +48,8 @@ struct csv_file {
     td_table table;
     const layout *layout;
     int indexes[MOST_COLUMNS];
+    bool *is_read;      /* for each column of the table: the layout has it */
+    bool has_allocated; /* a column, which tells memory_record from npu_module_mem */
     td_buffer args, name;
 };
 
@@ -98,9 +102,7 @@ static int finish_iteration(csv_file *file, line *row) {
 }
 
 static int finish_memory(csv_file *file, line *row) {
-    bool has_allocated = td_table_find(&file->table, "Total Allocated(MB)") != TD_NO_COLUMN ||
-                         td_table_find(&file->table, "Total Allocated(KB)") != TD_NO_COLUMN;
-    row->event.series = td_text_of(has_allocated ? "allocator" : "module");
+    row->event.series = td_text_of(file->has_allocated ? "allocator" : "module");
     return SQLITE_OK;
 }
 
@@ -254,12 +256,8 @@ static int keep_rest(csv_file *file, td_event *event) {
     const td_table *table = &file->table;
     bool is_short = (int)table->csv.count < table->width;
     file->args.size = 0;
-    for (int index = 0; index < (is_short ? table->least_width : table->width); index++) {
-        bool is_read = false;
-        for (int i = 0; i < MOST_COLUMNS; i++)
-            is_read |= file->indexes[i] == index;
-        if (!is_read) td_cell_copy(table, index, &file->args);
-    }
+    for (int index = 0; index < (is_short ? table->least_width : table->width); index++)
+        if (!file->is_read[index]) td_cell_copy(table, index, &file->args);
     int rc = is_short ? keep_unaligned(file) : SQLITE_OK;
     event->args = td_json_end_object(&file->args);
     return rc == SQLITE_OK ? td_buffer_status(&file->args) : rc;
@@ -291,11 +289,22 @@ static int find_layout(csv_file *file) {
                 &file->table.csv, "%s",
                 "these are not the columns of any profiler file that trenddb knows");
     file->layout = known;
+    return SQLITE_OK;
+}
+
+static int find_columns(csv_file *file) {
+    td_table *table = &file->table;
+    const layout *known = file->layout;
+    file->is_read = calloc((size_t)table->width, sizeof *file->is_read);
+    if (!file->is_read) return SQLITE_NOMEM;
     for (int i = 0; i < MOST_COLUMNS; i++) {
         const char *const *names = known->columns[i].names;
         file->indexes[i] = TD_NO_COLUMN;
         for (int n = 0; n < SPELLINGS && names[n] && file->indexes[i] == TD_NO_COLUMN; n++)
             file->indexes[i] = td_table_find(table, names[n]);
+        if (file->indexes[i] == TD_NO_COLUMN) continue;
+        file->is_read[file->indexes[i]] = true;
+        file->has_allocated |= known->columns[i].offset == AT(event.allocated);
         if (known->kind == TD_KERNEL && file->indexes[i] >= table->least_width)
             table->least_width = file->indexes[i] + 1;
     }
@@ -307,7 +316,9 @@ int td_ascend_read_csv(td_profile *profile, const char *path) {
     csv_file file = {.profile = profile};
     int rc = td_table_open(&file.table, path, task->meter, task->err);
     if (rc == SQLITE_OK) rc = find_layout(&file);
+    if (rc == SQLITE_OK) rc = find_columns(&file);
     if (rc == SQLITE_OK) rc = td_cells_each_row(task, &file.table, read_line, &file);
+    free(file.is_read);
     td_buffer_free(&file.args);
     td_buffer_free(&file.name);
     td_table_close(&file.table);

@@ -151,22 +151,19 @@ static int read_line(void *context) {
     return rc;
 }
 
-static int read_metric(monitor *file) {
-    td_monitor_name name;
-    if (!td_monitor_name_parse(td_path_name(td_text_of(td_job_path(file->task->job)), 0), &name))
+/* `name` is NULL if the file's name is not a monitor's. */
+static int read_metric(monitor *file, const td_monitor_name *name) {
+    if (!name)
         return td_fail(file->task->err, TD_DAMAGED,
                        "its name does not tell the metric; call it like grad_reduced_0-9.csv");
-    file->metric = name.metric;
+    file->metric = name->metric;
     return SQLITE_OK;
 }
 
 /* Without the column, the rows are all of the first step in the file's name. */
-static int check_step(monitor *file) {
-    td_monitor_name name;
-    if (file->header.step != TD_NO_COLUMN) return SQLITE_OK;
-    if (td_monitor_name_parse(td_path_name(td_text_of(td_job_path(file->task->job)), 0), &name) &&
-        name.first_step == name.last_step)
-        return SQLITE_OK;
+static int check_step(monitor *file, const td_monitor_name *name) {
+    bool names_one_step = name && name->first_step == name->last_step;
+    if (file->header.step != TD_NO_COLUMN || names_one_step) return SQLITE_OK;
     return td_task_warn(file->task, TD_WARN_UNSURE_PLACE, TD_NO_OFFSET,
                         "it has no column step, so all its rows are taken for step %lld",
                         (long long)file->task->job->first_step);
@@ -174,10 +171,14 @@ static int check_step(monitor *file) {
 
 static int load(td_task *task) {
     monitor file = {.task = task, .is_v2 = task->job->format == &td_monitor_v2_format};
-    int rc = td_table_open(&file.table, td_job_path(task->job), task->meter, task->err);
-    if (rc == SQLITE_OK && !file.is_v2) rc = read_metric(&file);
+    const char *path = td_job_path(task->job);
+    td_monitor_name parsed;
+    const td_monitor_name *name =
+        td_monitor_name_parse(td_path_name(td_text_of(path), 0), &parsed) ? &parsed : NULL;
+    int rc = td_table_open(&file.table, path, task->meter, task->err);
+    if (rc == SQLITE_OK && !file.is_v2) rc = read_metric(&file, name);
     if (rc == SQLITE_OK) rc = td_monitor_header_read(&file.header, &file.table, file.is_v2);
-    if (rc == SQLITE_OK) rc = check_step(&file);
+    if (rc == SQLITE_OK) rc = check_step(&file, name);
     for (int i = 0; rc == SQLITE_OK && i < file.header.unknown_count; i++)
         rc = td_task_warn(task, TD_WARN_UNKNOWN_COLUMN, TD_NO_OFFSET,
                           "\"%.*s\" is no known statistic; it is kept in the column extra",

@@ -29,7 +29,6 @@ static bool add_statistic(td_monitor_header *header, td_text name, int column) {
     if (!tensor || tensor->count == TD_STATISTICS) return false;
     tensor->statistics[tensor->count].column = column;
     tensor->statistics[tensor->count++].statistic = statistic;
-    if (name.size == 0) header->statistics |= TD_BIT(statistic);
     return true;
 }
 

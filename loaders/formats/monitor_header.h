@@ -22,7 +22,6 @@ typedef struct td_monitor_header {
     int tensor_count;
     int *unknown; /* the other columns */
     int unknown_count;
-    td_statistic_set statistics;
 } td_monitor_header;
 
 /* The header lives as long as the table. */

@@ -88,7 +88,6 @@ static int merge(td_twins *twins, td_note_key key, td_buffer *room, td_event *ev
     /* The table knows better what a task is and which core ran it, and its times are those
      * that the vendor's summaries add up. */
     if (twin.kind == TD_KERNEL && event->kind == TD_OTHER) event->kind = TD_KERNEL;
-    if (name_of(&twin) != name_of(event)) event->name = twin.name;
     if (twin.core.data) event->core = twin.core;
     if (twin.op_type.data) event->op_type = twin.op_type;
     if (twin.dur != TD_NO_INT && twin.from == TD_FROM_TABLE) event->dur = twin.dur;
@@ -112,6 +111,7 @@ static int merge_by_task_id(td_twins *twins, td_event *event) {
     int rc = td_notes_get(twins->notes, task_key(TD_NOTE_TABLE_NAME, event), &name, 1, &is_found);
     if (rc != SQLITE_OK || !is_found) return rc;
     td_note_key key = {TD_NOTE_TABLE_ROW, event->start, name.integer, event->stream};
+    event->name = TD_NO_TEXT; /* so that it takes the table's */
     return merge(twins, key, &twins->row, event, &is_found);
 }
 
