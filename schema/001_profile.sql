@@ -122,7 +122,7 @@ CREATE TABLE allocations (
     source_id INTEGER NOT NULL
 );
 
--- The lines of communication_matrix.json, for a profile that has no tasks to derive them from.
+-- The lines of communication_matrix.json, where the timeline is cut short or has no tasks.
 CREATE TABLE reported_links (
     rank       INTEGER NOT NULL,
     step       INTEGER NOT NULL,

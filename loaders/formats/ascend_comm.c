@@ -1,5 +1,5 @@
 /* What Ascend's profilers report about communication. The times and links count only where the
- * timeline has no tasks to derive them from. In these files a MB is 10^6 bytes. */
+ * timeline is cut short or has no tasks to derive them from. In these files a MB is 10^6 bytes. */
 #include "loaders/base/number.h"
 #include "loaders/formats/ascend_files.h"
 #include "loaders/formats/format.h"

@@ -87,7 +87,7 @@ int64_t td_event_kind_find(td_text name); /* TD_NO_INT if there is none */
 
 /* A field, for readers that go by a table or by column names. */
 typedef struct td_event_field {
-    const char *name; /* as in the table event_details, if it is stored there */
+    const char *name; /* that of its column, if it is stored */
     size_t offset;
     bool is_text;
 } td_event_field;
