@@ -32,7 +32,7 @@ int td_out_of_memory(void) {
 }
 
 static void print_flag(const td_flag *flag) {
-    int width = flag->letter ? printf("  -%c, ", flag->letter) : printf("  ");
+    int width = flag->alias ? printf("  -%s, ", flag->alias) : printf("  ");
     width += printf("--%s %s", flag->name, flag->value ? flag->value : "");
     printf("%*s%s\n", width < HELP_COLUMN ? HELP_COLUMN - width : 1, "", flag->help);
 }
@@ -57,7 +57,7 @@ static bool is_name(const char *word, size_t size, const char *name) {
 static const td_flag *find_flag(const td_command *command, const char *word, size_t size) {
     for (const td_flag *flag = command->flags; flag->name; flag++) {
         bool is_long = word[1] == '-' && is_name(word + 2, size - 2, flag->name);
-        if (is_long || (size == 2 && word[1] == flag->letter)) return flag;
+        if (is_long || (flag->alias && is_name(word + 1, size - 1, flag->alias))) return flag;
     }
     return NULL;
 }

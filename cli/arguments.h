@@ -19,7 +19,7 @@ typedef struct td_flag {
     const char *name; /* without its dashes; it is also the name of the option */
     td_flag_kind kind;
     const char *value, *help;
-    char letter;
+    const char *alias; /* follows a single dash */
 } td_flag;
 
 typedef struct td_arguments {

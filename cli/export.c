@@ -4,7 +4,7 @@
 
 static const td_flag export_flags[] = {
     {"output", TD_WORD, "PATH", .help = "the file to write; for a summary, a folder too",
-     .letter = 'o'},
+     .alias = "o"},
     {"format", TD_WORD, "F", .help = "summary: csv or json"},
     {"table", TD_WORD, "NAME", .help = "summary: only this table"},
     {"ranks", TD_WORD, "0-7,16", .help = "summary, timeline: only these ranks"},

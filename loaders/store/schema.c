@@ -4,12 +4,16 @@
 #include "schema/001_initial.sql.h"
 #include "schema/001_profile.sql.h"
 
-/* Each takes a file from the format before it to its own, and may only add. */
-static const struct {
-    const char *trends, *profiles;
-} migrations[] = {{format_1_sql, format_1_profile_sql}};
+enum { CURRENT_FORMAT = 1 };
 
-enum { CURRENT_FORMAT = TD_COUNT(migrations) };
+/* The scripts of a format take a file from the format before it to that one, and may only add. */
+static const struct {
+    int format;
+    const char *sql;
+} scripts[] = {
+    {1, format_1_sql},
+    {1, format_1_profile_sql},
+};
 
 static const char *file_name(td_db *db) {
     const char *path = sqlite3_db_filename(db->handle, "main");
@@ -57,10 +61,10 @@ int td_schema_require(td_db *db) {
 int td_schema_update(td_db *db) {
     int64_t version;
     int rc = td_schema_version(db, &version);
-    for (; rc == SQLITE_OK && version < CURRENT_FORMAT; version++)
-        rc = td_db_script(db,
-                          "%s; %s; PRAGMA main.application_id = %d; PRAGMA main.user_version = %d",
-                          migrations[version].trends, migrations[version].profiles,
-                          TD_APPLICATION_ID, (int)version + 1);
-    return rc;
+    if (rc != SQLITE_OK || version == CURRENT_FORMAT) return rc;
+    for (size_t i = 0; rc == SQLITE_OK && i < TD_COUNT(scripts); i++)
+        if (scripts[i].format > version) rc = td_db_script(db, "%s", scripts[i].sql);
+    if (rc != SQLITE_OK) return rc;
+    return td_db_script(db, "PRAGMA main.application_id = %d; PRAGMA main.user_version = %d",
+                        TD_APPLICATION_ID, CURRENT_FORMAT);
 }
