@@ -71,6 +71,8 @@ test-golden: $(BUILD)/trenddb.so
 test-e2e: all test-packages
 	TRENDDB_BUILD=$(BUILD) $(PYTHON) -B -m pytest -q -rs -p no:cacheprovider tests/e2e
 
+include $(wildcard tests/*/rules.mk)
+
 lint: $(SQL_HEADERS)
 	clang-format --dry-run --Werror $(C_SOURCES) $(C_HEADERS)
 	printf '%s\n' $(C_SOURCES) | xargs -P "$$(nproc)" -I {} clang-tidy --quiet {} -- $(LANGUAGE)

@@ -5,8 +5,11 @@
 #include <stdio.h>
 #include <string.h>
 
-static const td_command *const commands[] = {&td_load_command, &td_info_command, &td_export_command,
-                                             &td_data2db_command, NULL};
+static const td_command *const commands[] = {
+    &td_load_command,    &td_info_command,   &td_diagnose_command,
+    &td_compare_command, &td_report_command, &td_export_command,
+    &td_data2db_command, &td_msprof_command, NULL,
+};
 
 static int print_usage(FILE *stream, int status) {
     fputs("trenddb loads the dumps, monitor output and profiles of a run into one SQLite file.\n\n",

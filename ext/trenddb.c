@@ -21,6 +21,9 @@ static int register_all(sqlite3 *db, td_error *err) {
     int rc = td_register_scalars(db, &version, 1, err);
     if (rc == SQLITE_OK) rc = td_register_commands(db, err);
     if (rc == SQLITE_OK) rc = td_register_analyses(db, err);
+    if (rc == SQLITE_OK) rc = td_register_comparisons(db, err);
+    if (rc == SQLITE_OK) rc = td_register_tensors(db, err);
+    if (rc == SQLITE_OK) rc = td_register_msprof(db, err);
     if (rc == SQLITE_OK) rc = td_register_keys(db, err);
     if (rc == SQLITE_OK) rc = td_register_dtypes(db, err);
     if (rc == SQLITE_OK) rc = td_register_statistics(db, err);

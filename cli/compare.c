@@ -1,0 +1,15 @@
+/* trenddb compare */
+#include "cli/arguments.h"
+
+static int run(td_arguments *arguments) {
+    (void)arguments;
+    return td_complain(TD_EXIT_FAILED, "compare is not built yet");
+}
+
+const td_command td_compare_command = {
+    .name = "compare",
+    .synopsis = "",
+    .purpose = "Not built yet.",
+    .flags = (const td_flag[]){{0}},
+    .run = run,
+};

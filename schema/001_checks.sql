@@ -1,0 +1,3 @@
+-- Format 1, continued: checks.
+
+-- name: format_1_checks

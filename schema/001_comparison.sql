@@ -1,0 +1,3 @@
+-- Format 1, continued: comparison.
+
+-- name: format_1_comparison

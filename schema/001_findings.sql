@@ -1,0 +1,3 @@
+-- Format 1, continued: findings.
+
+-- name: format_1_findings
