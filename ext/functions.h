@@ -30,6 +30,7 @@ int td_register_analyses(sqlite3 *db, td_error *err);
 int td_register_comparisons(sqlite3 *db, td_error *err);
 int td_register_tensors(sqlite3 *db, td_error *err);
 int td_register_msprof(sqlite3 *db, td_error *err);
+int td_register_ops(sqlite3 *db, td_error *err);
 int td_register_keys(sqlite3 *db, td_error *err);
 int td_register_dtypes(sqlite3 *db, td_error *err);
 int td_register_statistics(sqlite3 *db, td_error *err);

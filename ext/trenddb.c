@@ -6,6 +6,12 @@ SQLITE_EXTENSION_INIT1
 
 enum { OLDEST_SQLITE = 3040000 };
 
+static int (*const groups[])(sqlite3 *, td_error *) = {
+    td_register_commands, td_register_analyses, td_register_comparisons,
+    td_register_tensors,  td_register_msprof,   td_register_ops,
+    td_register_keys,     td_register_dtypes,   td_register_statistics,
+};
+
 static void sql_version(sqlite3_context *context, int argc, sqlite3_value **argv) {
     (void)argc;
     (void)argv;
@@ -19,14 +25,8 @@ static int register_all(sqlite3 *db, td_error *err) {
                        sqlite3_libversion());
 
     int rc = td_register_scalars(db, &version, 1, err);
-    if (rc == SQLITE_OK) rc = td_register_commands(db, err);
-    if (rc == SQLITE_OK) rc = td_register_analyses(db, err);
-    if (rc == SQLITE_OK) rc = td_register_comparisons(db, err);
-    if (rc == SQLITE_OK) rc = td_register_tensors(db, err);
-    if (rc == SQLITE_OK) rc = td_register_msprof(db, err);
-    if (rc == SQLITE_OK) rc = td_register_keys(db, err);
-    if (rc == SQLITE_OK) rc = td_register_dtypes(db, err);
-    if (rc == SQLITE_OK) rc = td_register_statistics(db, err);
+    for (size_t i = 0; rc == SQLITE_OK && i < TD_COUNT(groups); i++)
+        rc = groups[i](db, err);
     return rc;
 }
 
