@@ -1,0 +1,81 @@
+"""The benchmark works, and its inputs are sound. Nothing here looks at a time."""
+
+import json
+import shlex
+import shutil
+import subprocess
+import sys
+
+import pytest
+from support import BUILD, ROOT, loaded, value
+
+
+def bench(data, *arguments, status=0):
+    command = [sys.executable, "-B", ROOT / "tests/bench/bench.py", "--tiny", "--runs", "1"]
+    command += ["--build", BUILD, "--data", data, *arguments]
+    result = subprocess.run(command, capture_output=True, text=True)
+    assert result.returncode == status, result.stderr
+    return result
+
+
+def first_cells(output):
+    return [line.split(" | ")[0][2:] for line in output.splitlines() if line.startswith("| ")]
+
+
+@pytest.fixture(scope="module")
+def data(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("bench") / "the user's data"
+    bench(folder, "dump", "monitor", "trace", "--duckdb=")
+    return folder
+
+
+@pytest.mark.parametrize(
+    ("part", "lines"),
+    [
+        ("dump", ["Tool", "trenddb", "Python `json.load`"]),
+        ("monitor", ["Tool", "trenddb", "sqlite3 `.import`"]),
+        ("trace", ["Tool", "trenddb", "Python `json.load`"]),
+        ("growth", ["Workload", "dump", "monitor", "trace"]),
+        ("windows", ["Function", "Median", "MAD"]),
+    ],
+)
+def test_a_part_prints_its_table_alone(data, part, lines):
+    assert first_cells(bench(data, part, "--duckdb=").stdout) == lines
+
+
+@pytest.mark.skipif(not shutil.which("duckdb"), reason="DuckDB is not installed")
+def test_duckdb_agrees_on_rows_and_windows(data):
+    output = bench(data, "dump", "monitor", "trace", "windows").stdout
+    assert first_cells(output).count("DuckDB") == 3
+
+
+def test_msprobe_is_run_by_the_command_given(data):
+    stand_in = shlex.join(["env", str(BUILD / "trenddb")])
+    output = bench(data, "dump", "monitor", "--duckdb=", "--msprobe", stand_in).stdout
+    assert first_cells(output).count("msprobe `data2db`") == 2
+
+
+def test_missing_rows_fail_the_run(tmp_path):
+    bench(tmp_path, "monitor", "--duckdb=")
+    next(tmp_path.glob("monitor-*/*/grad_reduced_*.csv")).unlink()
+    assert "180, but expected 192" in bench(tmp_path, "monitor", "--duckdb=", status=1).stderr
+
+
+def test_an_unknown_part_is_wrong_usage(tmp_path):
+    assert "no part called dumb" in bench(tmp_path, "dumb", status=2).stderr
+
+
+@pytest.mark.parametrize("workload", ["dump", "monitor", "trace"])
+def test_generated_files_load_without_a_warning(data, workload):
+    db = loaded(data / f"{workload}-steps-0-1")
+    assert value(db, "SELECT count(*) FROM load_warnings") == 0
+
+
+def test_a_generated_dump_is_laid_out_as_msprobe_writes_it(data):
+    text = (data / "dump-steps-0-1/step1/rank1/dump.json").read_text()
+    assert json.dumps(json.loads(text), indent=1) == text
+
+
+def test_every_generated_kernel_has_a_launch_and_a_step(data):
+    db = loaded(data / "trace-steps-0-1")
+    assert value(db, "SELECT min(launched_by NOTNULL AND step >= 0) FROM kernels") == 1
