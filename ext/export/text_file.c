@@ -102,6 +102,28 @@ void td_text_file_close(td_text_file *file) {
     td_buffer_free(&file->text);
 }
 
+static bool needs_quotes(td_text text) {
+    for (size_t i = 0; i < text.size; i++) {
+        char c = text.data[i];
+        if (c == ',' || c == ';' || c == '"' || c == '\r' || c == '\n') return true;
+    }
+    return false;
+}
+
+void td_write_csv_text(td_buffer *out, td_text text) {
+    bool is_formula = text.size > 0 && text.data[0] && strchr("=+-@\t\r", text.data[0]);
+    if (!is_formula && !needs_quotes(text)) {
+        td_buffer_add(out, text);
+        return;
+    }
+    td_buffer_add_string(out, is_formula ? "\"'" : "\"");
+    while (text.data) {
+        td_buffer_add(out, td_text_take_first(&text, '"'));
+        if (text.data) td_buffer_add_string(out, "\"\"");
+    }
+    td_buffer_add_char(out, '"');
+}
+
 int td_write_column(td_buffer *out, sqlite3_stmt *row, int column) {
     td_text text;
     switch (sqlite3_column_type(row, column)) {

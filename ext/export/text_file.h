@@ -20,6 +20,9 @@ int td_text_file_drain(td_text_file *file);
 int td_text_file_commit(td_text_file *file, int64_t rows, td_buffer *files);
 void td_text_file_close(td_text_file *file);
 
+/* Appends a cell. A spreadsheet would run text that begins like a formula, so that gets an
+ * apostrophe. */
+void td_write_csv_text(td_buffer *out, td_text text);
 /* Appends a column's value as JSON. */
 int td_write_column(td_buffer *out, sqlite3_stmt *row, int column);
 /* The name for a file that will be renamed to `path`; free it with sqlite3_free. */
