@@ -3,7 +3,7 @@
 #include "loaders/base/identity.h"
 #include "schema/001_checks.sql.h"
 #include "schema/001_comparison.sql.h"
-#include "schema/001_findings.sql.h"
+#include "schema/001_diagnosis.sql.h"
 #include "schema/001_initial.sql.h"
 #include "schema/001_profile.sql.h"
 
@@ -14,8 +14,8 @@ static const struct {
     int format;
     const char *sql;
 } scripts[] = {
-    {1, format_1_sql},          {1, format_1_profile_sql},    {1, format_1_checks_sql},
-    {1, format_1_findings_sql}, {1, format_1_comparison_sql},
+    {1, format_1_sql},           {1, format_1_profile_sql},    {1, format_1_checks_sql},
+    {1, format_1_diagnosis_sql}, {1, format_1_comparison_sql},
 };
 
 static const char *file_name(td_db *db) {

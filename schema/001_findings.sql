@@ -1,3 +1,0 @@
--- Format 1, continued: findings.
-
--- name: format_1_findings
