@@ -2,11 +2,11 @@
 #include "ext/command.h"
 #include "ext/export/export.h"
 #include "ext/functions.h"
+#include "ext/info.sql.h"
 #include "ext/msprobe/data2db.h"
 #include "loaders/load.h"
 #include "loaders/store/schema.h"
 #include "loaders/store/transaction.h"
-#include "sql/info.sql.h"
 
 static int load(td_call *call) {
     td_options options;
