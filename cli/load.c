@@ -36,8 +36,10 @@ static int report(const td_arguments *arguments, const cJSON *summary) {
     long long rows = td_number_in(summary, "rows");
     long long files = td_number_in(summary, "loaded");
     long long events = td_number_in(summary, "events");
+    long long checks = td_number_in(summary, "checks");
     printf("Loaded %lld row%s", rows, td_plural(rows));
     if (events > 0) printf(" and %lld event%s", events, td_plural(events));
+    if (checks > 0) printf(" and %lld check%s", checks, td_plural(checks));
     printf(" from %lld file%s", files, td_plural(files));
     print_count(summary, "unchanged");
     print_count(summary, "refused");

@@ -176,6 +176,27 @@ static int gather(search *at, const td_format *format, const td_folder *listing,
     return rc;
 }
 
+/* Takes the files that their folder stands for out of `loose`. It has their total size and their
+ * latest time, so that it changes when one of them does. */
+static int take_members(search *at, const td_folder *listing, td_strings *loose) {
+    const td_format *format = NULL;
+    td_file folder = {0};
+    for (size_t i = 0; i < loose->count; i++) {
+        if (!loose->items[i]) continue;
+        td_text name = td_path_name(td_text_of(loose->items[i]), 0);
+        const td_format *taker = td_format_of_member(listing, name, at->wanted);
+        td_file file;
+        if (!taker || !td_file_measure(loose->items[i], &file)) continue;
+        format = taker;
+        folder.bytes += file.bytes;
+        if (file.modified_ns > folder.modified_ns) folder.modified_ns = file.modified_ns;
+        loose->items[i] = NULL;
+    }
+    if (!format) return SQLITE_OK;
+    folder.path = keep_path(at);
+    return add_job(at, format, &folder, 1, true);
+}
+
 static int search_listing(search *at, const td_folder *folder, folder_files *files) {
     const td_format *gatherer = td_format_of_folders(at->wanted);
     td_text name = td_path_name(td_buffer_text(&at->path), 0);
@@ -184,6 +205,7 @@ static int search_listing(search *at, const td_folder *folder, folder_files *fil
     if (rc == SQLITE_OK) rc = sort_out(at, folder, &files->taken, &files->loose, is_owned);
     if (rc == SQLITE_OK && gatherer)
         rc = gather(at, gatherer, is_owned ? NULL : folder, &files->loose);
+    if (rc == SQLITE_OK && !is_owned) rc = take_members(at, folder, &files->loose);
 
     for (size_t i = 0; rc == SQLITE_OK && i < files->loose.count; i++) {
         const char *path = files->loose.items[i];

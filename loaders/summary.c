@@ -75,6 +75,7 @@ void td_summary_write_warnings(const td_summary *summary, td_buffer *json) {
 void td_summary_write(const td_summary *summary, td_buffer *json) {
     td_json_write_int_member(json, "rows", summary->rows);
     td_json_write_int_member(json, "events", summary->events);
+    if (summary->checks > 0) td_json_write_int_member(json, "checks", summary->checks);
     td_json_write_int_member(json, "loaded", summary->loaded);
     td_json_write_int_member(json, "unchanged", summary->unchanged);
     td_json_write_int_member(json, "refused", summary->refused);

@@ -8,7 +8,7 @@
 /* It starts out zeroed. */
 typedef struct td_summary {
     int64_t loaded, unchanged, refused, ignored; /* files; a dump's companions count if refused */
-    int64_t rows, events;
+    int64_t rows, events, checks;
     bool has_data; /* some file of the load has records in the database, old or new */
 
     td_map warnings; /* by kind and path; only the first of each kind */

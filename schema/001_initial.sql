@@ -154,7 +154,7 @@ CREATE TABLE coverage (
     metric_id  INTEGER NOT NULL REFERENCES monitoring_metrics (metric_id),
     source_id  INTEGER NOT NULL REFERENCES sources (source_id),
     origin_id  INTEGER NOT NULL REFERENCES origins (origin_id),
-    kind       INTEGER NOT NULL, -- 0 dump, 1 debug, 2 static graph, 3 monitor, 4 profile
+    kind       INTEGER NOT NULL, -- 0 dump, 1 debug, 2 static graph, 3 monitor, 4 profile, 5-7 checks
     is_part    INTEGER NOT NULL, -- other files may hold more of the same, or of a profile's step -1
     rows       INTEGER NOT NULL,
     nan_rows   INTEGER NOT NULL,

@@ -100,7 +100,8 @@ int td_export_trend_db(td_db *db, const char *path, td_text options, td_buffer *
     int rc = check_request(db, path, options);
 
     if (rc == SQLITE_OK)
-        rc = td_db_query(db, read_extent_sql, TD_TUPLE(td_int(TD_KIND_MONITOR)), &extent);
+        rc = td_db_query(db, read_extent_sql,
+                         TD_TUPLE(td_int(TD_KIND_MONITOR), td_int(TD_KIND_PROFILE)), &extent);
     if (rc == SQLITE_DONE) return td_fail(db->err, SQLITE_CORRUPT, "global_stats has lost its row");
     if (rc != SQLITE_ROW) return rc;
 

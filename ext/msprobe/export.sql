@@ -1,7 +1,7 @@
 -- What `export trend-db` copies. Ids are kept, because those of targets give execution order.
 
 -- name: read_extent
-SELECT max_rank, min_step, max_step, EXISTS (SELECT 1 FROM main.coverage WHERE kind >= ?1)
+SELECT max_rank, min_step, max_step, EXISTS (SELECT 1 FROM main.coverage WHERE kind IN (?1, ?2))
 FROM main.global_stats
 
 -- name: read_metrics

@@ -60,7 +60,7 @@ static void result_indices(const elements *self, sqlite3_context *context) {
         rest /= self->tensor.shape[axis];
     }
     td_buffer json = {0};
-    td_add_integers(&json, indices, self->tensor.axes);
+    td_tensor_write_axes(&self->tensor, indices, &json);
     td_result_buffer(context, &json);
 }
 

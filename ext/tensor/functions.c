@@ -12,15 +12,6 @@ int td_argument_path(sqlite3_value *value, const char **path, td_error *err) {
     return td_fail(err, TD_MISUSE, "needs the path of a .npy or .pt file");
 }
 
-void td_add_integers(td_buffer *json, const int64_t *integers, int count) {
-    td_buffer_add_char(json, '[');
-    for (int i = 0; i < count; i++) {
-        if (i > 0) td_buffer_add_char(json, ',');
-        td_buffer_add_int(json, integers[i]);
-    }
-    td_buffer_add_char(json, ']');
-}
-
 static int describe(const char *path, td_buffer *json, td_error *err) {
     td_tensor tensor;
     int rc = td_tensor_open(&tensor, path, err);
@@ -29,9 +20,9 @@ static int describe(const char *path, td_buffer *json, td_error *err) {
     td_buffer_add_string(json, "{\"dtype\":\"");
     td_buffer_add_string(json, tensor.element->name);
     td_buffer_add_string(json, "\",\"shape\":");
-    td_add_integers(json, tensor.shape, tensor.axes);
+    td_tensor_write_axes(&tensor, tensor.shape, json);
     td_buffer_add_string(json, ",\"stride\":");
-    td_add_integers(json, tensor.stride, tensor.axes);
+    td_tensor_write_axes(&tensor, tensor.stride, json);
     td_buffer_add_string(json, ",\"offset\":");
     td_buffer_add_int(json, tensor.offset);
     td_buffer_add_char(json, '}');

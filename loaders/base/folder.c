@@ -39,6 +39,11 @@ int td_folder_list(td_folder *folder, td_text path, td_error *err) {
     return rc;
 }
 
+bool td_folder_has(const td_folder *folder, const char *name) {
+    return folder->count > 0 &&
+           bsearch(&name, folder->names, folder->count, sizeof name, compare_names);
+}
+
 void td_folder_free(td_folder *folder) {
     free(folder->names);
     td_arena_free(&folder->arena);

@@ -12,6 +12,7 @@ typedef struct td_folder {
 
 /* TD_UNREADABLE if the system refuses. Call td_folder_free whatever the result. */
 int td_folder_list(td_folder *folder, td_text path, td_error *err);
+bool td_folder_has(const td_folder *folder, const char *name);
 void td_folder_free(td_folder *folder);
 
 #endif

@@ -31,11 +31,15 @@ typedef struct td_format {
     /* Moves the files of a job from `paths`, where it leaves NULL, to `chosen`. They are all those
      * below a folder that it owns, or else the loose ones in a folder with this `listing`. */
     int (*gather)(td_text folder, const td_folder *listing, td_strings *paths, td_strings *chosen);
+    /* Whether a file of this folder is one of many that make a job together. The folder stands
+     * for them all, in the job and in the table `sources`. */
+    bool (*is_of_folder)(const td_folder *listing, td_text name);
 } td_format;
 
 extern const td_format td_dump_format, td_debug_format, td_dump_log_format, td_graph_format,
     td_monitor_v1_format, td_monitor_v2_format, td_trend_db_format, td_ascend_format,
-    td_trace_format, td_mindspore_format;
+    td_trace_format, td_mindspore_format, td_api_check_format, td_api_check_details_format,
+    td_free_benchmark_format;
 
 /* The format of `file`, or NULL. With `wanted`, only that format or family is considered, and a
  * file that the user named is taken for it whatever it looks like. */
@@ -43,6 +47,8 @@ const td_format *td_format_detect(const td_candidate *file, const char *wanted);
 const td_format *td_format_recognize(const td_candidate *file, const char *wanted);
 /* The format that makes jobs of whole folders, or NULL if it is not wanted. */
 const td_format *td_format_of_folders(const char *wanted);
+/* The format whose is_of_folder takes the file `name`, or NULL. */
+const td_format *td_format_of_member(const td_folder *listing, td_text name, const char *wanted);
 bool td_format_is_profile(const td_format *format);
 int td_format_check_name(const char *name, td_error *err);
 

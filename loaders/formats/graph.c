@@ -1,12 +1,13 @@
-/* MindSpore's static-graph dump: <root>/rank_<R>/<net>/<graph id>/<step>/statistic.csv. */
+/* MindSpore's static-graph dump: <root>/rank_<R>/<net>/<graph id>/<step>/statistic.csv, or
+ * tensor files in its place. */
 #include "loaders/base/number.h"
 #include "loaders/base/path.h"
 #include "loaders/formats/cells.h"
-#include "loaders/formats/format.h"
-#include "loaders/names/tags.h"
+#include "loaders/formats/graph_rows.h"
+#include "loaders/formats/graph_tensors.h"
 #include "loaders/read/json_write.h"
 
-enum { STEP_LEVEL = 1, RANK_LEVEL = 4 };
+enum { RANK_LEVEL = 3 }; /* above the folder of a step */
 
 enum {
     OP_NAME,
@@ -52,18 +53,11 @@ static const char *const column_names[COLUMNS] = {
     "Positive Inf Count",
 };
 
-static const td_metric metric = {TD_LITERAL("forward"), TD_KIND_GRAPH};
-
 typedef struct graph {
-    td_task *task;
     td_table table;
     int columns[COLUMNS];
-    int64_t seq, position;
-    bool is_kept;     /* the current operator passes the filters */
-    td_buffer launch; /* its name and task id */
-    td_map slots;     /* those that it has had */
-    td_buffer suffix, item, target, shape, extra, packed;
-    td_renamer renamer;
+    td_graph_rows rows;
+    td_buffer shape, extra;
 } graph;
 
 static bool matches(const td_candidate *file) {
@@ -72,12 +66,13 @@ static bool matches(const td_candidate *file) {
 }
 
 static int locate(td_text path, const td_options *options, td_job *job) {
+    td_text step_folder = job->is_folder ? path : td_path_folder(path);
     int64_t step = 0;
-    td_parse_digits(td_path_name(path, STEP_LEVEL), &step);
+    td_parse_digits(td_path_name(step_folder, 0), &step);
     job->first_step = job->step = step;
     job->rank = options->as_rank;
     job->origin = path;
-    td_text rank_folder = td_path_name(path, RANK_LEVEL);
+    td_text rank_folder = td_path_name(step_folder, RANK_LEVEL);
     if (td_numbered_name(rank_folder, "rank_", &job->rank))
         job->origin = td_text_between(path.data, td_text_end(rank_folder));
     job->shares_steps = true; /* a step may run several graphs */
@@ -97,17 +92,13 @@ static double count_cell(const graph *file, int column) {
     return td_parse_double(cell(file, column), &count) ? count : NAN;
 }
 
-static int read_suffix(graph *file, td_row *row) {
-    bool is_input = td_text_is_nocase(cell(file, IO), "input");
-    if (!is_input && !td_text_is_nocase(cell(file, IO), "output"))
+static int read_slot(graph *file, td_graph_slot *slot) {
+    *slot = (td_graph_slot){.op = cell(file, OP_NAME),
+                            .task_id = cell(file, TASK_ID),
+                            .is_input = td_text_is_nocase(cell(file, IO), "input")};
+    if (!slot->is_input && !td_text_is_nocase(cell(file, IO), "output"))
         return td_table_reject(&file->table, file->columns[IO], "input or output");
-    int64_t slot = 0;
-    int rc = td_cell_int(&file->table, file->columns[SLOT], &slot);
-    row->item.role = td_text_of(is_input ? "input" : "output");
-    file->suffix.size = 0;
-    td_buffer_add_string(&file->suffix, is_input ? ".input." : ".output.");
-    td_buffer_add_int(&file->suffix, slot);
-    return rc == SQLITE_OK ? td_buffer_status(&file->suffix) : rc;
+    return td_cell_int(&file->table, file->columns[SLOT], &slot->number);
 }
 
 static int read_values(graph *file, td_row *row) {
@@ -142,72 +133,19 @@ static int read_description(graph *file, td_row *row) {
     return td_cell_shape(&file->table, file->columns[SHAPE], &file->shape, &row->form.shape);
 }
 
-static td_text join(td_buffer *room, td_text name, const td_buffer *suffix) {
-    room->size = 0;
-    td_buffer_add(room, name);
-    td_buffer_add(room, td_buffer_text(suffix));
-    return td_buffer_text(room);
-}
-
-static int read_names(graph *file, td_row *row) {
-    td_text renamed = cell(file, OP_NAME);
-    int rc = td_mapping_apply(&file->task->options->mapping, &file->renamer, &renamed);
-    row->item.name = join(&file->item, cell(file, OP_NAME), &file->suffix);
-    row->item.layer = td_layer_of(renamed);
-    row->target.name = join(&file->target, renamed, &file->suffix);
-    return file->item.failed || file->target.failed ? SQLITE_NOMEM : rc;
-}
-
-static int begin_entry(graph *file) {
-    const td_job *job = file->task->job;
-    td_entry entry = {job->rank,
-                      job->step,
-                      ++file->seq,
-                      metric,
-                      .key = cell(file, OP_NAME),
-                      .micro_batch = TD_NO_INT,
-                      .is_recompute = TD_NO_INT,
-                      .is_nan = TD_NO_INT};
-    td_map_free(&file->slots);
-    file->position = 0;
-    file->is_kept = td_options_select(file->task->options, entry.key);
-    if (file->is_kept) return td_task_add_entry(file->task, &entry);
-    td_task_leave_out(file->task);
-    return SQLITE_OK;
-}
-
-/* The rows of one launch of an operator follow each other. A repeated slot begins the next. */
-static int follow_launches(graph *file) {
-    td_text slot = td_buffer_text(&file->suffix);
-    td_buffer previous = file->launch;
-    file->launch = file->packed;
-    file->packed = previous;
-    td_tuple_pack(&file->launch,
-                  TD_TUPLE(td_txt(cell(file, OP_NAME)), td_txt(cell(file, TASK_ID))));
-    if (file->launch.failed) return SQLITE_NOMEM;
-
-    bool goes_on = td_text_equal(td_buffer_text(&file->launch), td_buffer_text(&previous)) &&
-                   !td_map_find(&file->slots, slot);
-    int rc = goes_on ? SQLITE_OK : begin_entry(file);
-    return td_map_put(&file->slots, slot, 0) ? rc : SQLITE_NOMEM;
-}
-
 static int read_row(void *context) {
     graph *file = context;
-    td_row row = td_row_make(file->task->job->rank, file->task->job->step, metric);
-    int rc = read_suffix(file, &row);
+    td_row row = td_graph_row_make(&file->rows);
+    td_graph_slot slot;
+    int rc = read_slot(file, &slot);
     if (rc == SQLITE_OK) rc = read_values(file, &row);
     if (rc == SQLITE_OK) rc = read_description(file, &row);
-    if (rc == SQLITE_OK) rc = read_names(file, &row);
-    if (rc == SQLITE_OK) rc = follow_launches(file);
-    if (rc != SQLITE_OK || !file->is_kept) return rc;
-    row.seq = file->seq;
-    row.item.position = file->position++;
-    return td_task_add_row(file->task, &row);
+    return rc == SQLITE_OK ? td_graph_rows_add(&file->rows, &slot, &row) : rc;
 }
 
 static int load(td_task *task) {
-    graph file = {.task = task, .seq = -1};
+    if (task->job->is_folder) return td_graph_tensors_load(task);
+    graph file = {.rows.task = task};
     int rc = td_table_open(&file.table, td_job_path(task->job), task->meter, task->err);
     for (int known = 0; rc == SQLITE_OK && known < COLUMNS; known++) {
         if (known < REQUIRED)
@@ -217,15 +155,16 @@ static int load(td_task *task) {
     }
     if (rc == SQLITE_OK) rc = td_cells_each_row(task, &file.table, read_row, &file);
 
-    td_buffer *buffers[] = {&file.launch, &file.suffix, &file.item,  &file.target,
-                            &file.shape,  &file.extra,  &file.packed};
-    for (size_t i = 0; i < TD_COUNT(buffers); i++)
-        td_buffer_free(buffers[i]);
-    td_map_free(&file.slots);
-    td_renamer_free(&file.renamer);
+    td_buffer_free(&file.shape);
+    td_buffer_free(&file.extra);
+    td_graph_rows_free(&file.rows);
     td_table_close(&file.table);
     return rc;
 }
 
-const td_format td_graph_format = {
-    .name = "static-graph", .family = "dump", .matches = matches, .locate = locate, .load = load};
+const td_format td_graph_format = {.name = "static-graph",
+                                   .family = "dump",
+                                   .matches = matches,
+                                   .locate = locate,
+                                   .load = load,
+                                   .is_of_folder = td_graph_tensors_include};

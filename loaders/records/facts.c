@@ -2,6 +2,8 @@
 
 #define PLAIN(name)                                                                                \
     { name, TD_PLAIN }
+#define REAL(name)                                                                                 \
+    { name, TD_REAL }
 
 const td_fact_layout td_fact_layouts[TD_FACT_TABLES] = {
     [TD_EVENTS] = {"profile_events",
@@ -49,12 +51,8 @@ const td_fact_layout td_fact_layouts[TD_FACT_TABLES] = {
                           PLAIN("idle_ns")}},
     [TD_COUNTERS] = {"counters",
                      true,
-                     {PLAIN("process"),
-                      PLAIN("name"),
-                      PLAIN("series"),
-                      PLAIN("label"),
-                      PLAIN("time_ns"),
-                      {"value", TD_REAL}}},
+                     {PLAIN("process"), PLAIN("name"), PLAIN("series"), PLAIN("label"),
+                      PLAIN("time_ns"), REAL("value")}},
     [TD_MEMORY_SAMPLES] = {"memory_samples",
                            true,
                            {PLAIN("component"), PLAIN("time_ns"), PLAIN("allocated_bytes"),
@@ -70,4 +68,25 @@ const td_fact_layout td_fact_layouts[TD_FACT_TABLES] = {
     [TD_GROUP_MEMBERS] = {"group_members",
                           true,
                           {PLAIN("comm_group"), PLAIN("position"), PLAIN("member_rank")}},
+    [TD_API_CHECKS] = {"api_checks",
+                       true,
+                       {PLAIN("op"), PLAIN("api"), PLAIN("direction"), PLAIN("status"),
+                        PLAIN("message"), PLAIN("extra")}},
+    [TD_API_CHECK_OUTPUTS] =
+        {"api_check_outputs",
+         true,
+         {PLAIN("op"),           PLAIN("api"),          PLAIN("direction"),
+          PLAIN("name"),         PLAIN("status"),       PLAIN("message"),
+          PLAIN("dtype"),        PLAIN("golden_dtype"), PLAIN("shape"),
+          REAL("cosine"),        REAL("max_abs_err"),   REAL("within_1e2"),
+          REAL("within_1e3"),    REAL("within_1e4"),    REAL("mismatch_rate"),
+          REAL("error_balance"), REAL("rmse"),          REAL("small_value_err_rate"),
+          REAL("max_rel_err"),   REAL("mean_rel_err"),  REAL("nonfinite_err_rate"),
+          REAL("rel_err_rate"),  REAL("abs_err_rate"),  REAL("max_ulp_err"),
+          REAL("mean_ulp_err"),  REAL("ulp_err_rate"),  PLAIN("extra")}},
+    [TD_FREE_BENCHMARK] = {"free_benchmark",
+                           true,
+                           {PLAIN("op"), PLAIN("api"), PLAIN("direction"), PLAIN("perturbation"),
+                            PLAIN("output_index"), PLAIN("dtype"), PLAIN("shape"), REAL("max_rel"),
+                            PLAIN("extra")}},
 };

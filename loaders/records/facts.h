@@ -1,5 +1,5 @@
-/* The rows of a profile's tables. They need no treatment of their own, so one description of each
- * table serves both to batch and to insert them. */
+/* The rows of the tables of profiles and checks. They need no treatment of their own, so one
+ * description of each table serves both to batch and to insert them. */
 #ifndef TD_FACTS_H
 #define TD_FACTS_H
 #include "loaders/base/tuple.h"
@@ -14,7 +14,11 @@ typedef enum td_fact_table {
     TD_ALLOCATIONS,
     TD_REPORTED_LINKS,
     TD_GROUP_MEMBERS,
+    TD_API_CHECKS,
+    TD_API_CHECK_OUTPUTS,
+    TD_FREE_BENCHMARK,
     TD_FACT_TABLES,
+    TD_FIRST_CHECK_TABLE = TD_API_CHECKS,
 } td_fact_table;
 
 typedef enum td_column_kind {
@@ -25,7 +29,7 @@ typedef enum td_column_kind {
     TD_LANE_ID,  /* given as a packed row of lanes */
 } td_column_kind;
 
-enum { TD_MOST_FACT_COLUMNS = 20 };
+enum { TD_MOST_FACT_COLUMNS = 28 };
 
 typedef struct td_fact_layout {
     const char *table;

@@ -25,16 +25,21 @@ int td_jobs_make(td_jobs *jobs, const struct td_format *format, const td_file *f
     return SQLITE_OK;
 }
 
-int td_jobs_find_file(td_jobs *jobs, const char *path, td_file *file) {
+bool td_file_measure(const char *path, td_file *file) {
     struct stat status;
     *file = (td_file){0};
     /* A link that leads nowhere counts, so that it is refused and not overlooked. */
     if (stat(path, &status) == 0 ? !S_ISREG(status.st_mode) : lstat(path, &status) != 0)
-        return SQLITE_OK;
-    file->path = td_arena_copy(&jobs->arena, td_text_of(path));
+        return false;
     file->bytes = status.st_size;
     file->modified_ns =
         (int64_t)((uint64_t)status.st_mtim.tv_sec * 1000000000 + (uint64_t)status.st_mtim.tv_nsec);
+    return true;
+}
+
+int td_jobs_find_file(td_jobs *jobs, const char *path, td_file *file) {
+    if (!td_file_measure(path, file)) return SQLITE_OK;
+    file->path = td_arena_copy(&jobs->arena, td_text_of(path));
     return file->path ? SQLITE_OK : SQLITE_NOMEM;
 }
 

@@ -57,6 +57,8 @@ static inline const char *td_job_path(const td_job *job) {
 int td_jobs_make(td_jobs *jobs, const struct td_format *format, const td_file *files, size_t count,
                  td_job *job);
 
+/* Sets the size and time of `file`, and no path. False unless there is a regular file at `path`. */
+bool td_file_measure(const char *path, td_file *file);
 /* Sets `file` to the regular file at `path`, or to no file if there is none. */
 int td_jobs_find_file(td_jobs *jobs, const char *path, td_file *file);
 /* The same for the file `name`, plain or else gzipped, in the folder that `path` is in. */

@@ -10,7 +10,11 @@ typedef enum td_kind {
     TD_KIND_DEBUG,
     TD_KIND_GRAPH,
     TD_KIND_MONITOR,
-    TD_KIND_PROFILE
+    TD_KIND_PROFILE,
+    /* In the order of their tables in td_fact_table. */
+    TD_KIND_API_CHECK,
+    TD_KIND_API_CHECK_DETAILS,
+    TD_KIND_FREE_BENCHMARK,
 } td_kind;
 
 typedef struct td_metric {

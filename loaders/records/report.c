@@ -13,7 +13,8 @@ const char *td_warning_name(td_warning_kind kind) {
         [TD_WARN_CLAMPED] = "clamped",           [TD_WARN_SKIPPED] = "skipped",
         [TD_WARN_UNFINISHED] = "unfinished",     [TD_WARN_NO_TIME] = "no_time",
         [TD_WARN_UNSURE_PLACE] = "unsure_place", [TD_WARN_SHORT_ROW] = "short_row",
-        [TD_WARN_REFILTERED] = "refiltered",     [TD_WARN_VANISHED] = "vanished",
+        [TD_WARN_BAD_TENSOR] = "bad_tensor",     [TD_WARN_REFILTERED] = "refiltered",
+        [TD_WARN_VANISHED] = "vanished",
     };
     return names[kind];
 }

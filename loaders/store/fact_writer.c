@@ -13,7 +13,7 @@ td_fact_writer td_fact_writer_make(td_db *db, td_targets *targets) {
 }
 
 void td_fact_writer_begin_job(td_fact_writer *writer) {
-    writer->first_id = writer->last_id = writer->records = writer->events = 0;
+    writer->first_id = writer->last_id = writer->records = writer->events = writer->checks = 0;
     writer->given_rank = writer->rank = TD_NO_INT;
 }
 
@@ -48,6 +48,10 @@ static int resolve(td_fact_writer *writer, td_column_kind kind, td_cell *cell) {
     return rc;
 }
 
+static void count_record(td_fact_writer *writer, int64_t rank) {
+    writer->rank = writer->records++ == 0 || writer->rank == rank ? rank : TD_NO_INT;
+}
+
 /* Makes the row ready to be bound. */
 static int prepare_row(td_fact_writer *writer, td_fact_table table, td_cell *row, td_claims *claims,
                        int64_t metric_id) {
@@ -56,7 +60,7 @@ static int prepare_row(td_fact_writer *writer, td_fact_table table, td_cell *row
     int rc = SQLITE_OK;
     if (*rank == TD_NO_INT) *rank = writer->given_rank;
     if (*rank != writer->rank) rc = td_sources_take_rank(claims->sources, *rank);
-    writer->rank = writer->records++ == 0 || writer->rank == *rank ? *rank : TD_NO_INT;
+    count_record(writer, *rank);
 
     if (rc == SQLITE_OK && layout->is_placed && table != TD_GROUP_MEMBERS) {
         td_claim *claim = NULL;
@@ -66,6 +70,17 @@ static int prepare_row(td_fact_writer *writer, td_fact_table table, td_cell *row
     for (int column = 0; rc == SQLITE_OK && layout->columns[column].name; column++)
         rc = resolve(writer, layout->columns[column].kind, &row[TD_FIRST_COLUMN_CELL + column]);
     return rc;
+}
+
+static int claim_check(td_fact_writer *writer, td_fact_table table, const td_cell *row,
+                       td_claims *claims, int64_t metric_id) {
+    td_share share = {row[TD_RANK_CELL].field.integer, row[TD_STEP_CELL].field.integer, metric_id,
+                      claims->source_id};
+    td_claim *claim = NULL;
+    count_record(writer, share.rank);
+    writer->checks++;
+    return td_claims_make(claims, share, TD_KIND_API_CHECK + (table - TD_FIRST_CHECK_TABLE),
+                          &claim);
 }
 
 typedef struct fact_run {
@@ -96,7 +111,9 @@ static int add_table(td_fact_writer *writer, td_fact_table table, const td_facts
                      td_claims *claims, int64_t metric_id) {
     const td_fact_layout *layout = &td_fact_layouts[table];
     for (size_t cell = 0; cell < facts->count; cell += facts->width) {
-        int rc = prepare_row(writer, table, &facts->cells[cell], claims, metric_id);
+        td_cell *row = &facts->cells[cell];
+        int rc = table >= TD_FIRST_CHECK_TABLE ? claim_check(writer, table, row, claims, metric_id)
+                                               : prepare_row(writer, table, row, claims, metric_id);
         if (rc != SQLITE_OK) return rc;
     }
     td_bulk bulk = {layout->table, .bind = bind_row,
@@ -119,7 +136,16 @@ static int begin_writing(td_fact_writer *writer, const td_batch *batch, td_claim
     return rc;
 }
 
-int td_fact_writer_add(td_fact_writer *writer, td_batch *batch, td_claims *claims) {
+/* A checker's file fills one table, and holds its steps under a metric of the dump that it checks.
+ */
+static int add_checks(td_fact_writer *writer, td_fact_table table, const td_facts *facts,
+                      td_claims *claims) {
+    int64_t metric_id = 0;
+    int rc = td_targets_metric_id(writer->targets, td_text_of("forward"), &metric_id);
+    return rc == SQLITE_OK ? add_table(writer, table, facts, claims, metric_id) : rc;
+}
+
+static int add_profile(td_fact_writer *writer, td_batch *batch, td_claims *claims) {
     int rc = batch->lacks_rank && writer->given_rank == TD_NO_INT ? give_rank(writer, claims)
                                                                   : SQLITE_OK;
     if (batch->lacks_rank && !td_ranges_contain(claims->job->ranks, writer->given_rank)) {
@@ -135,6 +161,13 @@ int td_fact_writer_add(td_fact_writer *writer, td_batch *batch, td_claims *claim
         if (batch->facts[table].count > 0)
             rc = add_table(writer, table, &batch->facts[table], claims, metric_id);
     return rc;
+}
+
+int td_fact_writer_add(td_fact_writer *writer, td_batch *batch, td_claims *claims) {
+    for (td_fact_table table = TD_FIRST_CHECK_TABLE; table < TD_FACT_TABLES; table++)
+        if (batch->facts[table].count > 0)
+            return add_checks(writer, table, &batch->facts[table], claims);
+    return add_profile(writer, batch, claims);
 }
 
 void td_fact_writer_forget(td_fact_writer *writer) {

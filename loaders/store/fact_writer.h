@@ -1,4 +1,5 @@
-/* Writes the events and samples of profiles, and gives a rank to those that tell none. */
+/* Writes the events and samples of profiles, giving a rank to those that tell none, and the rows
+ * of checks. */
 #ifndef TD_FACT_WRITER_H
 #define TD_FACT_WRITER_H
 #include "loaders/store/claims.h"
@@ -9,10 +10,10 @@ typedef struct td_fact_writer {
     td_dictionary types, lanes;
 
     /* Of the current job. */
-    int64_t first_id, last_id; /* the first is 0 until it has written anything */
+    int64_t first_id, last_id; /* the first is 0 until it has written some of a profile */
     int64_t given_rank;        /* or TD_NO_INT */
     int64_t rank;              /* of its records; TD_NO_INT if it has several, or none */
-    int64_t records, events;
+    int64_t records, events, checks;
 } td_fact_writer;
 
 td_fact_writer td_fact_writer_make(td_db *db, td_targets *targets);

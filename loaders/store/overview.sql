@@ -3,7 +3,8 @@
 -- name: reset_global_stats
 DELETE FROM main.global_stats;
 INSERT INTO main.global_stats (max_rank, min_step, max_step)
-SELECT ifnull(max(rank), 0), ifnull(min(step), 0), ifnull(max(step), 0) FROM main.coverage;
+SELECT ifnull(max(rank), 0), ifnull(min(step), 0), ifnull(max(step), 0) FROM main.coverage
+WHERE kind <= 4; -- checks are not in trend_data
 
 -- name: metric_statistics
 -- Each metric with every set of statistics that it has somewhere.

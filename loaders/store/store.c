@@ -86,6 +86,7 @@ static int record_outcome(td_store *store, const td_claims *claims, const td_rep
         sources->summary->loaded++;
         sources->summary->rows += claims->kept_rows;
         sources->summary->events += store->writer.facts.events;
+        sources->summary->checks += store->writer.facts.checks;
         sources->summary->has_data = true;
     }
 

@@ -23,10 +23,12 @@ static int note_targets(td_sweeper *sweeper, td_share share, td_tuple arguments)
 int td_sweeper_remove(td_sweeper *sweeper, td_share share) {
     td_tuple arguments = TD_TUPLE(td_int(share.rank), td_int(share.step), td_int(share.metric),
                                   td_int(share.source));
+    const char *const deletions[] = {delete_rows_sql,           delete_entries_sql,
+                                     delete_api_checks_sql,     delete_api_check_outputs_sql,
+                                     delete_free_benchmark_sql, delete_coverage_sql};
     int rc = sweeper->must_sweep ? SQLITE_OK : note_targets(sweeper, share, arguments);
-    if (rc == SQLITE_OK) rc = td_db_execute(sweeper->db, delete_rows_sql, arguments);
-    if (rc == SQLITE_OK) rc = td_db_execute(sweeper->db, delete_entries_sql, arguments);
-    if (rc == SQLITE_OK) rc = td_db_execute(sweeper->db, delete_coverage_sql, arguments);
+    for (size_t i = 0; rc == SQLITE_OK && i < TD_COUNT(deletions); i++)
+        rc = td_db_execute(sweeper->db, deletions[i], arguments);
     return rc;
 }
 

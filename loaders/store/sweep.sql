@@ -14,6 +14,13 @@ DELETE FROM main.trend_data WHERE rank = ?1 AND step = ?2 AND metric_id = ?3 AND
 -- A source that has entries always loses a step with all its metrics.
 DELETE FROM main.dump_entries WHERE rank = ?1 AND step = ?2 AND source_id = ?4
 
+-- name: delete_api_checks
+DELETE FROM main.api_checks WHERE rank = ?1 AND step = ?2 AND source_id = ?4
+-- name: delete_api_check_outputs
+DELETE FROM main.api_check_outputs WHERE rank = ?1 AND step = ?2 AND source_id = ?4
+-- name: delete_free_benchmark
+DELETE FROM main.free_benchmark WHERE rank = ?1 AND step = ?2 AND source_id = ?4
+
 -- name: delete_coverage
 DELETE FROM main.coverage WHERE rank = ?1 AND step = ?2 AND metric_id = ?3 AND source_id = ?4
 

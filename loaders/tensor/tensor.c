@@ -48,3 +48,12 @@ int td_tensor_open(td_tensor *tensor, const char *path, td_error *err) {
 void td_tensor_close(td_tensor *tensor) {
     td_binary_close(&tensor->file);
 }
+
+void td_tensor_write_axes(const td_tensor *tensor, const int64_t *numbers, td_buffer *json) {
+    td_buffer_add_char(json, '[');
+    for (int axis = 0; axis < tensor->axes; axis++) {
+        if (axis > 0) td_buffer_add_char(json, ',');
+        td_buffer_add_int(json, numbers[axis]);
+    }
+    td_buffer_add_char(json, ']');
+}

@@ -2,6 +2,7 @@
  * executed, and once it is open every element is known to be inside it. */
 #ifndef TD_TENSOR_H
 #define TD_TENSOR_H
+#include "loaders/base/buffer.h"
 #include "loaders/tensor/binary.h"
 #include "loaders/tensor/element.h"
 
@@ -23,6 +24,9 @@ typedef struct td_tensor {
  * tensor. Call td_tensor_close whatever the result. */
 int td_tensor_open(td_tensor *tensor, const char *path, td_error *err);
 void td_tensor_close(td_tensor *tensor);
+
+/* Appends a number for each axis, such as the shape, as a JSON array. */
+void td_tensor_write_axes(const td_tensor *tensor, const int64_t *numbers, td_buffer *json);
 
 /* For td_tensor_open: each fills in what its format tells, with no negative number. */
 int td_npy_describe(td_tensor *tensor, td_error *err);
