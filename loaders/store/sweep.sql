@@ -34,6 +34,8 @@ DELETE FROM main.tag_target_mapping WHERE (tag_id, target_id) IN (
     WHERE used.target_id IS NULL
 );
 DELETE FROM main.monitoring_tags WHERE tag_id NOT IN (SELECT tag_id FROM main.tag_target_mapping);
+DELETE FROM main.monitor_order
+WHERE (target_id, metric_id) NOT IN (SELECT target_id, metric_id FROM main.trend_data);
 DELETE FROM main.monitoring_targets WHERE target_id NOT IN (SELECT target_id FROM main.trend_data);
 DELETE FROM main.monitoring_metrics WHERE metric_id NOT IN (SELECT metric_id FROM main.coverage);
 DELETE FROM main.origins WHERE origin_id NOT IN (SELECT origin_id FROM main.coverage);
