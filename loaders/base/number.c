@@ -1,52 +1,14 @@
 #include "loaders/base/number.h"
 
+#include "loaders/base/decimal.h"
+#include "loaders/base/word.h"
+
 #include <math.h>
-#include <stdio.h>
-#include <stdlib.h>
 
-enum {
-    MOST_DIGITS = 19,     /* any number of so many digits fits 64 bits */
-    LARGEST_POWER = 27,   /* 5 to this power fits 63 bits */
-    EXACT_POWER = 22,     /* 10 to this power is exact as a double */
-    DECISIVE_DIGITS = 768 /* digits beyond these can only break a tie in rounding to a double */
-};
+enum { WORD_BYTES = 8, MOST_DIGITS = 19 /* any number of so many digits fits 64 bits */ };
 
-static const uint64_t powers_of_five[LARGEST_POWER + 1] = {1,
-                                                           5,
-                                                           25,
-                                                           125,
-                                                           625,
-                                                           3125,
-                                                           15625,
-                                                           78125,
-                                                           390625,
-                                                           1953125,
-                                                           9765625,
-                                                           48828125,
-                                                           244140625,
-                                                           1220703125,
-                                                           6103515625,
-                                                           30517578125,
-                                                           152587890625,
-                                                           762939453125,
-                                                           3814697265625,
-                                                           19073486328125,
-                                                           95367431640625,
-                                                           476837158203125,
-                                                           2384185791015625,
-                                                           11920928955078125,
-                                                           59604644775390625,
-                                                           298023223876953125,
-                                                           1490116119384765625,
-                                                           7450580596923828125};
-
-/* The value is `digits`, read as an integer, times ten to the `exponent`. */
-typedef struct decimal {
-    td_text digits; /* may hold the decimal point, which is not counted */
-    int64_t exponent;
-    uint64_t integer; /* `digits`, if there are no more than MOST_DIGITS of them */
-    size_t count;     /* of digits, without leading zeros */
-} decimal;
+static const uint32_t ten_to[WORD_BYTES + 1] = {1,      10,      100,      1000,     10000,
+                                                100000, 1000000, 10000000, 100000000};
 
 bool td_parse_digits(td_text text, int64_t *value) {
     int64_t result = 0;
@@ -72,32 +34,54 @@ bool td_parse_int(td_text text, int64_t *value) {
     return true;
 }
 
-static const char *scan_digits(const char *at, const char *end, decimal *number) {
-    while (number->count == 0 && at < end && *at == '0')
-        at++;
-    const char *start = at;
-    uint64_t integer = number->integer;
-    for (; at < end && td_is_digit(*at); at++)
-        integer = integer * 10 + (uint64_t)(*at - '0');
-    number->integer = integer;
-    number->count += (size_t)(at - start);
+/* The bytes of `text` from `at`, which is before its end, and NUL for those beyond. */
+static inline uint64_t word_within(td_text text, const char *at) {
+    const char *end = td_text_end(text);
+    if (end - at >= WORD_BYTES) return td_word_at(at);
+    if (text.size >= WORD_BYTES) return td_word_at(end - WORD_BYTES) >> 8 * (at + WORD_BYTES - end);
+    uint64_t word = 0;
+    while (end > at)
+        word = word << 8 | (unsigned char)*--end;
+    return word;
+}
+
+/* The value of the first `count` bytes, which are digits: joined in twos, fours and then all. */
+static inline uint64_t value_of_digits(uint64_t word, int count) {
+    word = (word & TD_EACH_BYTE(0x0F)) << 8 * (WORD_BYTES - count);
+    word = (word * 10 + (word >> 8)) & 0x00FF00FF00FF00FF;
+    word = (word * 100 + (word >> 16)) & 0x0000FFFF0000FFFF;
+    return (word * 10000 + (word >> 32)) & 0xFFFFFFFF;
+}
+
+static inline const char *scan_digits(td_text text, const char *at, td_decimal *number) {
+    for (int count = WORD_BYTES; count == WORD_BYTES && at < td_text_end(text); at += count) {
+        uint64_t word = word_within(text, at);
+        uint64_t others = td_word_non_digits(word);
+        count = others ? __builtin_ctzll(others) / 8 : WORD_BYTES;
+        if (count == 0) break;
+        __uint128_t integer =
+            (__uint128_t)number->integer * ten_to[count] + value_of_digits(word, count);
+        number->integer = (uint64_t)integer;
+        number->overflows |= integer > UINT64_MAX;
+    }
     return at;
 }
 
-static bool take_sign(td_text *text) {
-    if (text->size == 0 || (text->data[0] != '-' && text->data[0] != '+')) return false;
+static inline bool take_sign(td_text *text) {
+    if (text->size == 0) return false;
     bool negative = text->data[0] == '-';
-    *text = (td_text){text->data + 1, text->size - 1};
+    size_t size = negative | (text->data[0] == '+');
+    *text = (td_text){text->data + size, text->size - size};
     return negative;
 }
 
-static bool scan_decimal(td_text text, decimal *number) {
+static inline bool scan_decimal(td_text text, td_decimal *number) {
     const char *end = td_text_end(text);
-    const char *at = scan_digits(text.data, end, number);
+    const char *at = scan_digits(text, text.data, number);
     bool has_point = at < end && *at == '.';
     if (has_point) {
         const char *fraction = at + 1;
-        at = scan_digits(fraction, end, number);
+        at = scan_digits(text, fraction, number);
         number->exponent = fraction - at;
     }
     number->digits = td_text_between(text.data, at);
@@ -113,67 +97,13 @@ static bool scan_decimal(td_text text, decimal *number) {
     return true;
 }
 
-static double power_of_two(int exponent) {
-    uint64_t bits = (uint64_t)(exponent + 1023) << 52;
-    double power;
-    memcpy(&power, &bits, sizeof power);
-    return power;
-}
-
-/* integer / 10^power. The quotient by 5^power is taken to 62 bits or more, with its last bit set
- * if it is inexact, so that the conversion to a double is the only rounding. */
-static double divide_exactly(uint64_t integer, int power) {
-    uint64_t divisor = powers_of_five[power];
-    int shift = 62 + __builtin_clzll(integer) - __builtin_clzll(divisor);
-    __uint128_t dividend = (__uint128_t)integer << shift;
-    uint64_t quotient = (uint64_t)(dividend / divisor);
-    bool inexact = (__uint128_t)quotient * divisor != dividend;
-    return (double)(int64_t)(quotient | inexact) * power_of_two(-shift - power);
-}
-
-/* strtod reads the locale's decimal point, so it is given a number that has none. */
-static double convert_slowly(const decimal *number) {
-    char plain[DECISIVE_DIGITS + 32];
-    size_t size = 0;
-    int64_t exponent = number->exponent;
-    bool dropped_any = false;
-    for (size_t i = 0; i < number->digits.size; i++) {
-        char digit = number->digits.data[i];
-        if (digit == '.' || (digit == '0' && size == 0)) continue;
-        if (size < DECISIVE_DIGITS) {
-            plain[size++] = digit;
-        } else {
-            dropped_any |= digit != '0';
-            exponent++;
-        }
-    }
-    (void)snprintf(plain + size, sizeof plain - size, "%de%lld", dropped_any,
-                   (long long)exponent - 1);
-    return strtod(plain, NULL);
-}
-
-static double convert(const decimal *number) {
-    if (number->count == 0) return 0;
-    if (number->count > MOST_DIGITS || llabs(number->exponent) > LARGEST_POWER)
-        return convert_slowly(number);
-
-    int power = abs((int)number->exponent);
-    if (number->integer < UINT64_C(1) << 53 && power <= EXACT_POWER) {
-        double integer = (double)(int64_t)number->integer;
-        double scale = (double)(int64_t)powers_of_five[power] * power_of_two(power);
-        return number->exponent < 0 ? integer / scale : integer * scale;
-    }
-    if (number->exponent < 0) return divide_exactly(number->integer, power);
-    return (double)((__uint128_t)number->integer * powers_of_five[power]) * power_of_two(power);
-}
-
 bool td_parse_double(td_text text, double *value) {
     bool negative = take_sign(&text);
-    decimal number = {0};
+    td_decimal number = {0};
     double magnitude;
     if (text.size == 0) return false;
     if (scan_decimal(text, &number))
-        magnitude = convert(&number);
+        magnitude = td_decimal_to_double(&number);
     else if (td_text_is_nocase(text, "nan"))
         magnitude = NAN;
     else if (td_text_is_nocase(text, "inf") || td_text_is_nocase(text, "infinity"))
@@ -184,26 +114,34 @@ bool td_parse_double(td_text text, double *value) {
     return true;
 }
 
-bool td_parse_scaled(td_text text, int power, int64_t *value) {
-    const uint64_t limit = UINT64_C(1) << 62;
-    bool negative = take_sign(&text);
-    decimal number = {0};
-    if (text.size == 0 || !scan_decimal(text, &number)) return false;
-
-    /* So many of the significant digits stand before the point; the next one rounds. */
-    int64_t whole = number.count == 0 ? -1 : (int64_t)number.count + number.exponent + power;
-    if (whole > MOST_DIGITS) return false;
-    uint64_t result = 0;
-    const char *at = number.digits.data;
-    const char *end = td_text_end(number.digits);
+/* The number times ten to the `power`, rounded; UINT64_MAX if that has too many digits. */
+static uint64_t round_scaled(const td_decimal *number, int power) {
+    const char *at = number->digits.data;
+    const char *end = td_text_end(number->digits);
     while (at < end && (*at == '0' || *at == '.'))
         at++;
+    if (at == end) return 0;
+
+    /* So many of the significant digits stand before the point; the next one rounds. */
+    bool has_point = memchr(at, '.', (size_t)(end - at)) != NULL;
+    int64_t whole = end - at - has_point + number->exponent + power;
+    if (whole > MOST_DIGITS) return UINT64_MAX;
+    uint64_t result = 0;
     for (int64_t i = 0; i <= whole; i++) {
         if (at < end && *at == '.') at++;
         unsigned digit = at < end ? (unsigned)(*at++ - '0') : 0;
         result = i < whole ? result * 10 + digit : result + (digit >= 5);
     }
-    if (result >= limit) return false;
+    return result;
+}
+
+bool td_parse_scaled(td_text text, int power, int64_t *value) {
+    bool negative = take_sign(&text);
+    td_decimal number = {0};
+    if (text.size == 0 || !scan_decimal(text, &number)) return false;
+    bool is_at_hand = !number.overflows && number.exponent == -power;
+    uint64_t result = is_at_hand ? number.integer : round_scaled(&number, power);
+    if (result >= UINT64_C(1) << 62) return false;
     *value = negative ? -(int64_t)result : (int64_t)result;
     return true;
 }

@@ -67,6 +67,11 @@ static void write_few_digits(td_buffer *out, uint64_t *seed) {
     write_digits(out, seed, count, between(seed, -30, 45));
 }
 
+static void write_any_power(td_buffer *out, uint64_t *seed) {
+    int count = between(seed, 1, 19);
+    write_digits(out, seed, count, between(seed, -330, 315));
+}
+
 static void write_17_to_20_digits(td_buffer *out, uint64_t *seed) {
     int count = between(seed, 17, 20);
     write_digits(out, seed, count, between(seed, -12, 50));
@@ -104,6 +109,10 @@ TEST(shortest_forms_agree_with_strtod) {
 
 TEST(short_numbers_agree_with_strtod) {
     compare_with_strtod(write_few_digits, 100000);
+}
+
+TEST(every_power_of_ten_agrees_with_strtod) {
+    compare_with_strtod(write_any_power, 100000);
 }
 
 TEST(numbers_of_17_to_20_digits_agree_with_strtod) {
