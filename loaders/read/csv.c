@@ -9,9 +9,10 @@ enum { MOST_CELLS = 10000, NEEDS_MORE = SQLITE_NOTFOUND };
 
 /* One try at a record. Nothing in the window is changed until the record is known to be whole. */
 typedef struct record {
+    td_stops stops; /* commas and quotes */
     const char *at, *end;
     int64_t line_breaks; /* inside quotes */
-    bool has_quotes, has_odd_bytes;
+    bool has_quotes, has_inner_quotes, has_odd_bytes;
 } record;
 
 int td_csv_open(td_csv *csv, const char *path, td_meter *meter, td_error *err) {
@@ -33,36 +34,41 @@ static bool ends_cell(const record *scan, const char *at) {
     return *at == ',' || *at == '\n' || *at == '\r' || at == scan->end;
 }
 
-static void scan_bare(record *scan) {
-    while (!ends_cell(scan, scan->at = td_scan_plain(scan->at, ',', ','))) {
+static inline const char *next_stop(record *scan) {
+    return td_stops_next(&scan->stops, ',', '"');
+}
+
+static inline void scan_bare(record *scan) {
+    while (!ends_cell(scan, scan->at = next_stop(scan)))
         scan->has_odd_bytes = true;
-        scan->at++;
-    }
 }
 
 /* False if the window ends inside the quotes. */
-static bool scan_quoted(record *scan) {
+static inline bool scan_quoted(record *scan) {
     scan->has_quotes = true;
-    for (const char *at = scan->at + 1; (at = td_scan_plain(at, '"', '"')) < scan->end; at++) {
-        if (*at != '"') {
+    next_stop(scan);
+    for (const char *at; (at = next_stop(scan)) < scan->end;) {
+        if (*at == '"') {
+            next_stop(scan); /* a second quote, or what should end the cell */
+            scan->at = at + 1;
+            if (at[1] != '"') return true;
+            scan->has_inner_quotes = true;
+        } else if (*at != ',') {
             scan->has_odd_bytes = true;
             scan->line_breaks += ends_line(at);
-        } else if (*++at != '"') {
-            scan->at = at;
-            return true;
         }
     }
     return false;
 }
 
-static int scan_cells(td_csv *csv, record *scan) {
+static inline int scan_cells(td_csv *csv, record *scan) {
     for (csv->count = 0;; scan->at++) {
         const char *start = scan->at;
         if (*start != '"')
             scan_bare(scan);
         else if (!scan_quoted(scan))
             return NEEDS_MORE;
-        if (!ends_cell(scan, scan->at))
+        else if (!ends_cell(scan, scan->at))
             return td_csv_reject(csv, "text follows the closing quote of cell %zu", csv->count + 1);
 
         if (csv->count == MOST_CELLS) return td_csv_reject(csv, "over %d cells", MOST_CELLS);
@@ -84,12 +90,20 @@ static int check_bytes(td_csv *csv, td_text line) {
     return td_csv_reject(csv, "byte 0x%02X is not UTF-8", (unsigned char)line.data[sound]);
 }
 
-static void unquote(td_csv *csv, td_text *cell) {
+static void halve_quotes(td_csv *csv, td_text *cell) {
     char *start = csv->input.data + (cell->data - csv->input.data);
     char *out = start;
-    for (const char *at = start + 1; at < td_text_end(*cell) - 1; at += *at == '"' ? 2 : 1)
+    for (const char *at = start; at < td_text_end(*cell); at += *at == '"' ? 2 : 1)
         *out++ = *at;
     *cell = td_text_between(start, out);
+}
+
+static void unquote_cells(td_csv *csv, bool has_inner_quotes) {
+    for (td_text *cell = csv->cells; cell < csv->cells + csv->count; cell++) {
+        if (cell->data[0] != '"') continue;
+        *cell = (td_text){cell->data + 1, cell->size - 2};
+        if (has_inner_quotes) halve_quotes(csv, cell);
+    }
 }
 
 static int read_record(td_csv *csv) {
@@ -103,15 +117,14 @@ static int read_record(td_csv *csv) {
 
     csv->line = csv->next_line;
     csv->offset = td_input_offset(input, input->at);
-    record scan = {.at = input->at, .end = input->end};
+    record scan = {td_stops_from(input->at, ',', '"'), .at = input->at, .end = input->end};
     int rc = scan_cells(csv, &scan);
     if (rc != SQLITE_OK) return rc;
 
     td_text line = td_text_between(input->at, scan.at);
     csv->lacks_line_end = scan.at == scan.end;
     if (scan.has_odd_bytes && (rc = check_bytes(csv, line)) != SQLITE_OK) return rc;
-    for (size_t i = 0; scan.has_quotes && i < csv->count; i++)
-        if (csv->cells[i].size > 0 && csv->cells[i].data[0] == '"') unquote(csv, &csv->cells[i]);
+    if (scan.has_quotes) unquote_cells(csv, scan.has_inner_quotes);
     csv->next_line += scan.line_breaks;
     input->at += line.size;
     return SQLITE_ROW;

@@ -8,7 +8,7 @@
 #include <stdatomic.h>
 
 /* So many NUL bytes follow the window, so that scanners need no bounds check. */
-enum { TD_INPUT_PADDING = 16 };
+enum { TD_INPUT_PADDING = 32 };
 
 /* What the threads of one load share with the thread that waits for them. */
 typedef struct td_meter {
