@@ -1,11 +1,10 @@
 #include "loaders/pipeline.h"
 
+#include "loaders/base/thread.h"
 #include "loaders/formats/format.h"
 
 #include <pthread.h>
-#include <signal.h>
 #include <stdlib.h>
-#include <time.h>
 #include <unistd.h>
 
 enum {
@@ -13,9 +12,8 @@ enum {
      * ever had queued. */
     MOST_WORKERS = 4,
     JOBS_AHEAD = 128,
-    QUEUE_BYTES = 16 << 20,
+    QUEUE_BYTES = 24 << 20,
     LOADER_BYTES = 48 << 20, /* for the look-up tables of all workers together */
-    PATIENCE_NS = 50 * 1000 * 1000,
 };
 
 /* A job that has been started and not yet handed over. */
@@ -78,7 +76,7 @@ static void await_turn(void) {
     pthread_mutex_unlock(&pipeline->lock);
 }
 
-static int run_job(td_pipeline *pipeline, slot *job) {
+static int run_job(td_pipeline *pipeline, slot *job, td_vocabulary **vocabulary) {
     own_job = job;
     job->reports = calloc((size_t)pipeline->jobs->items[job->job].file_count, sizeof *job->reports);
     if (!job->reports) return SQLITE_NOMEM;
@@ -89,6 +87,7 @@ static int run_job(td_pipeline *pipeline, slot *job) {
         .memory = pipeline->loader_bytes,
         .reports = job->reports,
         .err = &job->err,
+        .vocabulary = vocabulary,
         .ship = ship,
         .receiver = job,
     };
@@ -97,6 +96,7 @@ static int run_job(td_pipeline *pipeline, slot *job) {
 
 static void *work(void *context) {
     td_pipeline *pipeline = context;
+    td_vocabulary *vocabulary = NULL;
     pthread_mutex_lock(&pipeline->lock);
     while (!pipeline->meter.cancelled && pipeline->next_to_start < pipeline->jobs->count) {
         if (pipeline->next_to_start - pipeline->current >= JOBS_AHEAD) {
@@ -107,13 +107,14 @@ static void *work(void *context) {
         job->pipeline = pipeline;
         job->job = pipeline->next_to_start++;
         pthread_mutex_unlock(&pipeline->lock);
-        int rc = run_job(pipeline, job);
+        int rc = run_job(pipeline, job, &vocabulary);
         pthread_mutex_lock(&pipeline->lock);
         job->rc = rc;
         job->is_done = true;
         if (job->job == pipeline->current) pthread_cond_signal(&pipeline->has_news);
     }
     pthread_mutex_unlock(&pipeline->lock);
+    td_vocabulary_release(vocabulary);
     return NULL;
 }
 
@@ -125,20 +126,11 @@ static size_t choose_workers(const td_pipeline *pipeline) {
     return (size_t)wanted < pipeline->jobs->count ? (size_t)wanted : pipeline->jobs->count;
 }
 
-/* Workers inherit a mask that blocks every signal, so the host's handlers never run on them. */
 static int start_workers(td_pipeline *pipeline) {
     size_t wanted = choose_workers(pipeline);
-    sigset_t all;
-    sigset_t host_mask;
     if (wanted == 0) return SQLITE_OK;
     pipeline->loader_bytes = LOADER_BYTES / wanted;
-    if (sigfillset(&all) == 0 && pthread_sigmask(SIG_SETMASK, &all, &host_mask) == 0) {
-        while (pipeline->worker_count < wanted &&
-               pthread_create(&pipeline->workers[pipeline->worker_count], NULL, work, pipeline) ==
-                   0)
-            pipeline->worker_count++;
-        (void)pthread_sigmask(SIG_SETMASK, &host_mask, NULL); /* it worked a moment ago */
-    }
+    pipeline->worker_count = td_threads_start(pipeline->workers, wanted, work, pipeline);
     if (pipeline->worker_count > 0) return SQLITE_OK;
     return td_fail(pipeline->host->err, SQLITE_ERROR, "cannot start a thread");
 }
@@ -170,22 +162,13 @@ static void clear(slot *job) {
     job->reports = NULL;
 }
 
-static void wait_briefly(td_pipeline *pipeline) {
-    struct timespec deadline = {0};
-    (void)clock_gettime(CLOCK_REALTIME, &deadline); /* without a time, it merely does not wait */
-    deadline.tv_nsec += PATIENCE_NS;
-    deadline.tv_sec += deadline.tv_nsec / 1000000000;
-    deadline.tv_nsec %= 1000000000;
-    pthread_cond_timedwait(&pipeline->has_news, &pipeline->lock, &deadline);
-}
-
 /* Waits a little for news of the current job. Returns it if it is over and has no batch left. */
 static slot *poll_current(td_pipeline *pipeline, td_batch **batch) {
     pthread_mutex_lock(&pipeline->lock);
     if (pipeline->must_advance) clear(&pipeline->slots[pipeline->current++ % JOBS_AHEAD]);
     slot *job = &pipeline->slots[pipeline->current % JOBS_AHEAD];
     if (pipeline->must_advance) pthread_cond_broadcast(&pipeline->has_room);
-    if (!job->first && !job->is_done) wait_briefly(pipeline);
+    if (!job->first && !job->is_done) td_wait_briefly(&pipeline->has_news, &pipeline->lock);
 
     *batch = job->first;
     if (*batch) {

@@ -4,11 +4,7 @@
 
 enum { FIRST_CAPACITY = 64 };
 
-/* The value follows the node, and the key follows the value. */
-typedef struct td_map_node {
-    struct td_map_node *next;
-    uint32_t key_size, value_size;
-} node;
+typedef td_map_node node;
 
 typedef struct td_map_slot {
     uint64_t hash;
@@ -38,11 +34,6 @@ uint64_t td_hash(td_text bytes) {
 
 static void *value_of(node *entry) {
     return entry ? entry + 1 : NULL;
-}
-
-td_text td_map_key(const void *value) {
-    const node *entry = (const node *)value - 1;
-    return (td_text){(const char *)value + entry->value_size, entry->key_size};
 }
 
 /* The slot that holds `key`, or else the free one where it belongs. */
@@ -98,10 +89,6 @@ void *td_map_put(td_map *map, td_text key, size_t value_size) {
 
 void *td_map_first(const td_map *map) {
     return value_of(map->first);
-}
-
-void *td_map_next(const void *value) {
-    return value_of(((const node *)value - 1)->next);
 }
 
 size_t td_map_bytes(const td_map *map) {

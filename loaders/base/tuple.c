@@ -33,6 +33,26 @@ void td_tuple_pack(td_buffer *packed, td_tuple tuple) {
     packed->size = (size_t)(at - packed->data);
 }
 
+bool td_tuple_matches(td_text packed, td_tuple tuple) {
+    const char *at = packed.data;
+    for (const td_field *field = tuple.fields; field < tuple.fields + tuple.count; field++) {
+        header kind;
+        memcpy(&kind, at, sizeof kind);
+        at += sizeof kind;
+        if (field->text.data) {
+            if (!td_text_equal((td_text){at, kind}, field->text)) return false;
+            at += kind;
+        } else if (field->integer != TD_NO_INT) {
+            if (kind != INTEGER_FIELD || memcmp(at, &field->integer, sizeof field->integer) != 0)
+                return false;
+            at += sizeof field->integer;
+        } else if (kind != NULL_FIELD) {
+            return false;
+        }
+    }
+    return true;
+}
+
 void td_tuple_unpack(td_text packed, td_field *fields, size_t count) {
     const char *at = packed.data;
     for (td_field *field = fields; field < fields + count; field++) {

@@ -36,6 +36,8 @@ static inline td_field td_str(const char *string) {
 
 /* Replaces the contents of `packed`. */
 void td_tuple_pack(td_buffer *packed, td_tuple tuple);
+/* Whether `packed`, which has as many fields, is what `tuple` would be packed into. */
+bool td_tuple_matches(td_text packed, td_tuple tuple);
 /* Reads the first `count` fields. Their texts point into `packed`. */
 void td_tuple_unpack(td_text packed, td_field *fields, size_t count);
 

@@ -2,28 +2,33 @@
 
 #include <stdlib.h>
 
+td_batch *td_batch_new_with(td_vocabulary *vocabulary) {
+    td_batch *batch = calloc(1, sizeof *batch);
+    if (!batch) return NULL;
+    batch->vocabulary = vocabulary;
+    td_vocabulary_begin_batch(vocabulary);
+    return batch;
+}
+
 td_batch *td_batch_new(void) {
-    return calloc(1, sizeof(td_batch));
+    td_vocabulary *own = td_vocabulary_new();
+    td_batch *batch = own ? td_batch_new_with(own) : NULL;
+    td_vocabulary_release(own);
+    return batch;
 }
 
-/* The symbol of what was just packed. A failure is remembered in `batch->packed`. */
-static td_symbol *intern_packed(td_batch *batch, td_map *symbols) {
-    td_symbol *symbol = td_map_put(symbols, td_buffer_text(&batch->packed), sizeof *symbol);
-    if (!symbol) batch->packed.failed = true;
-    return symbol;
+static td_symbol *intern(td_batch *batch, td_symbol_kind kind, td_tuple tuple) {
+    return td_vocabulary_intern(batch->vocabulary, kind, tuple);
 }
 
-static td_symbol *intern(td_batch *batch, td_map *symbols, td_tuple tuple) {
-    for (size_t i = 0; i < tuple.count; i++) {
-        if (!tuple.fields[i].text.data && tuple.fields[i].integer == TD_NO_INT) continue;
-        td_tuple_pack(&batch->packed, tuple);
-        return intern_packed(batch, symbols);
-    }
-    return NULL;
+/* Ends the interning for one record. */
+static int settle_symbols(td_batch *batch) {
+    batch->symbol_bytes = batch->vocabulary->batch_bytes;
+    return td_vocabulary_status(batch->vocabulary);
 }
 
 static td_symbol *intern_metric(td_batch *batch, td_metric metric) {
-    return intern(batch, &batch->metrics, TD_TUPLE(td_txt(metric.name), td_int(metric.kind)));
+    return intern(batch, TD_METRIC_SYMBOL, TD_TUPLE(td_txt(metric.name), td_int(metric.kind)));
 }
 
 td_metric td_unpack_metric(const td_symbol *metric) {
@@ -32,10 +37,12 @@ td_metric td_unpack_metric(const td_symbol *metric) {
     return (td_metric){fields[0].text, (td_kind)fields[1].integer};
 }
 
+#define TARGET_TUPLE(target, metric)                                                               \
+    TD_TUPLE(td_txt((target)->name), td_int((target)->vpp_stage), td_int((target)->micro_step),    \
+             td_int((int64_t)(target)->untagged), td_txt(metric))
+
 void td_pack_target(td_buffer *packed, const td_target *target, td_text metric) {
-    td_tuple_pack(packed, TD_TUPLE(td_txt(target->name), td_int(target->vpp_stage),
-                                   td_int(target->micro_step), td_int((int64_t)target->untagged),
-                                   td_txt(metric)));
+    td_tuple_pack(packed, TARGET_TUPLE(target, metric));
 }
 
 td_target td_unpack_target(const td_symbol *target) {
@@ -46,7 +53,7 @@ td_target td_unpack_target(const td_symbol *target) {
 }
 
 static td_symbol *intern_item(td_batch *batch, const td_item *item) {
-    return intern(batch, &batch->items,
+    return intern(batch, TD_ITEM_SYMBOL,
                   TD_TUPLE(td_txt(item->name), td_txt(item->role), td_txt(item->layer),
                            td_txt(item->data_name), td_int(item->position)));
 }
@@ -59,7 +66,7 @@ static td_item unpack_item(const td_symbol *item) {
 }
 
 static td_symbol *intern_form(td_batch *batch, const td_form *form) {
-    return intern(batch, &batch->forms,
+    return intern(batch, TD_FORM_SYMBOL,
                   TD_TUPLE(td_txt(form->dtype), td_txt(form->shape), td_txt(form->type),
                            td_txt(form->sharding), td_int(form->requires_grad)));
 }
@@ -105,12 +112,11 @@ int td_batch_add_row(td_batch *batch, const td_row *row) {
     packed->metric = intern_metric(batch, row->metric);
     packed->item = intern_item(batch, &row->item);
     packed->form = intern_form(batch, &row->form);
-    td_pack_target(&batch->packed, &row->target, row->metric.name);
-    packed->target = intern_packed(batch, &batch->targets);
+    packed->target = intern(batch, TD_TARGET_SYMBOL, TARGET_TUPLE(&row->target, row->metric.name));
 
     bool has_notes = row->checksum.data || row->extra.data;
     if (has_notes) packed->notes = keep_notes(&batch->arena, row);
-    if (batch->packed.failed || !packed->numbers || (has_notes && !packed->notes))
+    if (settle_symbols(batch) != SQLITE_OK || !packed->numbers || (has_notes && !packed->notes))
         return SQLITE_NOMEM;
     batch->row_count++;
     return SQLITE_OK;
@@ -137,8 +143,8 @@ td_row td_unpack_row(const td_packed_row *packed) {
     return row;
 }
 
-static td_symbol *intern_text(td_batch *batch, td_text text) {
-    return intern(batch, &batch->texts, TD_TUPLE(td_txt(text)));
+static td_symbol *intern_text(td_batch *batch, td_symbol_kind kind, td_text text) {
+    return intern(batch, kind, TD_TUPLE(td_txt(text)));
 }
 
 int td_batch_add_entry(td_batch *batch, const td_entry *entry) {
@@ -154,11 +160,11 @@ int td_batch_add_entry(td_batch *batch, const td_entry *entry) {
         .is_nan = entry->is_nan,
     };
     packed->metric = intern_metric(batch, entry->metric);
-    packed->key = intern_text(batch, entry->key);
-    packed->parent = intern_text(batch, entry->parent);
-    packed->stack = intern_text(batch, entry->stack);
-    packed->arguments = intern_text(batch, entry->arguments);
-    if (batch->packed.failed) return SQLITE_NOMEM;
+    packed->key = intern_text(batch, TD_KEY_SYMBOL, entry->key);
+    packed->parent = intern_text(batch, TD_PARENT_SYMBOL, entry->parent);
+    packed->stack = intern_text(batch, TD_STACK_SYMBOL, entry->stack);
+    packed->arguments = intern_text(batch, TD_ARGUMENTS_SYMBOL, entry->arguments);
+    if (settle_symbols(batch) != SQLITE_OK) return SQLITE_NOMEM;
     batch->entry_count++;
     return SQLITE_OK;
 }
@@ -196,21 +202,15 @@ size_t td_batch_bytes(const td_batch *batch) {
         cells += batch->facts[table].capacity;
     return cells * sizeof(td_cell) + td_map_bytes(&batch->types) + td_map_bytes(&batch->lanes) +
            batch->row_capacity * sizeof *batch->rows +
-           batch->entry_capacity * sizeof *batch->entries + td_map_bytes(&batch->metrics) +
-           td_map_bytes(&batch->targets) + td_map_bytes(&batch->items) +
-           td_map_bytes(&batch->forms) + td_map_bytes(&batch->texts) + batch->arena.bytes;
+           batch->entry_capacity * sizeof *batch->entries + batch->symbol_bytes +
+           batch->arena.bytes;
 }
 
 void td_batch_free(td_batch *batch) {
     while (batch) {
         td_batch *next = batch->next;
-        td_map_free(&batch->metrics);
-        td_map_free(&batch->targets);
-        td_map_free(&batch->items);
-        td_map_free(&batch->forms);
-        td_map_free(&batch->texts);
+        td_vocabulary_release(batch->vocabulary);
         td_arena_free(&batch->arena);
-        td_buffer_free(&batch->packed);
         td_map_free(&batch->types);
         td_map_free(&batch->lanes);
         for (int table = 0; table < TD_FACT_TABLES; table++)

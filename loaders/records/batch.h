@@ -1,24 +1,10 @@
 /* Records on their way from a worker to the writer. Whatever will be stored in a dictionary table
- * is packed into a symbol, once per batch, so that the writer looks it up only once. */
+ * is a symbol. */
 #ifndef TD_BATCH_H
 #define TD_BATCH_H
-#include "loaders/base/map.h"
 #include "loaders/records/facts.h"
 #include "loaders/records/record.h"
-
-typedef struct td_symbol {
-    int64_t id; /* 0 until the writer has looked it up */
-} td_symbol;
-
-/* TD_NO_INT for no symbol. */
-static inline int64_t td_symbol_id(const td_symbol *symbol) {
-    return symbol ? symbol->id : TD_NO_INT;
-}
-
-/* Its fields, as a packed tuple in the column order of its table. */
-static inline td_text td_symbol_tuple(const td_symbol *symbol) {
-    return td_map_key(symbol);
-}
+#include "loaders/records/vocabulary.h"
 
 /* A symbol is NULL where all its fields are. */
 typedef struct td_packed_row {
@@ -51,16 +37,21 @@ typedef struct td_batch {
     td_facts facts[TD_FACT_TABLES];
     bool has_facts;
     bool lacks_rank, has_steps; /* of the profile that they are from */
-    td_map metrics, targets, items, forms, texts, types, lanes;
+    td_map types, lanes;
+    td_vocabulary *vocabulary;
+    size_t symbol_bytes;
     td_arena arena;
-    td_buffer packed;
 } td_batch;
 
+/* With a vocabulary of its own. */
 td_batch *td_batch_new(void);
+/* Nothing more may be added to the earlier batches of `vocabulary`. */
+td_batch *td_batch_new_with(td_vocabulary *vocabulary);
 int td_batch_add_row(td_batch *batch, const td_row *row);
 int td_batch_add_entry(td_batch *batch, const td_entry *entry);
 int td_batch_add_fact(td_batch *batch, td_fact_table table, int64_t rank, int64_t step,
                       td_tuple columns);
+/* Its symbols count in full, shared or not, so that the result is the same on any worker. */
 size_t td_batch_bytes(const td_batch *batch);
 /* Frees `batch` and those linked after it. NULL is allowed. */
 void td_batch_free(td_batch *batch);

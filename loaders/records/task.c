@@ -1,11 +1,21 @@
 #include "loaders/records/task.h"
 
-enum { BATCH_BYTES = 2 << 20, RECORDS_PER_WEIGHING = 16 };
+enum { BATCH_BYTES = 2 << 20, VOCABULARY_BYTES = 12 << 20, RECORDS_PER_WEIGHING = 16 };
 
 static int ship(td_task *task) {
     td_batch *batch = task->batch;
     task->batch = NULL;
     return task->ship(task->receiver, batch);
+}
+
+static int begin_batch(td_task *task) {
+    td_vocabulary **vocabulary = task->vocabulary;
+    if (!*vocabulary || td_vocabulary_bytes(*vocabulary) > VOCABULARY_BYTES) {
+        td_vocabulary_release(*vocabulary);
+        *vocabulary = td_vocabulary_new();
+    }
+    task->batch = *vocabulary ? td_batch_new_with(*vocabulary) : NULL;
+    return task->batch ? SQLITE_OK : SQLITE_NOMEM;
 }
 
 /* Counts a record, and sees to a batch with room for it. */
@@ -15,8 +25,7 @@ static int make_room(td_task *task) {
         int rc = ship(task);
         if (rc != SQLITE_OK) return rc;
     }
-    if (!task->batch) task->batch = td_batch_new();
-    return task->batch ? SQLITE_OK : SQLITE_NOMEM;
+    return task->batch ? SQLITE_OK : begin_batch(task);
 }
 
 void td_task_leave_out(td_task *task) {

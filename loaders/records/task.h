@@ -16,6 +16,7 @@ typedef struct td_task {
     int file;           /* the one being read */
     td_error *err;
 
+    td_vocabulary **vocabulary; /* the worker's, which may be NULL, and is replaced when full */
     td_batch *batch;
     int64_t records;
     bool has_steps; /* it is a profile, and knows of steps */

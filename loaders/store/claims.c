@@ -146,8 +146,8 @@ static int contest(td_claims *claims, td_claim *claim) {
 }
 
 int td_claims_make(td_claims *claims, td_share share, td_kind kind, td_claim **claim) {
-    *claim = claims->latest;
-    if (*claim && memcmp(&(*claim)->share, &share, sizeof share) == 0) return SQLITE_OK;
+    *claim = td_claims_latest(claims, share);
+    if (*claim) return SQLITE_OK;
 
     int rc = claims->made.count < MOST_CLAIMS ? SQLITE_OK : td_claims_record(claims);
     if (rc != SQLITE_OK) return rc;

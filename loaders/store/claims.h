@@ -35,6 +35,15 @@ typedef struct td_claims {
 
 /* The claim is valid until the next call. A rival run is an error, unless it may be replaced. */
 int td_claims_make(td_claims *claims, td_share share, td_kind kind, td_claim **claim);
+
+/* The claim that was made last, if it is for `share`; else NULL. */
+static inline td_claim *td_claims_latest(const td_claims *claims, td_share share) {
+    const td_share *held = claims->latest ? &claims->latest->share : NULL;
+    bool is_same = held && held->rank == share.rank && held->step == share.step &&
+                   held->metric == share.metric;
+    return is_same ? claims->latest : NULL;
+}
+
 /* Writes the claims to `coverage`. */
 int td_claims_record(td_claims *claims);
 void td_claims_free(td_claims *claims);

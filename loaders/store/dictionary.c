@@ -18,7 +18,7 @@ static int find_or_add(td_db *db, const td_dictionary *dictionary, td_text packe
 static int64_t *cache_entry(td_dictionary *dictionary, td_text packed) {
     int64_t *guess = dictionary->latest ? td_map_next(dictionary->latest) : NULL;
     if (guess && td_text_equal(td_map_key(guess), packed)) return guess;
-    if (td_map_bytes(&dictionary->cache) > CACHE_BYTES) td_dictionary_forget(dictionary);
+    if (td_map_bytes(&dictionary->cache) > CACHE_BYTES) td_map_free(&dictionary->cache);
     return td_map_put(&dictionary->cache, packed, sizeof *guess);
 }
 

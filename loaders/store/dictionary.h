@@ -9,6 +9,7 @@ typedef struct td_dictionary {
     size_t stored;                  /* any further fields only keep cache entries apart */
     td_map cache;
     int64_t *latest; /* the cache entry that was asked for last */
+    uint32_t era;    /* an id that a symbol got in an earlier one may have been rolled back */
 } td_dictionary;
 
 /* The id of a packed tuple, which is added if it is new. `is_cached`, unless NULL, learns whether
@@ -16,16 +17,24 @@ typedef struct td_dictionary {
 int td_dictionary_id(td_db *db, td_dictionary *dictionary, td_text packed, int64_t *id,
                      bool *is_cached);
 
+/* Whether `symbol` has to be looked up. If so, the caller must set its id. */
+static inline bool td_dictionary_admit(const td_dictionary *dictionary, td_symbol *symbol) {
+    if (!symbol || (symbol->id && symbol->era == dictionary->era)) return false;
+    symbol->era = dictionary->era;
+    return true;
+}
+
 /* Gives `symbol` its id, unless it has one or is NULL. */
 static inline int td_dictionary_resolve(td_db *db, td_dictionary *dictionary, td_symbol *symbol) {
-    if (!symbol || symbol->id) return SQLITE_OK;
+    if (!td_dictionary_admit(dictionary, symbol)) return SQLITE_OK;
     return td_dictionary_id(db, dictionary, td_symbol_tuple(symbol), &symbol->id, NULL);
 }
 
-/* Frees the cache, as is needed after a rollback. */
+/* Frees the cache and voids the ids of all symbols, as is needed after a rollback. */
 static inline void td_dictionary_forget(td_dictionary *dictionary) {
     td_map_free(&dictionary->cache);
     dictionary->latest = NULL;
+    dictionary->era++;
 }
 
 #endif

@@ -19,12 +19,13 @@ void td_keyed_rows_sort(td_keyed_row *rows, size_t count, td_keyed_row *spare) {
 /* Rows, and the optional columns that any of them needs. */
 typedef struct run {
     const td_keyed_row *rows;
+    size_t count;
     td_statistic_set statistics;
     bool has_flags, has_seq, has_form, has_notes;
 } run;
 
 static run survey(const td_keyed_row *rows, size_t count) {
-    run needs = {.rows = rows};
+    run needs = {.rows = rows, .count = count};
     for (size_t i = 0; i < count; i++) {
         const td_packed_row *row = rows[i].row;
         needs.statistics |= row->number_set;
@@ -53,10 +54,24 @@ static void add_optional_columns(td_bulk *bulk, const run *needs) {
     }
 }
 
+/* Sorted rows point all over memory that another core wrote. Were this not inlined, gcc would drop
+ * the call as one without effect. */
+__attribute__((always_inline)) static inline void prefetch_after(const run *needs, size_t index) {
+    enum { AHEAD = 32 };
+    if (index + AHEAD + AHEAD >= needs->count) return;
+    const td_packed_row *far = needs->rows[index + AHEAD + AHEAD].row;
+    const td_packed_row *near = needs->rows[index + AHEAD].row;
+    __builtin_prefetch(&far->seq);
+    __builtin_prefetch(&far->number_set);
+    __builtin_prefetch(near->numbers);
+    __builtin_prefetch(near->item);
+}
+
 static void bind_row(td_binder *binder, const void *rows, size_t index) {
     const run *needs = rows;
     const td_keyed_row *keyed = &needs->rows[index];
     const td_packed_row *row = keyed->row;
+    prefetch_after(needs, index);
     td_bind_key(binder, &keyed->key);
     td_bind_int(binder, keyed->source_id);
     td_bind_int(binder, td_symbol_id(row->item));

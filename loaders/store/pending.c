@@ -4,7 +4,7 @@
 
 #include <stdlib.h>
 
-enum { MOST_BYTES = 12 << 20 };
+enum { MOST_BYTES = 20 << 20 };
 
 int td_pending_add(td_pending *pending, const td_packed_row *row, int64_t source_id,
                    bool may_be_stored) {

@@ -15,15 +15,18 @@ void td_writer_init(td_writer *writer, td_db *db) {
     };
 }
 
-static int claim_place(td_claims *claims, int64_t rank, int64_t step, const td_symbol *metric,
-                       td_claim **claim) {
+static int claim_place(td_writer *writer, td_claims *claims, int64_t rank, int64_t step,
+                       td_symbol *metric, td_claim **claim) {
+    int rc = td_dictionary_resolve(writer->db, &writer->targets.metrics, metric);
     td_share share = {rank, step, metric->id, claims->source_id};
+    *claim = td_claims_latest(claims, share);
+    if (rc != SQLITE_OK || *claim) return rc;
     return td_claims_make(claims, share, td_unpack_metric(metric).kind, claim);
 }
 
 static int add_row(td_writer *writer, const td_packed_row *row, td_claims *claims) {
     td_claim *claim = NULL;
-    int rc = claim_place(claims, row->rank, row->step, row->metric, &claim);
+    int rc = claim_place(writer, claims, row->rank, row->step, row->metric, &claim);
     if (rc != SQLITE_OK || claim->is_lost) return rc;
     claim->rows++;
     claim->nan_rows += row->has_nan;
@@ -40,7 +43,7 @@ static int add_row(td_writer *writer, const td_packed_row *row, td_claims *claim
 
 static int resolve_entry(td_writer *writer, const td_packed_entry *entry, td_claims *claims) {
     td_claim *claim = NULL; /* an entry without tensors holds its place too */
-    int rc = claim_place(claims, entry->rank, entry->step, entry->metric, &claim);
+    int rc = claim_place(writer, claims, entry->rank, entry->step, entry->metric, &claim);
     td_symbol *texts[] = {entry->key, entry->parent, entry->stack, entry->arguments};
     for (size_t i = 0; rc == SQLITE_OK && i < TD_COUNT(texts); i++)
         rc = td_dictionary_resolve(writer->db, &writer->texts, texts[i]);
@@ -85,9 +88,6 @@ static int add_entries(td_writer *writer, const td_batch *batch, td_claims *clai
 
 int td_writer_add(td_writer *writer, td_batch *batch, td_claims *claims) {
     int rc = SQLITE_OK;
-    for (td_symbol *metric = td_map_first(&batch->metrics); metric && rc == SQLITE_OK;
-         metric = td_map_next(metric))
-        rc = td_dictionary_resolve(writer->db, &writer->targets.metrics, metric);
     for (size_t i = 0; rc == SQLITE_OK && i < batch->row_count; i++)
         rc = add_row(writer, &batch->rows[i], claims);
     if (rc == SQLITE_OK) rc = add_entries(writer, batch, claims);

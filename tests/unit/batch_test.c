@@ -114,13 +114,39 @@ TEST(target_has_one_symbol_per_metric_and_what_is_absent_has_none) {
     td_batch_free(batch);
 }
 
+static td_batch *batch_of_names(td_vocabulary *vocabulary, const char *letters) {
+    td_batch *batch = td_batch_new_with(vocabulary);
+    for (; batch && *letters; letters++) {
+        td_row row = td_row_make(0, 0, (td_metric){TD_LITERAL("actv"), TD_KIND_MONITOR});
+        row.target.name = (td_text){letters, 1};
+        CU_ASSERT_EQUAL(td_batch_add_row(batch, &row), SQLITE_OK);
+    }
+    return batch;
+}
+
+TEST(batches_share_symbols_and_weigh_the_same_whatever_came_before) {
+    td_vocabulary *vocabulary = td_vocabulary_new();
+    REQUIRE(vocabulary);
+    td_batch *first = batch_of_names(vocabulary, "abca");
+    td_batch *second = batch_of_names(vocabulary, "cbac");
+    td_vocabulary_release(vocabulary);
+    if (CHECK(first && second, "%s", "out of memory")) {
+        CU_ASSERT(second->rows[0].target == first->rows[2].target);
+        CU_ASSERT(second->rows[2].target == first->rows[0].target);
+        CHECK_INT("bytes", td_batch_bytes(second), td_batch_bytes(first));
+    }
+    td_batch_free(first);
+    if (second) CHECK_TEXT("name", td_unpack_target(second->rows[1].target).name, "b");
+    td_batch_free(second);
+}
+
 static td_text text_of_symbol(const td_symbol *symbol) {
     td_field field = td_str(NULL);
     if (symbol) td_tuple_unpack(td_symbol_tuple(symbol), &field, 1);
     return field.text;
 }
 
-TEST(entries_keep_their_fields_and_share_their_texts) {
+TEST(entries_keep_their_fields) {
     const td_metric metric = {TD_LITERAL("forward"), TD_KIND_DUMP};
     const td_entry entries[] = {
         {1, 2, 3, metric, TD_LITERAL("child"), TD_LITERAL("root"), TD_LITERAL("stack"),
@@ -139,6 +165,7 @@ TEST(entries_keep_their_fields_and_share_their_texts) {
     CHECK_TEXT("key", text_of_symbol(child->key), "child");
     CHECK_TEXT("stack", text_of_symbol(child->stack), "stack");
     CHECK_TEXT("arguments", text_of_symbol(child->arguments), "");
-    CU_ASSERT(root->key && child->parent == root->key && !root->parent);
+    CHECK_TEXT("parent", text_of_symbol(child->parent), "root");
+    CU_ASSERT(root->key && !root->parent);
     td_batch_free(batch);
 }

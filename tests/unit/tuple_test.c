@@ -42,3 +42,15 @@ TEST(tuples_pack_to_equal_bytes_only_if_they_are_equal) {
     td_buffer_free(&left);
     td_buffer_free(&right);
 }
+
+TEST(a_packed_tuple_matches_only_its_own_fields) {
+    td_buffer packed = {0};
+    for (size_t a = 0; a < PAIRS; a++) {
+        for (size_t b = 0; b < PAIRS; b++) {
+            td_tuple other = TD_TUPLE(fields[b / FIELDS], fields[b % FIELDS]);
+            CHECK(td_tuple_matches(pack_pair(&packed, a), other) == (a == b), "pairs %zu and %zu",
+                  a, b);
+        }
+    }
+    td_buffer_free(&packed);
+}
