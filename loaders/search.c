@@ -170,7 +170,8 @@ static int recognize(search *at, const char *path, td_map *taken) {
 static int gather(search *at, const td_format *format, const td_folder *listing,
                   td_strings *loose) {
     td_strings chosen = {0};
-    int rc = format->gather(td_buffer_text(&at->path), listing, loose, &chosen);
+    int rc = format->gather(td_buffer_text(&at->path), listing, loose, &chosen,
+                            &at->discovery->jobs.arena);
     if (rc == SQLITE_OK && (chosen.count > 0 || !listing)) rc = add_folder(at, format, &chosen);
     free(chosen.items);
     return rc;

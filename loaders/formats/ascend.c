@@ -5,6 +5,7 @@
 #include "loaders/formats/ascend_files.h"
 #include "loaders/formats/format.h"
 #include "loaders/formats/trace.h"
+#include "loaders/msprof/collection.h"
 #include "loaders/read/database.h"
 #include "loaders/read/json.h"
 
@@ -28,9 +29,22 @@ static bool is_database_of_a_rank(td_text name) {
     return !is_timed && td_ascend_is_database(td_ascend_kind_of(name));
 }
 
+/* A collection that has been renamed. */
+static bool has_host_and_device(const td_folder *listing) {
+    bool has_host = false;
+    bool has_device = false;
+    for (size_t i = 0; i < listing->count; i++) {
+        int64_t device;
+        has_host |= strcmp(listing->names[i], "host") == 0;
+        has_device |= td_numbered_name(td_text_of(listing->names[i]), "device_", &device);
+    }
+    return has_host && has_device;
+}
+
 /* Users give such names to the folder of a whole cluster too. */
 static bool owns_folder(td_text name, const td_folder *listing) {
-    if (!is_rank_folder(name) && !is_collection(name)) return is_output_folder(name);
+    if (!is_rank_folder(name) && !is_collection(name))
+        return is_output_folder(name) || has_host_and_device(listing);
     for (size_t i = 0; i < listing->count; i++) {
         td_text entry = td_text_of(listing->names[i]);
         if (is_rank_folder(entry) || (is_collection(entry) && is_collection(name))) return false;
@@ -39,14 +53,15 @@ static bool owns_folder(td_text name, const td_folder *listing) {
 }
 
 /* Databases that lie together in a plain folder are of different ranks, so each is a job. */
-static int gather(td_text folder, const td_folder *listing, td_strings *paths, td_strings *chosen) {
+static int gather(td_text folder, const td_folder *listing, td_strings *paths, td_strings *chosen,
+                  td_arena *arena) {
     size_t databases = 0;
     for (size_t i = 0; listing && i < listing->count; i++) {
         td_text name = td_text_of(listing->names[i]);
         if (is_collection(name)) return SQLITE_OK; /* the loose files were exported from it */
         databases += is_database_of_a_rank(name);
     }
-    return databases > 1 ? SQLITE_OK : td_ascend_choose(folder, paths, chosen);
+    return databases > 1 ? SQLITE_OK : td_ascend_choose(folder, paths, chosen, arena);
 }
 
 static bool matches(const td_candidate *file) {
@@ -150,19 +165,22 @@ static int locate(td_text path, const td_options *options, td_job *job) {
 static int refuse_unexported(td_profile *profile, const char *path) {
     if (is_collection(td_path_name(td_text_of(path), 0)))
         return td_fail(profile->task->err, TD_DAMAGED,
-                       "it is a raw msprof collection, and has no mindstudio_profiler_output or "
-                       "msprof_*.db; export it with msprof --export=on");
+                       "it is a raw msprof collection, but has neither slices in host/data or "
+                       "device_<N>/data nor an export");
     return td_fail(
         profile->task->err, TD_DAMAGED,
         "it has no exported timeline, table or database; have the profiler analyse it first");
 }
 
 static td_profile_reader *choose(const td_job *job, int file) {
-    if (job->is_folder && file == TD_MAIN_FILE)
+    if (job->is_folder && file == TD_MAIN_FILE) {
+        if (td_raw_is_among(job)) return td_raw_read_collections;
         return job->file_count == 1 ? refuse_unexported : NULL;
+    }
     td_text path = td_path_without_gz(td_text_of(job->files[file].path));
     const td_ascend_kind *kind = td_ascend_kind_of(path);
     if (kind) return kind->read;
+    if (job->is_folder) return NULL; /* a part of a raw collection */
     if (td_text_ends_with(path, ".json")) return td_trace_read;
     return td_text_ends_with(path, ".csv") ? td_ascend_read_csv : td_ascend_read_database;
 }

@@ -2,6 +2,8 @@
 
 #include "loaders/base/path.h"
 #include "loaders/formats/trace.h"
+#include "loaders/msprof/outputs.h"
+#include "loaders/msprof/slices.h"
 
 #include <stdlib.h>
 
@@ -19,6 +21,7 @@ enum {
     OP_MEMORY = 1 << 10,
     STATIC_MEMORY = 1 << 11,
     TIMELINE = TASKS | COLLECTIVES | MARKS | STEPS,
+    RAW = TIMELINE | KERNEL_TABLE | COMM_TIMES | COMM_MATRIX,
     EVERYTHING = (1 << 12) - 1,
 };
 
@@ -121,15 +124,17 @@ static int choose_kind(const td_ascend_kind *kind, const td_strings *paths,
 static void strike_out(td_strings *paths, const td_strings *chosen) {
     for (size_t taken = 0; taken < chosen->count; taken++)
         for (size_t i = 0; i < paths->count; i++)
-            if (paths->items[i] == chosen->items[taken]) paths->items[i] = NULL;
+            if (paths->items[i] && strcmp(paths->items[i], chosen->items[taken]) == 0)
+                paths->items[i] = NULL;
 }
 
 static bool is_in_collection(td_text root, const char *path) {
     return td_text_starts_with(td_text_of(path + root.size), "/PROF_");
 }
 
-/* A PROF_* folder inside a rank's is only the source of that folder's own output. */
-static void find_kinds(td_text root, const td_strings *paths, const td_ascend_kind **found) {
+/* A PROF_* folder inside a rank's is only the source of that folder's own output. Returns
+ * whether there is such output. */
+static bool find_kinds(td_text root, const td_strings *paths, const td_ascend_kind **found) {
     bool has_own_output = false;
     for (size_t i = 0; i < paths->count; i++) {
         found[i] = td_ascend_kind_of(td_text_of(paths->items[i]));
@@ -137,15 +142,61 @@ static void find_kinds(td_text root, const td_strings *paths, const td_ascend_ki
     }
     for (size_t i = 0; has_own_output && i < paths->count; i++)
         if (is_in_collection(root, paths->items[i])) found[i] = NULL;
+    return has_own_output;
 }
 
-int td_ascend_choose(td_text root, td_strings *paths, td_strings *chosen) {
+/* The search has not entered the data folders, but lists them. */
+static int survey_collections(td_text root, const td_strings *paths, bool has_own_output,
+                              td_raw_survey *survey) {
+    td_text last = TD_NO_TEXT;
+    int rc = SQLITE_OK;
+    for (size_t i = 0; rc == SQLITE_OK && i < paths->count; i++) {
+        td_text path = td_text_of(paths->items[i]);
+        td_text collection = td_path_folder(td_path_folder(path));
+        if (!td_text_ends_with(path, "/data") || collection.size < root.size ||
+            td_text_equal(collection, last) ||
+            (has_own_output && is_in_collection(root, path.data)))
+            continue;
+        last = collection;
+        rc = td_raw_survey_add(survey, collection);
+    }
+    return rc;
+}
+
+/* What trenddb exported may be a part only, so it counts only once its source is gone. */
+static int drop_own_outputs(const td_strings *paths, const td_ascend_kind **found, bool has_raw,
+                            bool *has_export) {
+    bool *is_own = calloc(paths->count + 1, sizeof *is_own);
+    int rc = is_own ? SQLITE_OK : SQLITE_NOMEM;
+    for (size_t i = 0; rc == SQLITE_OK && i < paths->count; i++) {
+        if (found[i]) rc = td_own_output_find(paths->items[i], &is_own[i]);
+        *has_export |= found[i] && !is_own[i] && found[i]->covers & (TASKS | KERNEL_TABLE);
+    }
+    for (size_t i = 0; rc == SQLITE_OK && i < paths->count; i++)
+        if (is_own[i] && (has_raw || *has_export)) found[i] = NULL;
+    free(is_own);
+    return rc;
+}
+
+/* The slices are exact and complete, so an export comes first only where it may know more. */
+static int choose_raw(td_text root, const td_strings *paths, const td_ascend_kind **found,
+                      td_strings *chosen, td_arena *arena) {
+    td_raw_survey survey = {.arena = arena};
+    bool has_export = false;
+    int rc = survey_collections(root, paths, find_kinds(root, paths, found), &survey);
+    if (rc == SQLITE_OK) rc = drop_own_outputs(paths, found, survey.streams != 0, &has_export);
+    bool is_chosen = survey.streams != 0 && (!has_export || td_raw_suffices(&survey));
+    for (size_t i = 0; rc == SQLITE_OK && is_chosen && i < survey.files.count; i++)
+        rc = td_strings_add(chosen, survey.files.items[i]);
+    free(survey.files.items);
+    return rc;
+}
+
+int td_ascend_choose(td_text root, td_strings *paths, td_strings *chosen, td_arena *arena) {
     const td_ascend_kind **found = calloc(paths->count + 1, sizeof(td_ascend_kind *));
     if (!found) return SQLITE_NOMEM;
-    find_kinds(root, paths, found);
-
-    unsigned covered = 0;
-    int rc = SQLITE_OK;
+    int rc = choose_raw(root, paths, found, chosen, arena);
+    unsigned covered = chosen->count > 0 ? RAW : 0;
     for (const td_ascend_kind *kind = kinds; rc == SQLITE_OK && kind < kinds + TD_COUNT(kinds);
          kind++) {
         size_t before = chosen->count;

@@ -15,8 +15,9 @@ typedef struct td_ascend_kind {
 const td_ascend_kind *td_ascend_kind_of(td_text path);
 bool td_ascend_is_database(const td_ascend_kind *kind);
 
-/* Moves the files to load from `paths`, which lie below `root`, to `chosen`, in reading order. */
-int td_ascend_choose(td_text root, td_strings *paths, td_strings *chosen);
+/* Moves the files to load from `paths`, which lie below `root`, to `chosen`, in reading order.
+ * Those of raw collections are not among `paths`, and are kept in `arena`. */
+int td_ascend_choose(td_text root, td_strings *paths, td_strings *chosen, td_arena *arena);
 
 td_profile_reader td_ascend_read_csv, td_ascend_read_database, td_ascend_read_communication,
     td_ascend_read_matrix, td_ascend_read_metadata;

@@ -29,8 +29,10 @@ typedef struct td_format {
     /* Whether all that lies below this folder belongs to one job. */
     bool (*owns_folder)(td_text name, const td_folder *listing);
     /* Moves the files of a job from `paths`, where it leaves NULL, to `chosen`. They are all those
-     * below a folder that it owns, or else the loose ones in a folder with this `listing`. */
-    int (*gather)(td_text folder, const td_folder *listing, td_strings *paths, td_strings *chosen);
+     * below a folder that it owns, or else the loose ones in a folder with this `listing`.
+     * It may choose further files, whose paths it keeps in `arena`. */
+    int (*gather)(td_text folder, const td_folder *listing, td_strings *paths, td_strings *chosen,
+                  td_arena *arena);
     /* Whether a file of this folder is one of many that make a job together. The folder stands
      * for them all, in the job and in the table `sources`. */
     bool (*is_of_folder)(const td_folder *listing, td_text name);

@@ -116,7 +116,8 @@ def test_the_output_of_two_writers_is_refused_as_damaged(db):
     assert "damaged" in load_error(db, AWKWARD / "two_writers_interleaved.json")
 
 
-def test_a_raw_collection_is_refused_as_never_exported(db):
+def test_a_raw_collection_without_its_anchors_is_refused(db):
     message = load_error(db, AWKWARD / "msprof_not_exported")
     assert "msprof_not_exported" in message
     assert "raw msprof collection" in message
+    assert "lacks device_0/info.json.0" in message
