@@ -18,7 +18,9 @@ objects = $(patsubst %.c,$(BUILD)/%.o,$(call files,$(1),*.c))
 CORE_OBJECTS := $(call objects,loaders ext)
 CLI_OBJECTS := $(call objects,cli)
 UNIT_OBJECTS := $(call objects,tests/unit)
-SQL_HEADERS := $(patsubst %,$(BUILD)/%.h,$(call files,schema sql loaders ext,*.sql))
+ANALYSES := $(sort $(wildcard sql/*.sql))
+SQL_HEADERS := $(patsubst %,$(BUILD)/%.h,$(call files,schema sql loaders ext,*.sql)) \
+    $(BUILD)/sql/catalog.h
 C_SOURCES := $(call files,loaders ext cli tests,*.c)
 C_HEADERS := $(call files,loaders ext cli tests,*.h)
 
@@ -48,6 +50,10 @@ $(UNIT_OBJECTS): | test-packages
 $(BUILD)/%.sql.h: %.sql schema/embed.awk
 	@mkdir -p $(@D)
 	@awk -f schema/embed.awk $< >$@
+
+$(BUILD)/sql/catalog.h: $(ANALYSES) sql/catalog.awk
+	@mkdir -p $(@D)
+	@awk -f sql/catalog.awk $(ANALYSES) >$@
 
 build-packages:
 	@.ci/install-packages build
