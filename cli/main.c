@@ -5,10 +5,14 @@
 #include <stdio.h>
 #include <string.h>
 
+extern const td_command td_merge_command;
+
 static const td_command *const commands[] = {
-    &td_load_command,    &td_info_command,   &td_diagnose_command,
-    &td_compare_command, &td_report_command, &td_export_command,
-    &td_data2db_command, &td_msprof_command, NULL,
+    &td_load_command,     &td_info_command,
+    &td_diagnose_command, &td_compare_command,
+    &td_report_command,   &td_merge_command,
+    &td_export_command,   &td_data2db_command,
+    &td_msprof_command,   NULL,
 };
 
 static int print_usage(FILE *stream, int status) {
