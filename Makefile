@@ -1,5 +1,5 @@
 # make        builds build/trenddb.so and build/trenddb
-# make demo   loads the bundled run and prints a few queries
+# make demo   loads the bundled run, prints a few queries and diagnoses it
 # make test   runs the unit, golden and end-to-end tests
 # make lint   runs the formatters and linters
 BUILD ?= build
@@ -65,6 +65,8 @@ demo: all
 	@rm -f $(BUILD)/demo.trend.db
 	$(BUILD)/trenddb load $(BUILD)/demo.trend.db tests/samples/nan-run
 	@sqlite3 -bail -cmd '.load $(BUILD)/trenddb' $(BUILD)/demo.trend.db <tests/samples/demo.sql
+	@echo
+	$(BUILD)/trenddb diagnose $(BUILD)/demo.trend.db
 
 test: test-unit test-golden test-e2e
 

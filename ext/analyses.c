@@ -1,58 +1,30 @@
-/* The queries of sql/ as table-valued functions. Their arguments are the names of schemas, which
- * stand in a query as {1}, {2} and so on. */
+/* Each file of sql/ is a table-valued function. Its arguments are the names of schemas, which stand
+ * in its query as {1}, {2} and so on. One without arguments reads the main database. */
+#include "ext/attached.h"
+#include "ext/diagnose/tables.h"
 #include "ext/functions.h"
-#include "ext/table_function.h"
-#include "loaders/base/db.h"
-#include "loaders/base/identity.h"
-#include "sql/profile_diff.sql.h"
+#include "loaders/store/schema.h"
+#include "sql/catalog.h"
 
 typedef struct query {
     td_db db;
     sqlite3_stmt *row;
 } query;
 
-static int check_schema(td_db *db, td_text schema) {
-    if (!schema.data || !sqlite3_db_filename(db->handle, schema.data))
-        return td_fail(db->err, TD_MISUSE,
-                       "no database is attached as \"%.*s\"; see PRAGMA database_list",
-                       TD_QUOTE(schema.data ? schema : td_text_of("")));
-    int64_t application = 0;
-    char *sql = sqlite3_mprintf("PRAGMA \"%w\".application_id", schema.data);
-    int rc = sql ? td_db_select_int(db, sql, TD_EMPTY_TUPLE, &application) : SQLITE_NOMEM;
-    sqlite3_free(sql);
-    if (rc != SQLITE_OK || application == TD_APPLICATION_ID) return rc;
-    return td_fail(db->err, TD_MISUSE, "\"%.*s\" is not a trenddb database", TD_QUOTE(schema));
-}
-
-static int add_schema(td_db *db, sqlite3_value *argument, td_buffer *sql) {
-    td_text schema;
-    int rc = td_argument_text(argument, &schema);
-    if (rc == SQLITE_OK) rc = check_schema(db, schema);
-    if (rc != SQLITE_OK) return rc;
-    char *quoted = sqlite3_mprintf("\"%w\"", schema.data);
-    if (!quoted) return SQLITE_NOMEM;
-    td_buffer_add_string(sql, quoted);
-    sqlite3_free(quoted);
-    return SQLITE_OK;
-}
-
 static int start(void *state, const td_table_function *function, sqlite3 *db,
                  sqlite3_value **arguments, td_error *err) {
     query *self = state;
-    td_buffer sql = {0};
-    int rc = SQLITE_OK;
+    const char *schemas[TD_MOST_TABLE_ARGUMENTS] = {0};
     self->db = (td_db){.handle = db, .err = err};
-    for (td_text rest = td_text_of(function->sql); rc == SQLITE_OK && rest.data;) {
-        td_buffer_add(&sql, td_text_take_first(&rest, '{'));
-        if (rest.data)
-            rc = add_schema(&self->db, arguments[td_text_take_first(&rest, '}').data[0] - '1'],
-                            &sql);
+    int rc = function->most_arguments == 0 ? td_schema_require(&self->db) : SQLITE_OK;
+    for (int i = 0; rc == SQLITE_OK && i < function->most_arguments; i++) {
+        td_text schema;
+        rc = td_argument_text(arguments[i], &schema);
+        schemas[i] = schema.data;
+        if (rc == SQLITE_OK) rc = td_attached_require(&self->db, schema.data);
     }
-    if (rc == SQLITE_OK)
-        rc = td_buffer_string(&sql) ? td_db_query(&self->db, sql.data, TD_EMPTY_TUPLE, &self->row)
-                                    : SQLITE_NOMEM;
-    td_buffer_free(&sql);
-    return rc;
+    if (rc != SQLITE_OK) return rc;
+    return td_attached_query(&self->db, function->data, schemas, TD_EMPTY_TUPLE, &self->row);
 }
 
 static int next(void *state) {
@@ -68,18 +40,30 @@ static void stop(void *state) {
     td_db_finalize(&((query *)state)->db);
 }
 
-#define RUNS(query_sql)                                                                            \
-    .safety = SQLITE_VTAB_DIRECTONLY, .sql = (query_sql), .state_size = sizeof(query),             \
-    .start = start, .next = next, .column = column, .stop = stop
+#define ANALYSIS(file, column_count, argument_count, argument_names)                               \
+    &(const td_table_function){                                                                    \
+        .name = "trend_" #file,                                                                    \
+        .declaration = file##_columns_sql,                                                         \
+        .columns = (column_count),                                                                 \
+        .least_arguments = (argument_count),                                                       \
+        .most_arguments = (argument_count),                                                        \
+        .needs = (argument_names),                                                                 \
+        .safety = SQLITE_VTAB_DIRECTONLY,                                                          \
+        .data = file##_sql,                                                                        \
+        .state_size = sizeof(query),                                                               \
+        .start = start,                                                                            \
+        .next = next,                                                                              \
+        .column = column,                                                                          \
+        .stop = stop,                                                                              \
+    },
 
-static const td_table_function analyses[] = {
-    {"trend_profile_diff", profile_diff_columns_sql, 6, 2, 2, "two schemas, target and golden",
-     RUNS(profile_diff_sql)},
-};
+static const td_table_function *const analyses[] = {&td_nonfinite_table, &td_spikes_table,
+                                                    &td_drift_table, &td_outliers_table,
+                                                    TD_ANALYSES(ANALYSIS)};
 
 int td_register_analyses(sqlite3 *db, td_error *err) {
     int rc = SQLITE_OK;
     for (size_t i = 0; rc == SQLITE_OK && i < TD_COUNT(analyses); i++)
-        rc = td_register_table_function(db, &analyses[i], err);
+        rc = td_register_table_function(db, analyses[i], err);
     return rc;
 }

@@ -1,6 +1,18 @@
 #include "ext/command.h"
 
 #include "ext/functions.h"
+#include "loaders/store/schema.h"
+
+int td_answer_with_query(td_call *call, const char *sql) {
+    sqlite3_stmt *row = NULL;
+    td_text text;
+    int rc = td_schema_require(&call->db);
+    if (rc == SQLITE_OK) rc = td_db_query(&call->db, sql, TD_EMPTY_TUPLE, &row);
+    if (rc == SQLITE_ROW && (rc = td_column_text(row, 0, &text)) == SQLITE_OK)
+        td_buffer_add(&call->result, text);
+    td_db_stop(row);
+    return rc == SQLITE_OK ? td_buffer_status(&call->result) : rc;
+}
 
 static int count_names(const td_sql_command *command) {
     int count = 0;

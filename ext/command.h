@@ -25,6 +25,9 @@ typedef struct td_sql_command {
     int (*run)(td_call *call);
 } td_sql_command;
 
+/* Makes the result the text that `sql` selects from the main database, which must be loaded. */
+int td_answer_with_query(td_call *call, const char *sql);
+
 /* `commands` must outlive the connection. */
 int td_register_sql_commands(sqlite3 *db, const td_sql_command *commands, size_t count,
                              td_error *err);

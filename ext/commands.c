@@ -26,13 +26,7 @@ static int update_schema(td_db *db, void *version) {
 }
 
 static int info(td_call *call) {
-    sqlite3_stmt *row = NULL;
-    td_text json;
-    int rc = td_schema_require(&call->db);
-    if (rc == SQLITE_OK) rc = td_db_query(&call->db, info_sql, TD_EMPTY_TUPLE, &row);
-    if (rc == SQLITE_ROW && (rc = td_column_text(row, 0, &json)) == SQLITE_OK)
-        td_buffer_add(&call->result, json);
-    return rc;
+    return td_answer_with_query(call, info_sql);
 }
 
 static int export(td_call *call) {

@@ -26,6 +26,21 @@ int td_argument_text(sqlite3_value *value, td_text *text) {
     return text->data ? SQLITE_OK : SQLITE_NOMEM;
 }
 
+int td_read_options(sqlite3_value *argument, const td_setting *settings, size_t count, void *target,
+                    cJSON **document, td_error *err) {
+    td_text json = TD_NO_TEXT;
+    int rc = argument ? td_argument_text(argument, &json) : SQLITE_OK;
+    return rc == SQLITE_OK ? td_settings_read(json, settings, count, target, document, err) : rc;
+}
+
+void td_result_field(sqlite3_context *context, td_field field) {
+    if (field.text.data)
+        sqlite3_result_text64(context, field.text.data, field.text.size, SQLITE_TRANSIENT,
+                              SQLITE_UTF8);
+    else if (field.integer != TD_NO_INT)
+        sqlite3_result_int64(context, field.integer);
+}
+
 void td_result_error(sqlite3_context *context, const char *function, int rc, const td_error *err) {
     char *message = rc == SQLITE_NOMEM ? NULL : sqlite3_mprintf("%s: %s", function, err->message);
     if (!message) {

@@ -1,7 +1,8 @@
 /* How SQL functions are declared, and the groups that the entry point registers. */
 #ifndef TD_FUNCTIONS_H
 #define TD_FUNCTIONS_H
-#include "loaders/base/buffer.h"
+#include "loaders/base/settings.h"
+#include "loaders/base/tuple.h"
 
 enum {
     TD_PURE = SQLITE_DETERMINISTIC | SQLITE_INNOCUOUS,
@@ -20,6 +21,10 @@ int td_registered(sqlite3 *db, int rc, const char *name, td_error *err);
 
 /* The text of an argument; TD_NO_TEXT for NULL. */
 int td_argument_text(sqlite3_value *value, td_text *text);
+/* As td_settings_read, from an argument that may be NULL or absent. */
+int td_read_options(sqlite3_value *argument, const td_setting *settings, size_t count, void *target,
+                    cJSON **document, td_error *err);
+void td_result_field(sqlite3_context *context, td_field field);
 /* Makes the call fail with "<function>: <message>". */
 void td_result_error(sqlite3_context *context, const char *function, int rc, const td_error *err);
 /* Returns the text of `buffer` and frees it. */
@@ -27,6 +32,7 @@ void td_result_buffer(sqlite3_context *context, td_buffer *buffer);
 
 int td_register_commands(sqlite3 *db, td_error *err);
 int td_register_analyses(sqlite3 *db, td_error *err);
+int td_register_findings(sqlite3 *db, td_error *err);
 int td_register_comparisons(sqlite3 *db, td_error *err);
 int td_register_tensors(sqlite3 *db, td_error *err);
 int td_register_msprof(sqlite3 *db, td_error *err);

@@ -4,8 +4,6 @@
 
 #include <stdlib.h>
 
-enum { MOST_ARGUMENTS = 4 };
-
 typedef struct table {
     sqlite3_vtab base;
     sqlite3 *db;
@@ -15,7 +13,7 @@ typedef struct table {
 typedef struct cursor {
     sqlite3_vtab_cursor base;
     const td_table_function *function;
-    sqlite3_value *arguments[MOST_ARGUMENTS];
+    sqlite3_value *arguments[TD_MOST_TABLE_ARGUMENTS];
     bool is_started, has_row;
     td_error err;
     max_align_t state[];
@@ -78,7 +76,7 @@ static void stop(cursor *self) {
     if (self->is_started) self->function->stop(self->state);
     memset(self->state, 0, self->function->state_size);
     self->is_started = self->has_row = false;
-    for (int i = 0; i < MOST_ARGUMENTS; i++) {
+    for (int i = 0; i < TD_MOST_TABLE_ARGUMENTS; i++) {
         sqlite3_value_free(self->arguments[i]);
         self->arguments[i] = NULL;
     }

@@ -5,6 +5,8 @@
 
 #include <stddef.h>
 
+enum { TD_MOST_TABLE_ARGUMENTS = 4 };
+
 typedef struct td_table_function {
     const char *name;
     /* A CREATE TABLE with the arguments last, as HIDDEN columns. It must be WITHOUT ROWID, with a
@@ -13,7 +15,7 @@ typedef struct td_table_function {
     int columns, least_arguments, most_arguments;
     const char *needs; /* the arguments, for the message when some are missing */
     int safety;        /* SQLITE_VTAB_INNOCUOUS or SQLITE_VTAB_DIRECTONLY */
-    const char *sql;   /* for `start` to use */
+    const void *data;  /* for `start` to use */
 
     /* The state starts out zeroed. `start` and `next` return SQLITE_ROW, SQLITE_DONE or an error;
      * `arguments` has NULL for those not given, and lives until `stop`, which follows each start.

@@ -7,9 +7,9 @@ SQLITE_EXTENSION_INIT1
 enum { OLDEST_SQLITE = 3040000 };
 
 static int (*const groups[])(sqlite3 *, td_error *) = {
-    td_register_commands, td_register_analyses, td_register_comparisons,
-    td_register_tensors,  td_register_msprof,   td_register_ops,
-    td_register_keys,     td_register_dtypes,   td_register_statistics,
+    td_register_commands, td_register_analyses,   td_register_findings, td_register_comparisons,
+    td_register_tensors,  td_register_msprof,     td_register_ops,      td_register_keys,
+    td_register_dtypes,   td_register_statistics,
 };
 
 static void sql_version(sqlite3_context *context, int argc, sqlite3_value **argv) {

@@ -62,4 +62,6 @@ def test_demo_shows_the_planted_origin():
         text=True,
     )
     assert demo.returncode == 0, demo.stderr
-    assert re.search(r"2 +│ 1 +│ 48 +│ Functional.linear.7.forward", demo.stdout)
+    heading, message, _ = demo.stdout.splitlines()[-3:]
+    assert heading == "error: nonfinite, rank 2, step 1"
+    assert message.startswith("  Functional.linear.7.forward, in Module.layers.1.mlp.fc2")

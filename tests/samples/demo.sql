@@ -7,12 +7,8 @@ SELECT step, count(*) AS tensors, sum(has_nan) AS with_nan, sum(has_inf) AS with
 FROM tensors GROUP BY step;
 
 .print
-.print 'Where does each rank first produce a NaN or an infinity?'
-SELECT rank, step, seq, op, parent
-FROM (SELECT rank, step, seq, row_number() OVER (PARTITION BY rank ORDER BY step, seq) AS nth
-      FROM tensors WHERE role = 'output' AND (has_nan OR has_inf))
-JOIN ops USING (rank, step, seq)
-WHERE nth = 1 ORDER BY step, seq, rank;
+.print 'Where did that begin, and how did it reach the other ranks?'
+SELECT rank, step, seq, op, cause FROM trend_first_nonfinite();
 
 .print
 .print 'What went into the earliest of these, and what came out?'

@@ -1,0 +1,101 @@
+#include "ext/diagnose/anomaly.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+enum { MOST_ANOMALIES = 1 << 17 };
+
+/* A baseline of fewer values than this tells little, so it takes a larger ratio. */
+enum { FEW_VALUES = 4, RATIO_AMONG_FEW = 10 };
+
+static int strongest_first(const void *a, const void *b) {
+    return TD_COMPARE(((const td_anomaly *)b)->strength, ((const td_anomaly *)a)->strength);
+}
+
+static void drop_weaker_half(td_anomaly_search *search) {
+    td_anomalies *found = search->found;
+    qsort(found->items, found->count, sizeof *found->items, strongest_first);
+    found->count /= 2;
+    search->weakest = found->items[found->count].strength;
+}
+
+static bool stands_out(const td_criteria *criteria, double strength, td_baseline usual) {
+    double ratio = fmax(criteria->ratio, usual.count < FEW_VALUES ? RATIO_AMONG_FEW : 1);
+    return strength >= log(ratio) && strength >= criteria->threshold * usual.spread;
+}
+
+int td_propose(td_anomaly_search *search, const td_series *series, size_t point, double value,
+               td_baseline usual) {
+    td_anomalies *found = search->found;
+    double strength = fabs(td_log_ratio(value, usual.median));
+    if (search->detector->is_robust && !stands_out(search->criteria, strength, usual))
+        return SQLITE_OK;
+    if (found->count == MOST_ANOMALIES) drop_weaker_half(search);
+    if (strength <= search->weakest) return SQLITE_OK;
+
+    if (!TD_RESERVE(found->items, found->capacity, found->count + 1)) return SQLITE_NOMEM;
+    found->items[found->count++] = (td_anomaly){
+        .key = td_series_key(series, point),
+        .previous_step = td_series_key(series, point > 0 ? point - 1 : 0).step,
+        .value = value,
+        .usual = usual,
+        .strength = strength,
+    };
+    return SQLITE_OK;
+}
+
+static int visit(void *context, const td_series *series) {
+    td_anomaly_search *search = context;
+    td_noise *noise = td_map_put(&search->noises, TD_KEY(series->key.metric_id), sizeof *noise);
+    if (!noise) return SQLITE_NOMEM;
+    td_noise_add(noise, series);
+    return search->detector->judge(search, series);
+}
+
+/* Only now is the noise of each metric known. Returns whether the anomaly stands. */
+static bool settle_score(const td_anomaly_search *search, td_anomaly *anomaly) {
+    if (!search->detector->is_robust) {
+        anomaly->score = anomaly->value / anomaly->usual.median;
+        return true;
+    }
+    const td_noise *noise = td_map_find(&search->noises, TD_KEY(anomaly->key.metric_id));
+    anomaly->usual.spread = fmax(anomaly->usual.spread, td_noise_spread(noise));
+    anomaly->score = anomaly->strength / anomaly->usual.spread;
+    return stands_out(search->criteria, anomaly->strength, anomaly->usual);
+}
+
+static int keep_those_that_stand(td_db *db, const td_anomaly_search *search) {
+    td_anomalies *found = search->found;
+    size_t kept = 0;
+    for (size_t i = 0; i < found->count; i++) {
+        td_anomaly anomaly = found->items[i];
+        if (!settle_score(search, &anomaly)) continue;
+        int rc = td_site_find(db, anomaly.key, &found->texts, &anomaly.site);
+        if (rc != SQLITE_OK) return rc;
+        /* It holds squares, and would outrank the gradient that it echoes. */
+        if (td_text_is(anomaly.site.metric, "exp_avg_sq")) anomaly.strength /= 2;
+        if (anomaly.site.is_signal || !search->detector->is_robust) found->items[kept++] = anomaly;
+    }
+    found->count = kept;
+    return SQLITE_OK;
+}
+
+int td_find_anomalies(td_db *db, const td_detector *detector, const td_criteria *criteria,
+                      td_anomalies *found) {
+    td_anomaly_search search = {detector, criteria, found, .weakest = -1};
+    td_series_reader reader = {detector->axis, !detector->is_robust, visit, &search};
+    int rc = td_read_series(db, &criteria->of, &reader);
+    if (rc == SQLITE_OK) rc = keep_those_that_stand(db, &search);
+    if (rc == SQLITE_OK && found->count > 0) {
+        detector->group(found);
+        td_rank_incidents(found, detector->dates_exactly);
+    }
+    free(search.sample.values);
+    td_map_free(&search.noises);
+    return rc;
+}
+
+void td_anomalies_free(td_anomalies *found) {
+    free(found->items);
+    td_arena_free(&found->texts);
+}

@@ -1,0 +1,68 @@
+#include "ext/diagnose/baseline.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+static const double MAD_TO_DEVIATION = 1.4826;
+static const double WIDEST_RATIO = 1e30;
+static const double LEAST_SPREAD = 0.05;
+static const double MONITOR_RESOLUTION = 1e-6; /* v1 rounds to six decimal places */
+static const double NOISE_BIN = 0.004;
+
+bool td_sample_add(td_sample *sample, const td_point *points, size_t count) {
+    if (!TD_RESERVE(sample->values, sample->capacity, sample->count + count)) return false;
+    for (size_t i = 0; i < count; i++)
+        sample->values[sample->count++] = points[i].value;
+    return true;
+}
+
+static int ascending(const void *a, const void *b) {
+    return TD_COMPARE(*(const double *)a, *(const double *)b);
+}
+
+static double median(double *values, size_t count) {
+    qsort(values, count, sizeof *values, ascending);
+    return values[(count - 1) / 2] / 2 + values[count / 2] / 2;
+}
+
+double td_log_ratio(double value, double base) {
+    if (value == base) return 0;
+    return log(fmax(fmin(value / base, WIDEST_RATIO), 1 / WIDEST_RATIO));
+}
+
+/* Between values that were rounded to a few units, one unit is no change. */
+static double rounding_spread(double value) {
+    double units = value / MONITOR_RESOLUTION;
+    return units > 0.5 && fabs(units - round(units)) < 1e-9 ? 0.5 / units : 0;
+}
+
+td_baseline td_baseline_of(td_sample *sample) {
+    td_baseline usual = {.median = median(sample->values, sample->count), .count = sample->count};
+    double least = fmax(LEAST_SPREAD, rounding_spread(sample->values[sample->count / 2]));
+    for (size_t i = 0; i < sample->count; i++)
+        sample->values[i] = fabs(td_log_ratio(sample->values[i], usual.median));
+    usual.spread = fmax(least, MAD_TO_DEVIATION * median(sample->values, sample->count));
+    sample->count = 0;
+    return usual;
+}
+
+void td_noise_add(td_noise *noise, const td_series *series) {
+    const size_t last = TD_COUNT(noise->bins) - 1;
+    for (size_t i = 1; i < series->count; i++) {
+        double change = fabs(td_log_ratio(series->points[i].value, series->points[i - 1].value));
+        /* Constants would pass for proof that there is no noise. */
+        if (change == 0) continue;
+        size_t bin = (size_t)(change / NOISE_BIN);
+        noise->bins[bin < last ? bin : last]++;
+        noise->count++;
+    }
+}
+
+double td_noise_spread(const td_noise *noise) {
+    enum { FEWEST_CHANGES = 64 }; /* in fewer, those of the fault itself may be the majority */
+    if (noise->count < FEWEST_CHANGES) return 0;
+    size_t bin = 0;
+    for (uint64_t seen = noise->bins[0]; seen < noise->count / 2; seen += noise->bins[bin])
+        bin++;
+    return MAD_TO_DEVIATION * (double)bin * NOISE_BIN / sqrt(2);
+}

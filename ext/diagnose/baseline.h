@@ -1,0 +1,36 @@
+/* What is usual for a magnitude. Faults multiply, so spreads are those of logarithms, scaled to be
+ * the standard deviation where the noise is normal. */
+#ifndef TD_BASELINE_H
+#define TD_BASELINE_H
+#include "ext/diagnose/series.h"
+
+/* Values for a baseline. It starts out zeroed; set `count` to 0 to use it again. */
+typedef struct td_sample {
+    double *values;
+    size_t count, capacity;
+} td_sample;
+
+typedef struct td_baseline {
+    double median;
+    double spread; /* from the median absolute deviation */
+    size_t count;
+} td_baseline;
+
+bool td_sample_add(td_sample *sample, const td_point *points, size_t count);
+/* The sample must not be empty, and is used up. */
+td_baseline td_baseline_of(td_sample *sample);
+
+/* The logarithm of value / base, kept finite where one is 0, infinite or NaN. */
+double td_log_ratio(double value, double base);
+
+/* How much neighbours usually differ in the series of one metric. A handful of values can agree by
+ * chance, so no spread is believed to be less than this. It starts out zeroed. */
+typedef struct td_noise {
+    uint64_t bins[1024];
+    uint64_t count;
+} td_noise;
+
+void td_noise_add(td_noise *noise, const td_series *series);
+double td_noise_spread(const td_noise *noise);
+
+#endif

@@ -1,0 +1,33 @@
+/* trend_findings: the rows of trend_diagnose as JSON, which it can also keep. */
+#include "ext/command.h"
+#include "ext/diagnose/findings.sql.h"
+#include "ext/functions.h"
+#include "loaders/base/settings.h"
+#include "loaders/store/schema.h"
+#include "loaders/store/transaction.h"
+
+typedef struct request {
+    bool save;
+} request;
+
+static int keep(td_db *db, void *call) {
+    td_text findings = td_buffer_text(&((td_call *)call)->result);
+    int rc = td_db_execute(db, "DELETE FROM main.findings", TD_EMPTY_TUPLE);
+    return rc == SQLITE_OK ? td_db_execute(db, save_findings_sql, TD_TUPLE(td_txt(findings))) : rc;
+}
+
+static int findings(td_call *call) {
+    static const td_setting settings[] = {{TD_SETTING(request, save, td_read_flag)}};
+    request wanted = {0};
+    cJSON *document = NULL;
+    int rc = td_settings_read(call->options, settings, TD_COUNT(settings), &wanted, &document,
+                              call->db.err);
+    cJSON_Delete(document);
+    if (rc == SQLITE_OK) rc = td_answer_with_query(call, list_findings_sql);
+    return rc == SQLITE_OK && wanted.save ? td_atomically(&call->db, keep, call) : rc;
+}
+
+int td_register_findings(sqlite3 *db, td_error *err) {
+    static const td_sql_command command = {"trend_findings", {NULL}, TD_WITH_OPTIONS, findings};
+    return td_register_sql_commands(db, &command, 1, err);
+}

@@ -1,0 +1,260 @@
+/* Follows the non-finite tensors of a dump in the order of execution. A dump does not say which
+ * output became which input, so tensors are known again by their extremes.
+ *
+ * A -inf may be a mask or the logarithm of zero, and an infinity that was filled in may be meant.
+ * Such a tensor is a suspect: it is cleared if what takes it in gives finite values, and is the
+ * origin if it turns into something worse or is never taken in. */
+#include "ext/diagnose/onset.h"
+#include "ext/diagnose/queries.sql.h"
+#include "ext/ops.h"
+#include "loaders/names/dump_key.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+enum { HAS_NAN = 1, HAS_PLUS = 2, HAS_MINUS = 4 };
+
+typedef struct fingerprint {
+    double max, min;
+    int64_t form_id; /* only where a NaN has hidden the extremes */
+} fingerprint;
+
+typedef enum lineage { UNKNOWN, HARMLESS, SUSPECT } lineage;
+
+typedef struct tensor {
+    td_text name;
+    bool is_output, is_parameter;
+    unsigned has;
+    fingerprint print;
+} tensor;
+
+/* An entry, with only its non-finite tensors. */
+typedef struct entry {
+    int64_t seq, source_id;
+    td_text op, parent, metric;
+    tensor *tensors;
+    size_t count, capacity;
+    unsigned inputs, outputs; /* what they have between them */
+    td_arena texts;
+} entry;
+
+typedef struct trail {
+    td_arena *arena;
+    td_map lineages; /* by fingerprint */
+    td_onset suspect;
+    bool is_suspect_cleared;
+    td_onset *onset;
+    td_text awaited; /* the module that may tell where the onset's input came from */
+} trail;
+
+static const tensor *first_tensor(const entry *call, bool is_output) {
+    for (size_t i = 0; i < call->count; i++) {
+        const tensor *one = &call->tensors[i];
+        bool is_mask =
+            one->has == HAS_MINUS && (is_output ? call->outputs : call->inputs) != HAS_MINUS;
+        if (one->is_output == is_output && !is_mask) return one;
+    }
+    return NULL;
+}
+
+static const tensor *first_parameter(const entry *call) {
+    for (size_t i = 0; i < call->count; i++)
+        if (call->tensors[i].is_parameter) return &call->tensors[i];
+    return NULL;
+}
+
+static bool comes_from(const trail *self, const entry *call, bool is_output, lineage wanted) {
+    for (const tensor *one = call->tensors; one < call->tensors + call->count; one++) {
+        const lineage *known = td_map_find(&self->lineages, TD_KEY(one->print));
+        if (one->is_output == is_output && known && *known == wanted) return true;
+    }
+    return false;
+}
+
+static int mark_outputs(trail *self, const entry *call, lineage mark) {
+    for (const tensor *one = call->tensors; one < call->tensors + call->count; one++) {
+        if (!one->is_output) continue;
+        lineage *known = td_map_put(&self->lineages, TD_KEY(one->print), sizeof *known);
+        if (!known) return SQLITE_NOMEM;
+        *known = mark;
+    }
+    return SQLITE_OK;
+}
+
+static int name_tensor(trail *self, td_onset *onset, const tensor *one, td_cause cause) {
+    onset->cause = cause;
+    onset->is_nan = one->has & HAS_NAN;
+    onset->site.name = one->name;
+    return td_arena_keep(self->arena, &onset->site.name) ? SQLITE_OK : SQLITE_NOMEM;
+}
+
+static int name_entry(trail *self, td_onset *onset, const entry *call) {
+    onset->site.seq = call->seq;
+    onset->site.metric = call->metric;
+    onset->op = call->op;
+    onset->module = td_dump_key_is_module(call->op) ? call->op : call->parent;
+    bool is_kept = td_arena_keep(self->arena, &onset->site.metric) &&
+                   td_arena_keep(self->arena, &onset->op) &&
+                   td_arena_keep(self->arena, &onset->module);
+    return is_kept ? SQLITE_OK : SQLITE_NOMEM;
+}
+
+static int blame(trail *self, td_onset *onset, const entry *call, const tensor *one,
+                 td_cause cause) {
+    int rc = name_entry(self, onset, call);
+    return rc == SQLITE_OK ? name_tensor(self, onset, one, cause) : rc;
+}
+
+static int await_parent(trail *self, const entry *call) {
+    self->awaited = call->parent;
+    return td_arena_keep(self->arena, &self->awaited) ? SQLITE_OK : SQLITE_NOMEM;
+}
+
+/* An input was non-finite though no dumped operator made it so. A module follows its children, and
+ * the first around it that has such a parameter, or else finite inputs, is the place. */
+static int follow_enclosing_module(trail *self, const entry *call) {
+    const tensor *parameter = first_parameter(call);
+    self->awaited = TD_NO_TEXT;
+    if (parameter) return name_tensor(self, self->onset, parameter, TD_IN_PARAMETER);
+    if (call->inputs & ~HAS_MINUS) return await_parent(self, call);
+    self->onset->cause = TD_MADE_INSIDE;
+    return name_entry(self, self->onset, call);
+}
+
+static int follow_finite_inputs(trail *self, const entry *call, td_op_class class) {
+    const tensor *output = first_tensor(call, true);
+    bool is_module = td_dump_key_is_module(call->op);
+    bool is_forward = td_dump_key_direction(call->op) == TD_FORWARD;
+    if (!output->name.data) return blame(self, self->onset, call, output, TD_FLAGGED);
+    if (td_dump_key_direction(call->op) == TD_DEBUG)
+        return call->outputs == HAS_MINUS
+                   ? SQLITE_OK
+                   : blame(self, self->onset, call, output, TD_IN_SAVED_VALUE);
+    /* A module may only hand on what its children made. */
+    if (is_module &&
+        (comes_from(self, call, true, HARMLESS) || comes_from(self, call, true, SUSPECT)))
+        return SQLITE_OK;
+
+    bool is_only_minus = is_forward && call->outputs == HAS_MINUS;
+    bool is_additive_mask = output->print.max == 0 && (is_module || class == TD_MOVES);
+    if (is_only_minus && (class == TD_FILLS || class == TD_COMMUNICATES || is_additive_mask))
+        return mark_outputs(self, call, HARMLESS);
+    if (class == TD_COMMUNICATES) return blame(self, self->onset, call, output, TD_RECEIVED);
+    if (!is_only_minus && !(is_forward && class == TD_FILLS && !(call->outputs & HAS_NAN)))
+        return blame(self, self->onset, call, output, TD_MADE);
+
+    bool is_first = self->suspect.cause == TD_NO_CAUSE || self->is_suspect_cleared;
+    self->is_suspect_cleared = false;
+    int rc = is_first ? blame(self, &self->suspect, call, output, TD_MADE) : SQLITE_OK;
+    return rc == SQLITE_OK ? mark_outputs(self, call, SUSPECT) : rc;
+}
+
+static int follow_suspect(trail *self, const entry *call) {
+    self->is_suspect_cleared = call->outputs == 0;
+    if (call->outputs & ~call->inputs) *self->onset = self->suspect;
+    return mark_outputs(self, call, SUSPECT);
+}
+
+static int follow(trail *self, const entry *call) {
+    if (self->awaited.data)
+        return td_text_equal(call->op, self->awaited) ? follow_enclosing_module(self, call)
+                                                      : SQLITE_OK;
+    td_op_class class = td_op_classify(call->op);
+    if (class == TD_ALLOCATES) return mark_outputs(self, call, HARMLESS);
+    if (comes_from(self, call, false, SUSPECT)) return follow_suspect(self, call);
+    if (call->outputs == 0) return SQLITE_OK;
+    if (call->inputs == 0) return follow_finite_inputs(self, call, class);
+    if (call->inputs == HAS_MINUS && call->outputs != HAS_MINUS)
+        return blame(self, self->onset, call, first_tensor(call, true), TD_MADE_BESIDE_MASK);
+    /* A buffer that has yet to be written is sliced and viewed too, but nothing computes with it.
+     */
+    if (call->inputs == HAS_MINUS || class == TD_MOVES || class == TD_FILLS)
+        return mark_outputs(self, call, HARMLESS);
+
+    const tensor *parameter = first_parameter(call);
+    if (parameter) return blame(self, self->onset, call, parameter, TD_IN_PARAMETER);
+    int rc = blame(self, self->onset, call, first_tensor(call, false), TD_IN_INPUT);
+    return rc == SQLITE_OK ? await_parent(self, call) : rc;
+}
+
+enum { SEQ, SOURCE_ID, OP, PARENT, METRIC, NAME, ROLE, IS_NAN, MAX, MIN, FORM_ID };
+
+static int keep_column(sqlite3_stmt *row, int column, td_arena *arena, td_text *text) {
+    int rc = td_column_text(row, column, text);
+    return rc == SQLITE_OK && !td_arena_keep(arena, text) ? SQLITE_NOMEM : rc;
+}
+
+static int add_tensor(entry *call, sqlite3_stmt *row) {
+    td_text role;
+    tensor one = {.print = {sqlite3_column_double(row, MAX), sqlite3_column_double(row, MIN), 0}};
+    int rc = keep_column(row, NAME, &call->texts, &one.name);
+    if (rc == SQLITE_OK) rc = td_column_text(row, ROLE, &role);
+    if (rc != SQLITE_OK || td_op_overwrites(call->op, one.name)) return rc;
+
+    one.is_parameter = td_text_is(role, "parameter");
+    one.is_output = !one.is_parameter && !td_text_is(role, "input");
+    if (one.print.max == INFINITY) one.has |= HAS_PLUS;
+    if (one.print.min == -INFINITY) one.has |= HAS_MINUS;
+    if (td_column_int(row, IS_NAN) == 1) {
+        one.has |= HAS_NAN;
+        one.print.form_id = td_column_int(row, FORM_ID);
+    }
+    *(one.is_output ? &call->outputs : &call->inputs) |= one.has;
+    if (!TD_RESERVE(call->tensors, call->capacity, call->count + 1)) return SQLITE_NOMEM;
+    call->tensors[call->count++] = one;
+    return SQLITE_OK;
+}
+
+/* Reads the entry that `row` stands on, and leaves it on the next: SQLITE_ROW or SQLITE_DONE. */
+static int read_entry(td_db *db, sqlite3_stmt *row, entry *call) {
+    td_arena_free(&call->texts);
+    call->count = call->inputs = call->outputs = 0;
+    call->seq = td_column_int(row, SEQ);
+    call->source_id = td_column_int(row, SOURCE_ID);
+    int rc = keep_column(row, OP, &call->texts, &call->op);
+    if (rc == SQLITE_OK) rc = keep_column(row, PARENT, &call->texts, &call->parent);
+    if (rc == SQLITE_OK) rc = keep_column(row, METRIC, &call->texts, &call->metric);
+    if (rc != SQLITE_OK) return rc;
+    do {
+        rc = add_tensor(call, row);
+        if (rc == SQLITE_OK) rc = td_db_next(db, row);
+    } while (rc == SQLITE_ROW && td_column_int(row, SEQ) == call->seq &&
+             td_column_int(row, SOURCE_ID) == call->source_id);
+    return rc;
+}
+
+static int follow_entries(td_db *db, trail *self) {
+    const td_onset *onset = self->onset;
+    entry call = {0};
+    sqlite3_stmt *row = NULL;
+    int rc = td_db_query(db, nonfinite_tensors_sql,
+                         TD_TUPLE(td_int(onset->rank), td_int(onset->step)), &row);
+    while (rc == SQLITE_ROW && (onset->cause == TD_NO_CAUSE || self->awaited.data)) {
+        rc = read_entry(db, row, &call);
+        int followed = rc == SQLITE_ROW || rc == SQLITE_DONE ? follow(self, &call) : rc;
+        if (followed != SQLITE_OK) rc = followed;
+    }
+    td_db_stop(row);
+    td_arena_free(&call.texts);
+    free(call.tensors);
+    return rc == SQLITE_ROW ? SQLITE_OK : td_done(rc);
+}
+
+static int find_source(td_db *db, td_arena *arena, td_onset *onset) {
+    sqlite3_stmt *row = NULL;
+    int rc =
+        td_db_query(db, source_line_sql,
+                    TD_TUPLE(td_int(onset->rank), td_int(onset->step), td_txt(onset->op)), &row);
+    if (rc != SQLITE_ROW) return td_done(rc);
+    rc = keep_column(row, 0, arena, &onset->source);
+    td_db_stop(row);
+    return rc;
+}
+
+int td_find_dump_onset(td_db *db, td_arena *arena, td_onset *onset) {
+    trail self = {.arena = arena, .suspect = *onset, .onset = onset};
+    int rc = follow_entries(db, &self);
+    td_map_free(&self.lineages);
+    if (onset->cause == TD_NO_CAUSE && !self.is_suspect_cleared) *onset = self.suspect;
+    return rc == SQLITE_OK && onset->cause != TD_NO_CAUSE ? find_source(db, arena, onset) : rc;
+}

@@ -1,0 +1,110 @@
+-- What the analyses in C read, and the columns that they give.
+
+-- name: nonfinite_columns
+CREATE TABLE x (
+    rank   INTEGER,
+    step   INTEGER,
+    seq    INTEGER,
+    op     TEXT,
+    name   TEXT,
+    module TEXT,
+    source TEXT,
+    cause  TEXT,
+    metric TEXT,
+    place  INTEGER,
+    arg_options HIDDEN,
+    PRIMARY KEY (place, arg_options)
+) WITHOUT ROWID
+
+-- name: anomaly_columns
+CREATE TABLE x (
+    rank       INTEGER,
+    step       INTEGER,
+    metric     TEXT,
+    target     TEXT,
+    value      REAL,
+    baseline   REAL,
+    score      REAL,
+    place      INTEGER,
+    incident   INTEGER,
+    is_origin  INTEGER,
+    samples    INTEGER,
+    name       TEXT,
+    layer      TEXT,
+    vpp_stage  INTEGER,
+    micro_step INTEGER,
+    target_id  INTEGER,
+    arg_options HIDDEN,
+    PRIMARY KEY (place, arg_options)
+) WITHOUT ROWID
+
+-- name: site
+SELECT m.metric_name, t.target_name, iif(d.seq ISNULL, t.target_name, i.name), i.layer, f.dtype,
+       k.text, t.vpp_stage, t.micro_step, d.seq, coalesce(i.position, o.position, d.target_id)
+FROM main.trend_data AS d
+JOIN main.monitoring_metrics AS m USING (metric_id)
+JOIN main.monitoring_targets AS t USING (target_id)
+LEFT JOIN main.items AS i USING (item_id)
+LEFT JOIN main.forms AS f USING (form_id)
+LEFT JOIN main.monitor_order AS o USING (target_id, metric_id)
+LEFT JOIN main.dump_entries AS e USING (rank, step, seq, source_id)
+LEFT JOIN main.texts AS k ON k.text_id = e.key_id
+WHERE d.rank = ?1 AND d.step = ?2 AND d.target_id = ?3 AND d.metric_id = ?4
+
+-- name: highest_metric
+SELECT ifnull(max(metric_id), 0) FROM main.monitoring_metrics
+
+-- name: selected_metrics
+-- The one called ?1, or else all but the profiles'.
+SELECT metric_id, metric_name FROM main.monitoring_metrics
+WHERE ifnull(metric_name = ?1,
+             metric_id NOT IN (SELECT metric_id FROM main.coverage WHERE kind = 4))
+
+-- name: places
+-- By rank if ?1, else by step.
+SELECT DISTINCT rank, step FROM main.coverage WHERE step >= 0 OR kind <> 4
+ORDER BY iif(?1, rank, step), iif(?1, step, rank)
+
+-- name: magnitude
+iif(norm < 9e999, norm, coalesce(max(abs(max), abs(min)), max, min, mean))
+-- name: series_rows
+-- It is given the expression of the value. A NaN that is real becomes text.
+SELECT target_id, metric_id, ifnull(%s, iif(has_nan OR has_inf, 'NaN', NULL)), form_id
+FROM main.trend_data WHERE rank = ?1 AND step = ?2 AND target_id >= ?3 ORDER BY target_id
+
+-- name: nonfinite_steps
+SELECT rank, step FROM main.coverage WHERE nan_rows + inf_rows > 0
+UNION
+SELECT rank, step FROM main.dump_entries WHERE is_nan
+ORDER BY rank, step
+
+-- name: nonfinite_tensors
+-- The task nan_check flags entries and records no statistics. Values saved for debugging come last.
+WITH flagged AS (
+    SELECT d.seq, d.source_id, m.metric_name AS metric, i.name, i.role, i.position, d.has_nan, d.max,
+           d.min, d.form_id
+    FROM main.trend_data AS d
+    JOIN main.monitoring_metrics AS m USING (metric_id)
+    JOIN main.items AS i USING (item_id)
+    WHERE d.rank = ?1 AND d.step = ?2 AND (d.has_nan OR d.has_inf) AND d.seq NOTNULL
+    UNION ALL
+    SELECT seq, source_id, NULL, NULL, NULL, 1e9, 1, NULL, NULL, NULL
+    FROM main.dump_entries WHERE rank = ?1 AND step = ?2 AND is_nan
+)
+SELECT seq, source_id, op, parent, metric, name, role, has_nan, max, min, form_id
+FROM flagged JOIN main.ops USING (seq, source_id)
+WHERE rank = ?1 AND step = ?2
+ORDER BY role IS 'debug', source_id, seq, position
+
+-- name: source_line
+-- Only a forward call has a stack.
+SELECT trend_source(stack) FROM main.ops
+WHERE rank = ?1 AND step = ?2
+  AND op = replace(replace(?3, '.backward', '.forward'), '.parameters_grad', '.forward')
+
+-- name: nonfinite_rows
+-- The rows that belong to no dump entry. An activation with nothing worse than -inf is masked.
+SELECT target_id, metric_id, has_nan
+FROM main.trend_data JOIN main.monitoring_metrics USING (metric_id)
+WHERE rank = ?1 AND step = ?2 AND seq ISNULL
+  AND (has_nan OR has_inf AND (max IS 9e999 OR metric_name NOT IN ('actv', 'forward', 'recompute')))

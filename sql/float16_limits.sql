@@ -1,0 +1,37 @@
+-- trend_float16_limits(): the float16 tensors that are about to overflow, and the gradients that
+-- have begun to underflow, in the order of execution. Data that tells no dtype is not judged.
+
+-- name: float16_limits_columns
+CREATE TABLE x (
+    rank      INTEGER,
+    step      INTEGER,
+    metric    TEXT,
+    name      TEXT,
+    peak      REAL, -- the largest magnitude
+    edge      TEXT, -- 'overflow': half of 65504 or more; 'underflow': all elements are subnormal
+    place     INTEGER,
+    target_id INTEGER,
+    PRIMARY KEY (place)
+) WITHOUT ROWID
+
+-- name: float16_limits
+WITH
+halves AS MATERIALIZED (SELECT form_id FROM main.forms WHERE trend_dtype(dtype) = 'float16'),
+-- A minimum at the very limit is a mask, or scores that one was added to.
+peaks AS (
+    SELECT *, max(max, iif(min > -65000, -min, 0)) AS peak FROM main.trend_data
+    WHERE EXISTS (SELECT 1 FROM halves) AND form_id IN halves AND NOT has_inf
+),
+extremes AS (SELECT * FROM peaks WHERE peak >= 32752 OR peak > 0 AND peak < 6.1e-5)
+SELECT rank, step, metric_name, iif(seq ISNULL, target_name, i.name), peak,
+       iif(peak > 1, 'overflow', 'underflow'),
+       row_number() OVER (ORDER BY step, seq, ifnull(i.position, o.position), rank), target_id
+FROM extremes
+JOIN main.monitoring_metrics USING (metric_id)
+JOIN main.monitoring_targets USING (target_id)
+LEFT JOIN main.items AS i USING (item_id)
+LEFT JOIN main.monitor_order AS o USING (target_id, metric_id)
+WHERE (peak > 1 OR metric_name = 'backward' OR metric_name GLOB '*grad*')
+  -- Memory that was never written holds anything.
+  AND (seq ISNULL OR role IS NOT 'input' AND i.name NOT GLOB '*empty*')
+ORDER BY 7
