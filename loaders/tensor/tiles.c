@@ -82,6 +82,14 @@ static int64_t choose_edges(td_tiles *tiles) {
     return count;
 }
 
+/* Rows whose size is a large power of two share a few sets of the cache, which slows the copying of
+ * a column several times over. */
+static void stagger_rows(td_tiles *tiles) {
+    enum { LONG_ROW = 256, SHIFT = 16 };
+    td_tile_axis *row = &tiles->axes[tiles->axis_count - 1];
+    if (row->edge >= LONG_ROW && row->edge < row->length) row->edge -= SHIFT;
+}
+
 int td_tiles_begin(td_tiles *tiles, const td_tensor *tensor, const td_tensor *other) {
     *tiles = (td_tiles){.tensors = {tensor, other}, .is_done = tensor->count == 0};
     if (tiles->is_done) return SQLITE_OK;
@@ -91,6 +99,7 @@ int td_tiles_begin(td_tiles *tiles, const td_tensor *tensor, const td_tensor *ot
         qsort(tiles->axes, (size_t)tiles->axis_count, sizeof *tiles->axes, by_falling_stride);
 
     size_t room = (size_t)choose_edges(tiles) + TD_RUN;
+    if (other && !is_in_file_order(tiles, 1)) stagger_rows(tiles);
     for (int side = 0; side < sides_of(tiles); side++) {
         tiles->bytes[side] = calloc(room, (size_t)td_element_size(tiles->tensors[side]->element));
         if (!tiles->bytes[side]) return SQLITE_NOMEM;
