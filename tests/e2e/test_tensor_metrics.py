@@ -1,13 +1,17 @@
 """trend_tensor_diff against the metrics' definitions."""
 
+import os
 import random
 import sqlite3
+import subprocess
+import sys
 import threading
 from math import inf, nan
 
 import pytest
-from support import rows
+from support import BUILD, rows
 from tensor_builders import metrics, packed, single, viewed, write_npy, write_pt
+from test_large_input import MEASURE
 
 NO_METRICS = (None,) * 6
 
@@ -130,3 +134,16 @@ def test_an_endless_comparison_can_be_interrupted(db, run):
     with pytest.raises(sqlite3.OperationalError, match="interrupted"):
         diff(db, path, path)
     timer.join()
+
+
+def test_large_transposed_tensors_need_little_memory(run):
+    paths = []
+    for name, is_fortran in (("t.npy", False), ("g.npy", True)):
+        paths.append(write_npy(run / name, [], (6000, 6000), "<f8", is_fortran))
+        with paths[-1].open("r+b") as file:  # a hole of 288 MB, and then the last element
+            file.seek(8 * (6000 * 6000 - 1), os.SEEK_END)
+            file.write(packed([1 + is_fortran], "<f8"))
+    query = "SELECT euc_dist FROM trend_tensor_diff('{}', '{}')".format(*paths)
+    shell = ["sqlite3", "-init", os.devnull, "-cmd", f".load {BUILD}/trenddb", ":memory:", query]
+    assert subprocess.check_output(shell, text=True) == "1.0\n"
+    assert int(subprocess.check_output([sys.executable, "-c", MEASURE, *shell])) < 64 * 1024
