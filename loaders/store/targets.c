@@ -30,6 +30,10 @@ static int add_tags(td_targets *targets, const td_target *target, int64_t id, td
     int rc = td_tags_parse(&targets->parsed, name, rule);
     if (rc == SQLITE_OK) rc = td_targets_metric_id(targets, metric.name, &metric_id);
 
+    bool keeps_order = metric.kind == TD_KIND_MONITOR && targets->dump_rule != TD_RULE_DATA2DB;
+    if (rc == SQLITE_OK && keeps_order)
+        rc = td_db_execute(targets->db, keep_order_sql, TD_TUPLE(td_int(id), td_int(metric_id)));
+
     for (size_t i = 0; rc == SQLITE_OK && i < targets->parsed.count; i++) {
         td_tag tag = targets->parsed.items[i];
         int64_t tag_id;

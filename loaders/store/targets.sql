@@ -18,3 +18,7 @@ INSERT INTO main.monitoring_tags (tag_name, category, metric_id) VALUES (?1, ?2,
 
 -- name: map_tag
 INSERT OR IGNORE INTO main.tag_target_mapping (tag_id, target_id) VALUES (?1, ?2)
+
+-- name: keep_order
+-- A file in msprobe's form lacks this table.
+INSERT OR IGNORE INTO main.monitor_order (target_id, metric_id) VALUES (?1, ?2)
