@@ -79,6 +79,14 @@ void td_print_table(const cJSON *rows) {
         print_line(row, widths, false);
 }
 
+void td_print_files(const cJSON *result) {
+    const cJSON *file = NULL;
+    cJSON_ArrayForEach (file, cJSON_GetObjectItemCaseSensitive(result, "files")) {
+        long long rows = td_number_in(file, "rows");
+        printf("Wrote %lld row%s to %s\n", rows, td_plural(rows), td_string_in(file, "path"));
+    }
+}
+
 void td_print_warnings(FILE *stream, const cJSON *result) {
     long long unshown = td_number_in(result, "more_warnings");
     int lines = 0;

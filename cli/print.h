@@ -15,6 +15,8 @@ int td_print_json(const cJSON *result);
 void td_print_text(FILE *stream, const char *text);
 /* An array of like objects, in columns under their names, after a blank line; nothing if empty. */
 void td_print_table(const cJSON *rows);
+/* A line for each of the member "files" of `result`. */
+void td_print_files(const cJSON *result);
 /* The first of the member "warnings" of `result`. */
 void td_print_warnings(FILE *stream, const cJSON *result);
 

@@ -1,6 +1,6 @@
-# Lists the analyses for ext/analyses.c. In sql/NAME.sql, the block NAME_columns declares the columns
-# of trend_NAME, one on a line, and then its arguments, as HIDDEN columns called arg_*. The block NAME
-# is its query.
+# Lists the analyses for ext/analyses.c. In sql/NAME.sql, the block NAME_columns declares the
+# columns of trend_NAME, one on a line, and then its arguments, as HIDDEN columns called arg_*. The
+# block NAME is its query.
 FNR == 1 {
     name = FILENAME
     gsub(/^.*\/|\.sql$/, "", name)

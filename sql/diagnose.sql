@@ -1,6 +1,6 @@
 -- trend_diagnose(): what is wrong with a run, the most important first.
 --
--- One fault shows in several analyses. Each of the first part's tables keeps what those before it do
+-- One fault shows in several analyses. Each table of the first part keeps what those before it do
 -- not explain: a NaN spoils its steps, a drift passes for spikes, and both make a rank an outlier.
 -- The second part words the findings. Their queries need no extension.
 
@@ -51,7 +51,8 @@ drifts AS MATERIALIZED (
     SELECT *, min(place), count(*) AS series,
            ratio >= iif(metric GLOB 'param_*', 10, 3) OR ratio <= 0.05 AS is_serious
     FROM all_drifts
-    WHERE (rank, step, metric, target_id) NOT IN (SELECT rank, step, metric, target_id FROM spike_echoes)
+    WHERE (rank, step, metric, target_id)
+          NOT IN (SELECT rank, step, metric, target_id FROM spike_echoes)
     GROUP BY incident
 ),
 outliers AS MATERIALIZED (
@@ -106,7 +107,7 @@ findings (severity, kind, rank, step, subject, weight, message, query) AS (
               ELSE format(' %d other ranks followed.', (SELECT count(*) - 1 FROM onsets)) END
            || ifnull(' See ' || source, ''),
            iif(seq ISNULL,
-               format('SELECT rank, metric, target, micro_step, max, min, has_nan, has_inf FROM trends'
+               format('SELECT rank, metric, micro_step, max, min, has_nan, has_inf FROM trends'
                       || ' WHERE step = %d AND target = %Q ORDER BY rank', step, name),
                format('SELECT op, name, shape, max, min, has_nan, has_inf FROM ops'
                       || ' LEFT JOIN tensors USING (rank, step, seq, source_id, op)'
@@ -119,8 +120,9 @@ findings (severity, kind, rank, step, subject, weight, message, query) AS (
            format('%s of %s jumped to %.4g, %.4g times its usual %.4g.', metric, name, value, ratio,
                   baseline)
            || iif(echoes > 0, format(' %d more values echo it.', echoes), ''),
-           format('SELECT rank, step, norm, max, min FROM trends WHERE metric = %Q AND target_id = %d'
-                  || ' AND rank = %d ORDER BY step', metric, target_id, rank)
+           format('SELECT rank, step, norm, max, min FROM trends WHERE metric = %Q'
+                  || ' AND target = %Q AND micro_step = %d AND rank = %d ORDER BY step',
+                  metric, target, micro_step, rank)
     FROM spikes JOIN (SELECT incident, count(*) - 1 AS echoes FROM spike_echoes GROUP BY incident)
     USING (incident)
 
@@ -129,28 +131,31 @@ findings (severity, kind, rank, step, subject, weight, message, query) AS (
            format('%s of %s %s from %.4g to %.4g, and stayed there.', metric, name,
                   iif(ratio > 1, 'rose', 'fell'), baseline, value)
            || iif(series > 1, format(' %d more series went the same way.', series - 1), ''),
-           format('SELECT rank, step, norm, max, min FROM trends WHERE metric = %Q AND target_id = %d'
-                  || ' AND rank = %d ORDER BY step', metric, target_id, rank)
+           format('SELECT rank, step, norm, max, min FROM trends WHERE metric = %Q'
+                  || ' AND target = %Q AND micro_step = %d AND rank = %d ORDER BY step',
+                  metric, target, micro_step, rank)
     FROM drifts
 
     UNION ALL
     SELECT iif(ratio >= iif(samples > 1, 3, 100) OR ratio <= 1 / 3.0 AND (value > 0 OR steps >= 3),
                'warning', 'info'),
            'rank_outlier', rank, step, name, max(ratio, ifnull(1 / ratio, 9e999)),
-           format('%s of %s is %.4g on this rank and %.4g on the others.', metric, name, value, baseline)
+           format('%s of %s is %.4g on this rank and %.4g on the others.',
+                  metric, name, value, baseline)
            || iif(rows > 1, format(' The rank is odd in %d values of %d step%s.', rows, steps,
                                    iif(steps > 1, 's', '')), ''),
-           format('SELECT rank, step, norm, max, min FROM trends WHERE metric = %Q AND target_id = %d'
-                  || ' AND step = %d ORDER BY rank', metric, target_id, step)
+           format('SELECT rank, step, norm, max, min FROM trends WHERE metric = %Q'
+                  || ' AND target = %Q AND micro_step = %d AND step = %d ORDER BY rank',
+                  metric, target, micro_step, step)
     FROM outliers
 
     UNION ALL
     SELECT iif(is_slope OR oddness >= 1000, 'warning', 'info'),
            iif(ratio > 1, 'exploding', 'vanishing'), NULL, NULL, layer, oddness,
-           format('%s of %s is %.4g, where %.4g is typical of its stack%s.', metric, layer, norm, typical,
-                  iif(is_slope, '; it changes steadily from block to block', '')),
-           format('SELECT layer, avg(norm) AS mean_norm FROM trends WHERE metric = %Q AND layer NOTNULL'
-                  || ' GROUP BY layer ORDER BY length(layer), layer', metric)
+           format('%s of %s is %.4g, where %.4g is typical of its stack%s.', metric, layer, norm,
+                  typical, iif(is_slope, '; it changes steadily from block to block', '')),
+           format('SELECT layer, avg(norm) AS mean_norm FROM trends WHERE metric = %Q'
+                  || ' AND layer NOTNULL GROUP BY layer ORDER BY length(layer), layer', metric)
     FROM layers
 
     UNION ALL
@@ -159,8 +164,9 @@ findings (severity, kind, rank, step, subject, weight, message, query) AS (
                       '%s of %s is at most %.3g, and float16 loses digits below 6.1e-05.'),
                   metric, name, peak)
            || iif(tensors > 1, format(' %d more tensors are as close.', tensors - 1), ''),
-           format('SELECT rank, step, dtype, max, min FROM trends WHERE metric = %Q AND target_id = %d'
-                  || ' AND rank = %d ORDER BY step', metric, target_id, rank)
+           format('SELECT rank, step, dtype, max, min FROM trends WHERE metric = %Q'
+                  || ' AND target = %Q AND micro_step = %d AND rank = %d ORDER BY step',
+                  metric, target, micro_step, rank)
     FROM limits
 
     UNION ALL
@@ -168,16 +174,16 @@ findings (severity, kind, rank, step, subject, weight, message, query) AS (
            format('Rank %d costs the others %.1f%% of their time, by its %s.', rank,
                   100 * score, evidence),
            iif(cause = 'link',
-               'SELECT rank, count(*) AS collectives, sum(dur_ns) AS dur_ns, sum(transit_ns) AS transit_ns'
-               || ' FROM comm_ops GROUP BY rank',
+               'SELECT rank, count(*) AS collectives, sum(dur_ns) AS dur_ns,'
+               || ' sum(transit_ns) AS transit_ns FROM comm_ops GROUP BY rank',
                format('SELECT rank, computing_ns, comm_not_overlapped_ns, free_ns, preparing_ns'
                       || ' FROM step_breakdown WHERE step = %d ORDER BY rank', step))
     FROM slow_ranks
 
     UNION ALL
     SELECT iif(max(share) >= 0.5, 'warning', 'info'), 'host_bound', rank, NULL, 'host', 0,
-           format('The device of rank %d stood idle for %.0f%% of its time, waiting for its host.', rank,
-                  100 * share)
+           format('The device of rank %d stood idle for %.0f%% of its time, waiting for its host.',
+                  rank, 100 * share)
            || iif(count(*) > 1, format(' It is 30%% or more on %d ranks.', count(*)), ''),
            'SELECT rank, step, computing_ns, comm_not_overlapped_ns, free_ns FROM step_breakdown'
            || ' ORDER BY rank, step'
@@ -188,8 +194,8 @@ findings (severity, kind, rank, step, subject, weight, message, query) AS (
            CASE lack WHEN 'ranks' THEN format('There is no %s data of rank %s.', data, ranks)
            ELSE format('There is no %s data of step %s on %s.', data, steps,
                        iif(lack = 'pause', 'any rank', 'rank ' || ranks)) END,
-           'SELECT rank, count(DISTINCT step) AS steps, min(step) AS first_step, max(step) AS last_step,'
-           || ' count(DISTINCT source_id) AS files FROM coverage GROUP BY kind, rank'
+           'SELECT rank, count(DISTINCT step) AS steps, min(step) AS first_step,'
+           || ' max(step) AS last_step FROM coverage GROUP BY kind, rank'
     FROM trend_gaps()
 
     UNION ALL

@@ -3,14 +3,15 @@
 
 -- name: float16_limits_columns
 CREATE TABLE x (
-    rank      INTEGER,
-    step      INTEGER,
-    metric    TEXT,
-    name      TEXT,
-    peak      REAL, -- the largest magnitude
-    edge      TEXT, -- 'overflow': half of 65504 or more; 'underflow': all elements are subnormal
-    place     INTEGER,
-    target_id INTEGER,
+    rank       INTEGER,
+    step       INTEGER,
+    metric     TEXT,
+    name       TEXT,
+    peak       REAL, -- the largest magnitude
+    edge       TEXT, -- 'overflow': half of 65504 or more; 'underflow': all elements are subnormal
+    place      INTEGER,
+    target     TEXT,
+    micro_step INTEGER,
     PRIMARY KEY (place)
 ) WITHOUT ROWID
 
@@ -25,7 +26,8 @@ peaks AS (
 extremes AS (SELECT * FROM peaks WHERE peak >= 32752 OR peak > 0 AND peak < 6.1e-5)
 SELECT rank, step, metric_name, iif(seq ISNULL, target_name, i.name), peak,
        iif(peak > 1, 'overflow', 'underflow'),
-       row_number() OVER (ORDER BY step, seq, ifnull(i.position, o.position), rank), target_id
+       row_number() OVER (ORDER BY step, seq, ifnull(i.position, o.position), rank),
+       target_name, micro_step
 FROM extremes
 JOIN main.monitoring_metrics USING (metric_id)
 JOIN main.monitoring_targets USING (target_id)

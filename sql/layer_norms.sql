@@ -42,7 +42,8 @@ samples AS (
     WHERE (rank, step) IN (SELECT * FROM sound WHERE rank IN ranks AND step IN steps)
       AND metric_id IN (SELECT metric_id FROM metrics) AND d.norm < 9e999 AND layer NOTNULL
       -- Of a dump, only what modules give.
-      AND (seq ISNULL OR role IN ('output', 'grad') AND (i.name GLOB 'Module.*' OR i.name GLOB 'Cell.*'))
+      AND (seq ISNULL
+           OR role IN ('output', 'grad') AND (i.name GLOB 'Module.*' OR i.name GLOB 'Cell.*'))
     GROUP BY rank, step, metric_id, layer
 ),
 layers AS (

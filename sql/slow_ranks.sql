@@ -1,8 +1,8 @@
--- trend_slow_ranks(): the ranks that make others wait at collectives, the likeliest straggler first.
+-- trend_slow_ranks(): the ranks that make others wait at collectives, the likeliest first.
 --
--- The ranks of a collective leave it together, so the one that spent the least time in it came last.
--- That needs no common clock. What a rank's kernels do not explain of its lateness was idle time,
--- and so its host's. A rank with a slow link is not late, but takes longer to transfer.
+-- The ranks of a collective leave it together, so the one that spent the least time in it came
+-- last. That needs no common clock. What a rank's kernels do not explain of its lateness was idle
+-- time, and so its host's. A rank with a slow link is not late, but takes longer to transfer.
 
 -- name: slow_ranks_columns
 CREATE TABLE x (
@@ -27,18 +27,20 @@ calls AS (
       AND op_type NOT LIKE '%receive%'
     WINDOW alike AS (PARTITION BY rank, step, comm_group, name)
 ),
--- Of two ranks, the earlier is the measure.
+-- Of two ranks, each is measured against the other, which is twice as far as their median.
 members AS MATERIALIZED (
-    SELECT rank, step, count(*) OVER collective AS ranks, dur_ns = min(dur_ns) OVER collective AS is_last,
-           iif(count(*) OVER collective = 2, max(dur_ns) OVER collective,
-               trend_median(dur_ns) OVER collective) - dur_ns AS late_ns,
+    SELECT rank, step, count(*) OVER collective AS ranks,
+           dur_ns = min(dur_ns) OVER collective AS is_last,
+           (trend_median(dur_ns) OVER collective - dur_ns)
+           * iif(count(*) OVER collective = 2, 2, 1) AS late_ns,
            1.4826 * trend_mad(dur_ns) OVER collective AS jitter_ns,
            transit_ns - trend_median(transit_ns) OVER collective AS transfer_ns
     FROM calls WINDOW collective AS (PARTITION BY step, comm_group, name, calls, nth)
 ),
 steps AS MATERIALIZED (
-    SELECT rank, step, count(*) AS collectives, sum(is_last AND late_ns > 0) AS lasts, max(ranks) AS ranks,
-           total(late_ns) AS late_ns, trend_l2(jitter_ns) AS jitter_ns, sum(transfer_ns) AS transfer_ns
+    SELECT rank, step, count(*) AS collectives, sum(is_last AND late_ns > 0) AS lasts,
+           max(ranks) AS ranks, total(late_ns) AS late_ns, trend_l2(jitter_ns) AS jitter_ns,
+           sum(transfer_ns) AS transfer_ns
     FROM members WHERE ranks > 1 GROUP BY rank, step
 ),
 breakdown AS (
@@ -47,8 +49,8 @@ breakdown AS (
 ),
 surplus AS (
     SELECT rank, step, span_ns, span_ns - trend_median(span_ns) OVER peers AS longer_ns,
-           computing_ns - iif(count(*) OVER peers = 2, min(computing_ns) OVER peers,
-                              trend_median(computing_ns) OVER peers) AS compute_ns
+           (computing_ns - trend_median(computing_ns) OVER peers)
+           * iif(count(*) OVER peers = 2, 2, 1) AS compute_ns
     FROM breakdown WINDOW peers AS (PARTITION BY step)
 ),
 ranks AS (
@@ -61,7 +63,8 @@ ranks AS (
     FROM steps JOIN surplus USING (rank, step) GROUP BY rank
 ),
 links AS (
-    SELECT rank, src_rank, dst_rank, transport, total(bytes) AS bytes, total(transit_ns) AS transit_ns
+    SELECT rank, src_rank, dst_rank, transport,
+           total(bytes) AS bytes, total(transit_ns) AS transit_ns
     FROM main.comm_matrix WHERE src_position <> dst_position AND bytes > 0 AND transit_ns > 0
     GROUP BY rank, comm_group, src_position, dst_position, transport
 ),
@@ -69,7 +72,8 @@ slowest_links AS (
     SELECT rank, max(transit_ns - bytes / usual) AS link_ns,
            format('; the %s link from %s to %s carried %.3g GB/s, where %.3g is typical', transport,
                   ifnull(src_rank, '?'), ifnull(dst_rank, '?'), bytes / transit_ns, usual) AS link
-    FROM (SELECT *, trend_median(bytes / transit_ns) OVER (PARTITION BY transport) AS usual FROM links)
+    FROM (SELECT *, trend_median(bytes / transit_ns) OVER (PARTITION BY transport) AS usual
+          FROM links)
     WHERE bytes / transit_ns < usual / 1.5 GROUP BY rank
 ),
 slowest_kernels AS (
@@ -85,14 +89,14 @@ delays AS (
           FROM ranks LEFT JOIN slowest_links USING (rank) LEFT JOIN slowest_kernels USING (rank))
 )
 SELECT rank, delay_ns / span_ns AS score, CAST(delay_ns AS INTEGER),
-       cause || ': ' || CASE cause
-       WHEN 'link' THEN format('its transfers took %.3f ms longer than usual%s', delay_ns / 1e6, link)
-       ELSE format('it was last to reach %d of %d collectives, by %.3f ms in all; ', lasts, collectives,
-                   delay_ns / 1e6)
-            || iif(cause = 'compute', format('its kernels ran %.3f ms longer%s', compute_ns / 1e6, kernel),
-                   format('its device stood idle for %.3f ms of that',
-                          (late_ns - max(compute_ns, 0)) / 1e6))
-       END,
+       cause || ': ' || iif(cause = 'link',
+           format('its transfers took %.3f ms longer than usual%s', delay_ns / 1e6, link),
+           format('it was last to reach %d of %d collectives, by %.3f ms in all; ',
+                  lasts, collectives, delay_ns / 1e6)
+           || iif(cause = 'compute',
+                  format('its kernels ran %.3f ms longer%s', compute_ns / 1e6, kernel),
+                  format('its device stood idle for %.3f ms of that',
+                         (late_ns - max(compute_ns, 0)) / 1e6))),
        cause, step, delay_ns / jitter_ns
 FROM delays WHERE delay_ns >= 1
 ORDER BY delay_ns DESC, rank

@@ -81,8 +81,8 @@ ORDER BY rank, step
 -- name: nonfinite_tensors
 -- The task nan_check flags entries and records no statistics. Values saved for debugging come last.
 WITH flagged AS (
-    SELECT d.seq, d.source_id, m.metric_name AS metric, i.name, i.role, i.position, d.has_nan, d.max,
-           d.min, d.form_id
+    SELECT d.seq, d.source_id, m.metric_name AS metric, i.name, i.role, i.position, d.has_nan,
+           d.max, d.min, d.form_id
     FROM main.trend_data AS d
     JOIN main.monitoring_metrics AS m USING (metric_id)
     JOIN main.items AS i USING (item_id)
