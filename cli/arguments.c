@@ -93,6 +93,7 @@ static int add_value(cJSON *options, const td_flag *flag, const char *word) {
         added = cJSON_AddBoolToObject(options, flag->name, strcasecmp(word, "true") == 0);
         break;
     case TD_WORD:
+    case TD_SWITCH_OR_YAML:
         added = cJSON_AddStringToObject(options, flag->name, word);
         break;
     default:
@@ -101,11 +102,17 @@ static int add_value(cJSON *options, const td_flag *flag, const char *word) {
     return added ? TD_EXIT_DONE : td_out_of_memory();
 }
 
+static bool is_yaml_next(const parser *state) {
+    const char *ending = *state->next ? strrchr(*state->next, '.') : NULL;
+    return state->attached || (ending && **state->next != '-' &&
+                               (strcmp(ending, ".yaml") == 0 || strcmp(ending, ".yml") == 0));
+}
+
 static int read_values(parser *state, const td_flag *flag) {
     cJSON *options = state->arguments->options;
     if (flag->kind != TD_WORDS && cJSON_GetObjectItemCaseSensitive(options, flag->name))
         return td_complain(TD_EXIT_USAGE, "--%s is given twice", flag->name);
-    if (flag->kind == TD_SWITCH) {
+    if (flag->kind == TD_SWITCH || (flag->kind == TD_SWITCH_OR_YAML && !is_yaml_next(state))) {
         if (state->attached) return td_complain(TD_EXIT_USAGE, "--%s takes no value", flag->name);
         return cJSON_AddTrueToObject(options, flag->name) ? TD_EXIT_DONE : td_out_of_memory();
     }

@@ -10,9 +10,10 @@ typedef enum td_flag_kind {
     TD_SWITCH,
     TD_WORD,
     TD_NUMBER,
-    TD_TRUTH, /* takes true or false */
-    TD_WORDS, /* may be repeated */
-    TD_PAIR,  /* takes two words */
+    TD_TRUTH,          /* takes true or false */
+    TD_WORDS,          /* may be repeated */
+    TD_PAIR,           /* takes two words */
+    TD_SWITCH_OR_YAML, /* may take a file, which must end in .yaml or .yml unless it follows "=" */
 } td_flag_kind;
 
 typedef struct td_flag {

@@ -119,6 +119,17 @@ static int bind_all(sqlite3_stmt *call, const char *const texts[3], td_progress 
     return rc;
 }
 
+int td_session_execute(td_session *session, const char *sql, const char *word) {
+    sqlite3_stmt *statement = NULL;
+    int rc = sqlite3_prepare_v2(session->db, sql, -1, &statement, NULL);
+    if (rc == SQLITE_OK) rc = bind_all(statement, (const char *[3]){word}, NULL);
+    while (rc == SQLITE_OK || rc == SQLITE_ROW)
+        rc = sqlite3_step(statement);
+    int status = rc == SQLITE_DONE ? TD_EXIT_DONE : explain_failure(session, rc);
+    (void)sqlite3_finalize(statement); /* it only repeats the result of the step */
+    return status;
+}
+
 int td_session_call(td_session *session, const char *sql, const char *first, const char *second,
                     const cJSON *options, cJSON **result) {
     char *json = cJSON_PrintUnformatted(options);

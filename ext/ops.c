@@ -40,7 +40,7 @@ static const char *const libraries[] = {"-packages/torch/",
                                         "/msprobe/",
                                         NULL};
 
-static td_text api_of(td_text op) {
+td_text td_op_api(td_text op) {
     if (td_dump_key_is_module(op)) return TD_NO_TEXT;
     td_text_take_first(&op, '.');
     td_text api = td_text_take_first(&op, '.');
@@ -50,7 +50,7 @@ static td_text api_of(td_text op) {
 }
 
 td_op_class td_op_classify(td_text op) {
-    td_text api = api_of(op);
+    td_text api = td_op_api(op);
     if (td_text_ends_with(td_text_take_first(&op, '.'), "Distributed")) return TD_COMMUNICATES;
     if (td_text_is_among(api, allocating)) return TD_ALLOCATES;
     if (td_text_is_among(api, filling)) return TD_FILLS;
@@ -65,12 +65,12 @@ bool td_op_overwrites(td_text op, td_text item) {
     if (td_text_is(argument, "out")) return true;
     /* Tensor.scatter is no collective, and reads its first argument. */
     return td_text_is(argument, "0") && td_op_classify(op) != TD_COMPUTES &&
-           td_text_is_among(api_of(op), writing_first_argument);
+           td_text_is_among(td_op_api(op), writing_first_argument);
 }
 
 /* A frame reads "File <path>, line <n>, in <function>, \n <code>". */
 typedef struct frame {
-    td_text path, line, code;
+    td_text path, line, function, code;
 } frame;
 
 static frame split_frame(td_text text) {
@@ -82,6 +82,7 @@ static frame split_frame(td_text text) {
     td_text rest = td_text_between(mark + line_mark.size, td_text_end(place));
     parts.path = td_text_between(place.data, mark);
     parts.line = td_text_take_first(&rest, ',');
+    if (td_text_cut_prefix(&rest, " in ")) parts.function = td_text_take_first(&rest, ',');
     return parts;
 }
 
@@ -112,6 +113,23 @@ int td_source_line(td_text stack, td_buffer *line) {
     td_buffer_add(line, parts.code);
     cJSON_Delete(frames);
     return td_buffer_status(line);
+}
+
+int td_library_function(td_text stack, td_buffer *name) {
+    cJSON *frames = stack.data ? cJSON_ParseWithLength(stack.data, stack.size) : NULL;
+    td_text outermost = TD_NO_TEXT;
+    for (const cJSON *text = frames ? frames->child : NULL; text; text = text->next) {
+        frame parts = split_frame(td_text_of(cJSON_IsString(text) ? text->valuestring : ""));
+        /* msprobe hooks a MindSpore API by wrapping it in a cell. */
+        if (td_text_has(parts.path, "/msprobe/") || td_text_has(parts.path, "/nn/cell.py"))
+            continue;
+        bool runs_module = td_text_has(parts.path, "/nn/") || td_text_has(parts.path, "/autograd/");
+        if (runs_module || !is_in_library(parts.path)) break;
+        outermost = parts.function;
+    }
+    td_buffer_add(name, outermost);
+    cJSON_Delete(frames);
+    return td_buffer_status(name);
 }
 
 static void sql_source(sqlite3_context *context, int argc, sqlite3_value **argv) {

@@ -1,5 +1,150 @@
+/* trend_compare, trend_first_divergence and trend_comparison. */
 #include "ext/functions.h"
 
+#include "ext/compare/columns.h"
+#include "ext/compare/columns.sql.h"
+#include "ext/compare/comparison.h"
+#include "ext/compare/summary.h"
+#include "ext/table_function.h"
+
+#include <math.h>
+
+typedef struct cursor {
+    td_db db;
+    td_comparison comparison;
+    size_t index; /* of the current match in `call`, or of the current divergence */
+    const td_op_matches *call;
+    td_divergences divergences;
+    td_buffer room;
+} cursor;
+
+static int open_cursor(cursor *self, sqlite3 *db, sqlite3_value **arguments, td_error *err) {
+    td_text texts[3] = {{0}};
+    int rc = SQLITE_OK;
+    self->db = (td_db){.handle = db, .err = err};
+    for (size_t i = 0; rc == SQLITE_OK && i < TD_COUNT(texts); i++)
+        if (arguments[i]) rc = td_argument_text(arguments[i], &texts[i]);
+    const char *schemas[] = {texts[0].data, texts[1].data};
+    return rc == SQLITE_OK
+               ? td_comparison_open(&self->comparison, &self->db, schemas, texts[2], false)
+               : rc;
+}
+
+static void close_cursor(void *state) {
+    cursor *self = state;
+    td_divergences_free(&self->divergences);
+    td_comparison_close(&self->comparison);
+    td_buffer_free(&self->room);
+    td_db_finalize(&self->db);
+}
+
+static void return_field(sqlite3_context *context, td_field field) {
+    if (field.text.data)
+        sqlite3_result_text64(context, field.text.data, field.text.size, SQLITE_TRANSIENT,
+                              SQLITE_UTF8);
+    else if (field.integer != TD_NO_INT)
+        sqlite3_result_int64(context, field.integer);
+}
+
+static int next_match(void *state) {
+    cursor *self = state;
+    td_meeting meeting;
+    if (self->call && ++self->index < self->call->count) return SQLITE_ROW;
+    self->index = 0;
+    int rc = self->call ? td_comparison_next_op(&self->comparison, &self->call) : SQLITE_DONE;
+    while (rc == SQLITE_DONE) {
+        rc = td_comparison_next_meeting(&self->comparison, &meeting);
+        if (rc != SQLITE_ROW) break;
+        rc = td_comparison_next_op(&self->comparison, &self->call);
+    }
+    return rc;
+}
+
+static int start_matches(void *state, const td_table_function *function, sqlite3 *db,
+                         sqlite3_value **arguments, td_error *err) {
+    (void)function;
+    int rc = open_cursor(state, db, arguments, err);
+    return rc == SQLITE_OK ? next_match(state) : rc;
+}
+
+static void match_column(void *state, sqlite3_context *context, int column) {
+    cursor *self = state;
+    td_column_value value =
+        td_match_column(self->call, &self->call->matches[self->index], column, &self->room);
+    if (self->room.failed)
+        sqlite3_result_error_nomem(context);
+    else if (isnan(value.real))
+        return_field(context, value.field);
+    else
+        sqlite3_result_double(context, value.real);
+}
+
+/* Stops at the divergence. The first file that cannot be read is named in `room`. */
+static int search_meeting(cursor *self, int64_t rank) {
+    int rc = SQLITE_OK;
+    while (rc == SQLITE_OK && !td_divergences_have(&self->divergences, rank)) {
+        rc = td_comparison_next_op(&self->comparison, &self->call);
+        if (rc != SQLITE_ROW) return td_done(rc);
+        TD_EACH_MATCH(match, self->call)
+        if (td_match_is_unreadable(match) && self->room.size == 0)
+            td_buffer_add_string(&self->room, match->files->message);
+        rc = td_divergences_watch(&self->divergences, self->call);
+    }
+    return rc;
+}
+
+/* No rows must mean that the runs agree, so it is an error if we could not tell. */
+static int check_agreement(cursor *self) {
+    if (!td_buffer_string(&self->room)) return SQLITE_NOMEM;
+    if (self->room.size > 0)
+        return td_fail(self->db.err, SQLITE_ERROR,
+                       "%s; nothing else diverges; the mode statistics reads no files",
+                       self->room.data);
+    return self->divergences.compared > 0
+               ? SQLITE_DONE
+               : td_fail(self->db.err, SQLITE_ERROR, TD_NOTHING_COMPARED);
+}
+
+static int start_divergences(void *state, const td_table_function *function, sqlite3 *db,
+                             sqlite3_value **arguments, td_error *err) {
+    (void)function;
+    cursor *self = state;
+    td_meeting meeting;
+    self->divergences.run = &self->comparison.target;
+    int rc = open_cursor(self, db, arguments, err);
+    while (rc == SQLITE_OK &&
+           (rc = td_comparison_next_meeting(&self->comparison, &meeting)) == SQLITE_ROW)
+        rc = search_meeting(self, meeting.target.rank);
+    if (rc != SQLITE_DONE) return rc;
+    td_divergences_sort(&self->divergences);
+    return self->divergences.count > 0 ? SQLITE_ROW : check_agreement(self);
+}
+
+static int next_divergence(void *state) {
+    cursor *self = state;
+    return ++self->index < self->divergences.count ? SQLITE_ROW : SQLITE_DONE;
+}
+
+static void divergence_column(void *state, sqlite3_context *context, int column) {
+    cursor *self = state;
+    return_field(context, td_divergence_column(&self->divergences.found[self->index], column));
+}
+
+#define COMPARES                                                                                   \
+    .least_arguments = 2, .most_arguments = 3, .needs = "two schemas, target and golden",          \
+    .safety = SQLITE_VTAB_DIRECTONLY, .state_size = sizeof(cursor), .stop = close_cursor
+
 int td_register_comparisons(sqlite3 *db, td_error *err) {
-    return td_register_scalars(db, NULL, 0, err);
+    static const td_table_function tables[] = {
+        {"trend_compare", compare_columns_sql, TD_MATCH_COLUMNS, COMPARES, .start = start_matches,
+         .next = next_match, .column = match_column},
+        {"trend_first_divergence", divergence_columns_sql, TD_DIVERGENCE_COLUMNS, COMPARES,
+         .start = start_divergences, .next = next_divergence, .column = divergence_column},
+    };
+    static const td_sql_command command = {
+        "trend_comparison", {"target", "golden"}, TD_WITH_OPTIONS, td_summarize_comparison};
+    int rc = td_register_sql_commands(db, &command, 1, err);
+    for (size_t i = 0; rc == SQLITE_OK && i < TD_COUNT(tables); i++)
+        rc = td_register_table_function(db, &tables[i], err);
+    return rc;
 }

@@ -1,5 +1,6 @@
 #include "ext/export/text_file.h"
 
+#include "ext/attached.h"
 #include "ext/json_real.h"
 #include "loaders/base/path.h"
 #include "loaders/read/database.h"
@@ -41,6 +42,17 @@ static bool is_database(td_db *db, const char *path) {
     return found;
 }
 
+/* SQLITE_ROW if `schema` is a trenddb file that was loaded from `path`, else SQLITE_DONE. */
+static int find_input(td_db *db, const char *schema, const char *path) {
+    sqlite3_stmt *row = NULL;
+    int rc = td_attached_require(db, schema);
+    if (rc != SQLITE_OK) return rc == TD_MISUSE ? SQLITE_DONE : rc;
+    rc = td_attached_query(db, "SELECT 1 FROM {1}.sources WHERE path = ?1 AND status <> 'ignored'",
+                           &schema, TD_TUPLE(td_str(path)), &row);
+    td_db_stop(row);
+    return rc;
+}
+
 static int check_destination(td_db *db, const char *path) {
     struct stat status;
     if (stat(path, &status) != 0) return SQLITE_OK;
@@ -50,13 +62,13 @@ static int check_destination(td_db *db, const char *path) {
     if (is_database(db, path))
         return td_fail(db->err, SQLITE_ERROR, "%s is a database, and is not overwritten", path);
 
-    int64_t is_input = 0;
     char *absolute = realpath(path, NULL);
     if (!absolute) return td_fail_errno(db->err, SQLITE_ERROR, path);
-    int rc = td_db_select_int(db, "SELECT status <> 'ignored' FROM main.sources WHERE path = ?1",
-                              TD_TUPLE(td_str(absolute)), &is_input);
+    int rc = SQLITE_DONE;
+    for (int i = 0; rc == SQLITE_DONE && sqlite3_db_name(db->handle, i); i++)
+        rc = find_input(db, sqlite3_db_name(db->handle, i), absolute);
     free(absolute);
-    if (rc != SQLITE_OK || is_input != 1) return rc;
+    if (rc != SQLITE_ROW) return td_done(rc);
     return td_fail(db->err, SQLITE_ERROR, "%s is an input of this database, and is not overwritten",
                    path);
 }

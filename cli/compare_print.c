@@ -1,0 +1,96 @@
+#include "cli/compare_print.h"
+
+#include "cli/print.h"
+
+#include <stdbool.h>
+
+enum { MOST_OTHER_RANKS = 4 };
+
+static void print_counts(const cJSON *result) {
+    long long dumps = td_number_in(result, "dumps"), matched = td_number_in(result, "matched");
+    long long warnings = td_number_in(result, "warning"), errors = td_number_in(result, "error");
+    printf("Compared %lld item%s in %lld pair%s of dumps (%s mode, %s pairing).\n", matched,
+           td_plural(matched), dumps, td_plural(dumps), td_string_in(result, "mode"),
+           td_string_in(result, "pairing"));
+    printf("%lld pass, %lld warning%s, %lld error%s, %lld unchecked.\n",
+           td_number_in(result, "pass"), warnings, td_plural(warnings), errors, td_plural(errors),
+           td_number_in(result, "unchecked"));
+}
+
+static void print_calls(const cJSON *surplus, const char *adjective) {
+    const cJSON *names = cJSON_GetObjectItemCaseSensitive(surplus, "first_calls"), *name = NULL;
+    long long calls = td_number_in(surplus, "calls");
+    printf("; %lld %s call%s: ", calls, adjective, td_plural(calls));
+    cJSON_ArrayForEach (name, names) {
+        if (name != names->child) fputs(", ", stdout);
+        td_print_text(stdout, name->valuestring);
+    }
+    if (calls > cJSON_GetArraySize(names)) fputs(", ...", stdout);
+}
+
+static void print_surplus(const cJSON *result, const char *run, const char *items_key,
+                          const char *adjective) {
+    const cJSON *surplus = cJSON_GetObjectItemCaseSensitive(result, adjective);
+    long long items = td_number_in(result, items_key), dumps = td_number_in(surplus, "dumps");
+    if (items == 0) return;
+    printf("Only in the %s: %lld item%s", run, items, td_plural(items));
+    if (dumps > 0) printf("; %lld whole dump%s", dumps, td_plural(dumps));
+    if (td_number_in(surplus, "calls") > 0) print_calls(surplus, adjective);
+    putchar('\n');
+}
+
+static void print_place(const cJSON *divergence) {
+    printf("rank %lld, step %lld, ", td_number_in(divergence, "rank"),
+           td_number_in(divergence, "step"));
+    td_print_text(stdout, td_string_in(divergence, "op"));
+    printf(" (%s)\n", td_string_in(divergence, "cause"));
+}
+
+static void print_detail(const cJSON *divergence, const char *key) {
+    if (!*td_string_in(divergence, key)) return;
+    printf("  %s: ", key);
+    td_print_text(stdout, td_string_in(divergence, key));
+    putchar('\n');
+}
+
+static void print_divergences(const cJSON *divergences) {
+    const cJSON *origin = divergences->child;
+    fputs("\nFirst divergence: ", stdout);
+    print_place(origin);
+    print_detail(origin, "reason");
+    print_detail(origin, "module");
+    print_detail(origin, "source");
+    int shown = 0, others = cJSON_GetArraySize(divergences) - 1;
+    for (const cJSON *other = origin->next; other && shown < MOST_OTHER_RANKS;
+         other = other->next, shown++) {
+        fputs("Also on ", stdout);
+        print_place(other);
+    }
+    if (others > shown)
+        printf("And on %d more rank%s.\n", others - shown, td_plural(others - shown));
+}
+
+static void print_files(const cJSON *result) {
+    const cJSON *file = NULL;
+    cJSON_ArrayForEach (file, cJSON_GetObjectItemCaseSensitive(result, "files")) {
+        long long rows = td_number_in(file, "rows");
+        printf("Wrote %lld row%s to %s\n", rows, td_plural(rows), td_string_in(file, "path"));
+    }
+}
+
+void td_print_comparison(const cJSON *result) {
+    const cJSON *divergences = cJSON_GetObjectItemCaseSensitive(result, "divergences");
+    bool has_unread_files =
+        cJSON_GetArraySize(cJSON_GetObjectItemCaseSensitive(result, "warnings")) > 0;
+    print_counts(result);
+    print_surplus(result, "target", "target_only", "extra");
+    print_surplus(result, "golden", "golden_only", "missing");
+    if (cJSON_IsTrue(cJSON_GetObjectItemCaseSensitive(result, "needs_mapping")))
+        puts("The frameworks differ; -am -cm pairs their names for APIs and modules.");
+    if (cJSON_GetArraySize(divergences) > 0)
+        print_divergences(divergences);
+    else if (!*td_string_in(result, "failure"))
+        puts(has_unread_files ? "\nNo divergence, but some tensor files could not be read."
+                              : "\nNo divergence.");
+    print_files(result);
+}

@@ -1,0 +1,260 @@
+/* An error within the `usual` tolerance passes. One that needs an excuse is a warning. */
+#include "ext/compare/verdict.h"
+
+#include "ext/compare/metrics.h"
+#include "ext/compare/traits.h"
+#include "ext/ops.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#define GROWTH 4.0        /* how much one op may enlarge the errors before it */
+#define MOST_WIDENING 8.0 /* of a type's tolerance, however the noise has grown */
+#define NOISE_DECAY 0.99  /* from one op to the next */
+#define MOST_GAIN 1e4 /* from the error of an op's inputs, as far as it shows, to its outputs' */
+#define HALF_SPACING 0x1p-24 /* between the smallest values of float16 */
+
+enum { MEMORIES = 1 << 16 };
+
+const char *const td_verdict_names[TD_VERDICTS] = {"pass", "warning", "error", "unchecked"};
+
+/* A dump does not say which output became which input, but equal statistics do. */
+typedef struct td_memory {
+    uint64_t digest;
+    double tolerance;
+    td_excuse excuse;
+} memory;
+
+/* What is known of an op and, once they are judged, of its inputs. */
+typedef struct hearing {
+    td_judge *judge;
+    const td_op_matches *call;
+    const td_op *op;
+    td_op_class class;
+    td_precision precision; /* the coarsest of its own tensors */
+    double input_error;     /* the largest; infinite if it has inputs that we do not see */
+    double excused_error;   /* the largest that needed an excuse */
+    double largest_norm, largest_count; /* of one of its tensors */
+    bool has_unwritten_input;
+} hearing;
+
+int td_judge_begin(td_judge *judge, bool is_new_step) {
+    if (is_new_step) judge->of_earlier_steps = judge->of_all_steps;
+    judge->coarsest = judge->of_earlier_steps; /* their rounding is in the weights */
+    judge->noise = 0;
+    judge->has_diverged = false;
+    free(judge->memories);
+    judge->memories = calloc(MEMORIES, sizeof *judge->memories);
+    return judge->memories ? SQLITE_OK : SQLITE_NOMEM;
+}
+
+void td_judge_free(td_judge *judge) {
+    free(judge->memories);
+}
+
+static td_precision coarser(td_precision a, td_precision b) {
+    return a > b ? a : b;
+}
+
+static td_precision precision_of(const td_match *match) {
+    if (!match->target->is_tensor)
+        return td_leaf_is_discrete(match->target) ? TD_NOT_ROUNDED : TD_DOUBLE;
+    return coarser(td_precision_of(match->target->type), td_precision_of(match->golden->type));
+}
+
+static bool differs(const td_match *match) {
+    return match->error > 0 || match->checksums_differ;
+}
+
+static uint64_t digest_of(const td_match *match) {
+    return td_mix(td_leaf_digest(match->target), td_leaf_digest(match->golden));
+}
+
+/* Stands for every buffer of this size, since one that is filled bit by bit keeps changing. */
+static uint64_t buffer_digest(const td_match *match) {
+    return td_mix((uint64_t)match->target->count, (uintptr_t)match->target->type);
+}
+
+static const memory *recall(const hearing *self, uint64_t digest) {
+    const memory *slot = &self->judge->memories[digest % MEMORIES];
+    return slot->digest == digest ? slot : NULL;
+}
+
+static void remember(hearing *self, uint64_t digest, const td_match *match) {
+    self->judge->memories[digest % MEMORIES] = (memory){digest, match->tolerance, match->excuse};
+}
+
+static bool is_users(const hearing *self) {
+    return self->judge->tolerances->is_set[coarser(self->precision, self->judge->coarsest)];
+}
+
+/* For a value of type `own` that was made from inputs with `input_error`. */
+static double usual_tolerance(const hearing *self, td_precision own, double input_error) {
+    const td_judge *judge = self->judge;
+    double upstream = judge->tolerances->of[coarser(own, judge->coarsest)];
+    if (!is_users(self))
+        upstream = fmin(fmax(upstream, GROWTH * judge->noise), MOST_WIDENING * upstream);
+    return fmax(judge->tolerances->of[own], fmin(upstream, MOST_GAIN * input_error));
+}
+
+static void allow(td_match *match, td_excuse excuse, double tolerance) {
+    if (match->error <= match->tolerance || tolerance <= match->tolerance) return;
+    match->tolerance = tolerance;
+    match->excuse = excuse;
+}
+
+/* The norm of the terms that were added up to make `match`, if it is a sum; else 0. */
+static double norm_of_terms(const hearing *self, const td_match *match) {
+    const td_leaf *leaf = match->target;
+    bool is_gradient =
+        self->op->direction == TD_BACKWARD || self->op->direction == TD_PARAMETERS_GRAD;
+    bool is_bias_gradient =
+        is_gradient && leaf->count < self->largest_count && !td_text_has(leaf->shape, ",");
+    if (is_bias_gradient || td_op_sums(self->op)) return self->largest_norm;
+    return td_op_averages(self->op) ? self->largest_norm * sqrt(leaf->count / self->largest_count)
+                                    : 0;
+}
+
+static void seek_excuse(const hearing *self, td_match *match, double usual) {
+    double norm = td_match_norm(match);
+    allow(match, TD_INHERITED, GROWTH * self->excused_error);
+    if (td_leaf_is_discrete(match->target)) {
+        /* An index or a mask has no small errors, and narrow types make near ties common. */
+        bool is_noisy = self->input_error > 0 && self->judge->coarsest >= TD_HALF;
+        if (is_noisy) allow(match, TD_THRESHOLD, 2);
+        return;
+    }
+    /* The share of elements on the wrong side of a threshold is about the error of its input. */
+    if (td_op_has_threshold(self->op)) allow(match, TD_THRESHOLD, sqrt(usual));
+    if (norm == 0) return;
+    allow(match, TD_CANCELLATION, usual / GROWTH * norm_of_terms(self, match) / norm);
+    if (self->precision == TD_HALF)
+        allow(match, TD_UNDERFLOW, HALF_SPACING * sqrt(match->target->count) / norm);
+}
+
+static bool has_blemish(const td_match *match) {
+    const td_leaf *target = match->target, *golden = match->golden;
+    bool both_tell = target->requires_grad >= 0 && golden->requires_grad >= 0;
+    return td_match_is_unreadable(match) ||
+           (both_tell && target->requires_grad != golden->requires_grad);
+}
+
+static td_verdict verdict_on(const td_match *match) {
+    if (match->excuse == TD_UNWRITTEN) return TD_UNCHECKED;
+    if (match->excuse == TD_INCIDENTAL) return TD_WARNING;
+    if (match->checksums_differ || match->error > match->tolerance) return TD_ERROR;
+    if (match->excuse != TD_NO_EXCUSE || has_blemish(match)) return TD_WARNING;
+    return match->evidence == TD_NO_EVIDENCE ? TD_UNCHECKED : TD_PASS;
+}
+
+static bool is_broadcast_buffer(const hearing *self, const td_match *input) {
+    if (!td_op_broadcasts(self->op)) return false;
+    TD_EACH_MATCH(match, self->call)
+    if (td_is_matched(match) && td_is_result(match->target->role) &&
+        digest_of(match) == digest_of(input))
+        return false;
+    return true;
+}
+
+static bool is_unwritten_input(hearing *self, const td_match *match, const memory *seen) {
+    if (td_op_overwrites(self->op->key, match->target->name) || is_broadcast_buffer(self, match)) {
+        self->has_unwritten_input |= td_op_is_asynchronous(self->op);
+        return true;
+    }
+    bool takes_buffer =
+        self->class == TD_MOVES || (td_op_writes_part(self->op) && match == self->call->matches);
+    if (!seen && takes_buffer) seen = recall(self, buffer_digest(match));
+    bool is_unwritten = seen && seen->excuse == TD_UNWRITTEN;
+    self->has_unwritten_input |= is_unwritten && takes_buffer;
+    return is_unwritten;
+}
+
+static bool is_unwritten_output(const hearing *self, const memory *seen) {
+    if (self->class == TD_ALLOCATES || self->has_unwritten_input) return true;
+    return seen && seen->excuse == TD_UNWRITTEN && td_dump_key_is_module(self->op->key);
+}
+
+/* `usual` is its tolerance if it is of a type that is rounded. */
+static void judge_difference(hearing *self, td_match *match, double usual) {
+    const td_leaf *leaf = match->target;
+    bool is_result = td_is_result(leaf->role);
+    const memory *seen = recall(self, digest_of(match));
+    if (td_leaf_is_incidental(self->op, leaf)) {
+        match->excuse = TD_INCIDENTAL;
+    } else if (leaf->is_tensor && match->evidence != TD_BY_SHAPE &&
+               (is_result ? is_unwritten_output(self, seen)
+                          : is_unwritten_input(self, match, seen))) {
+        match->excuse = TD_UNWRITTEN;
+        match->tolerance = NAN;
+    } else if (!is_users(self)) {
+        if (seen && seen->excuse == TD_NO_EXCUSE)
+            match->tolerance = fmax(match->tolerance, seen->tolerance);
+        if (seen && seen->excuse > TD_INCIDENTAL) allow(match, seen->excuse, seen->tolerance);
+        if (is_result) seek_excuse(self, match, usual);
+    }
+    if (is_result) remember(self, digest_of(match), match);
+    if (is_result && self->class == TD_ALLOCATES) remember(self, buffer_digest(match), match);
+}
+
+static void judge_match(hearing *self, td_match *match, double usual) {
+    match->tolerance = td_leaf_is_discrete(match->target) ? 0 : usual;
+    if (differs(match)) judge_difference(self, match, usual);
+    match->verdict = verdict_on(match);
+}
+
+static void judge_input(hearing *self, td_match *match) {
+    judge_match(self, match, usual_tolerance(self, precision_of(match), INFINITY));
+    if (match->verdict == TD_UNCHECKED || match->excuse == TD_INCIDENTAL) return;
+    self->input_error = fmax(self->input_error, match->error);
+    if (match->verdict != TD_WARNING || match->excuse == TD_NO_EXCUSE) return;
+    self->excused_error =
+        fmax(self->excused_error, td_leaf_is_discrete(match->target) ? 1 : match->error);
+}
+
+static void judge_result(hearing *self, td_match *match, double usual) {
+    td_judge *judge = self->judge;
+    judge_match(self, match, usual);
+    judge->has_diverged |= match->verdict == TD_ERROR;
+    bool is_noise = match->excuse == TD_NO_EXCUSE || td_op_has_threshold(self->op);
+    if (is_noise && !judge->has_diverged) judge->noise = fmax(judge->noise, match->error);
+}
+
+static void survey(hearing *self, const td_match *match) {
+    td_judge *judge = self->judge;
+    td_precision precision = precision_of(match);
+    self->precision = coarser(self->precision, precision);
+    /* Statistics can be equal although the elements are not. */
+    if (match->evidence == TD_BY_STATISTIC || differs(match)) {
+        judge->coarsest = coarser(judge->coarsest, precision);
+        judge->of_all_steps = coarser(judge->of_all_steps, precision);
+    }
+    if (!match->target->is_tensor || precision == TD_NOT_ROUNDED) return;
+    self->largest_norm = fmax(self->largest_norm, td_match_norm(match));
+    self->largest_count = fmax(self->largest_count, match->target->count);
+}
+
+static bool has_unseen_inputs(const hearing *self) {
+    return self->op->direction != TD_FORWARD || self->class == TD_COMMUNICATES ||
+           td_dump_key_is_module(self->op->key) ||
+           td_is_result(td_match_leaf(self->call->matches)->role);
+}
+
+void td_judge_op(td_judge *judge, const td_op_matches *call) {
+    hearing self = {.judge = judge, .call = call, .op = call->op, .largest_count = 1};
+    TD_EACH_MATCH(match, call) {
+        match->verdict = TD_UNCHECKED;
+        match->tolerance = NAN;
+        if (td_is_matched(match)) survey(&self, match);
+    }
+    if (!call->op || call->count == 0) return;
+    self.class = td_op_classify(call->op->key);
+    TD_EACH_MATCH(match, call)
+    if (td_is_matched(match) && !td_is_result(match->target->role)) judge_input(&self, match);
+
+    double usual = usual_tolerance(&self, self.precision,
+                                   has_unseen_inputs(&self) ? INFINITY : self.input_error);
+    judge->noise *= NOISE_DECAY;
+    TD_EACH_MATCH(match, call)
+    if (td_is_matched(match) && td_is_result(match->target->role))
+        judge_result(&self, match, usual);
+}
