@@ -117,8 +117,8 @@ findings (severity, kind, rank, step, subject, weight, message, query) AS (
 
     UNION ALL
     SELECT iif(ratio >= 3, 'warning', 'info'), 'spike', rank, step, name, max(ratio, 1),
-           format('%s of %s jumped to %.4g, %.4g times its usual %.4g.', metric, name, value, ratio,
-                  baseline)
+           format('%s of %s jumped to %.4g, %.4g times its usual %.4g.', metric, name, value,
+                  ratio, baseline)
            || iif(echoes > 0, format(' %d more values echo it.', echoes), ''),
            format('SELECT rank, step, norm, max, min FROM trends WHERE metric = %Q'
                   || ' AND target = %Q AND micro_step = %d AND rank = %d ORDER BY step',
@@ -127,7 +127,8 @@ findings (severity, kind, rank, step, subject, weight, message, query) AS (
     USING (incident)
 
     UNION ALL
-    SELECT iif(is_serious, 'warning', 'info'), 'drift', rank, step, name, max(ratio, ifnull(1 / ratio, 9e999)),
+    SELECT iif(is_serious, 'warning', 'info'), 'drift', rank, step, name,
+           max(ratio, ifnull(1 / ratio, 9e999)),
            format('%s of %s %s from %.4g to %.4g, and stayed there.', metric, name,
                   iif(ratio > 1, 'rose', 'fell'), baseline, value)
            || iif(series > 1, format(' %d more series went the same way.', series - 1), ''),
