@@ -118,9 +118,17 @@ static void *work(void *context) {
     return NULL;
 }
 
+/* One core is the writer's, unless it would idle: a profile hands over nothing until it is read. */
+static long spare_cores(const td_jobs *jobs) {
+    long cores = sysconf(_SC_NPROCESSORS_ONLN);
+    for (size_t i = 0; i < jobs->count; i++)
+        if (td_format_is_profile(jobs->items[i].format)) return cores;
+    return cores - 1;
+}
+
 static size_t choose_workers(const td_pipeline *pipeline) {
     long wanted = pipeline->options->threads;
-    if (wanted == 0) wanted = sysconf(_SC_NPROCESSORS_ONLN) - 1; /* one core is the writer's */
+    if (wanted == 0) wanted = spare_cores(pipeline->jobs);
     if (wanted < 1) wanted = 1;
     if (wanted > MOST_WORKERS) wanted = MOST_WORKERS;
     return (size_t)wanted < pipeline->jobs->count ? (size_t)wanted : pipeline->jobs->count;

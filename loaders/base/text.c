@@ -2,28 +2,6 @@
 
 #include <stdint.h>
 
-bool td_text_starts_with(td_text text, const char *prefix) {
-    size_t size = strlen(prefix);
-    return text.size >= size && td_text_is((td_text){text.data, size}, prefix);
-}
-
-bool td_text_ends_with(td_text text, const char *suffix) {
-    size_t size = strlen(suffix);
-    return text.size >= size && td_text_is((td_text){td_text_end(text) - size, size}, suffix);
-}
-
-bool td_text_cut_prefix(td_text *text, const char *affix) {
-    if (!td_text_starts_with(*text, affix)) return false;
-    *text = td_text_between(text->data + strlen(affix), td_text_end(*text));
-    return true;
-}
-
-bool td_text_cut_suffix(td_text *text, const char *affix) {
-    if (!td_text_ends_with(*text, affix)) return false;
-    text->size -= strlen(affix);
-    return true;
-}
-
 static int lower(char c) {
     return c >= 'A' && c <= 'Z' ? c - 'A' + 'a' : c;
 }

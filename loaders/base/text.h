@@ -41,12 +41,29 @@ static inline bool td_is_digit(char c) {
     return c >= '0' && c <= '9';
 }
 
-/* Each removes `affix` from its end of `text` and says whether it was there. */
-bool td_text_cut_prefix(td_text *text, const char *affix);
-bool td_text_cut_suffix(td_text *text, const char *affix);
+static inline bool td_text_starts_with(td_text text, const char *prefix) {
+    size_t size = strlen(prefix);
+    return text.size >= size && td_text_is((td_text){text.data, size}, prefix);
+}
 
-bool td_text_starts_with(td_text text, const char *prefix);
-bool td_text_ends_with(td_text text, const char *suffix);
+static inline bool td_text_ends_with(td_text text, const char *suffix) {
+    size_t size = strlen(suffix);
+    return text.size >= size && td_text_is((td_text){td_text_end(text) - size, size}, suffix);
+}
+
+/* Each removes `affix` from its end of `text` and says whether it was there. */
+static inline bool td_text_cut_prefix(td_text *text, const char *affix) {
+    if (!td_text_starts_with(*text, affix)) return false;
+    *text = td_text_between(text->data + strlen(affix), td_text_end(*text));
+    return true;
+}
+
+static inline bool td_text_cut_suffix(td_text *text, const char *affix) {
+    if (!td_text_ends_with(*text, affix)) return false;
+    text->size -= strlen(affix);
+    return true;
+}
+
 bool td_text_is_nocase(td_text text, const char *string);        /* ASCII, whatever the locale */
 bool td_text_is_among(td_text text, const char *const *choices); /* NULL after the last */
 bool td_text_is_digits(td_text text);                            /* one or more, ASCII */

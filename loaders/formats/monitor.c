@@ -13,7 +13,8 @@ typedef struct monitor {
     td_monitor_header header;
     bool is_v2;
     td_text metric; /* v1's */
-    td_buffer name, shape, extra;
+    td_buffer name, extra;
+    td_buffer shape_cell, shape; /* the latest, as written and as JSON */
     td_renamer renamer;
 } monitor;
 
@@ -81,6 +82,18 @@ static int read_place(monitor *file, td_row *row) {
     return rc;
 }
 
+static int read_shape(monitor *file, td_text *shape) {
+    td_text written = cell(file, file->header.shape);
+    if (file->shape_cell.size > 0 && td_text_equal(written, td_buffer_text(&file->shape_cell))) {
+        *shape = td_buffer_text(&file->shape);
+        return SQLITE_OK;
+    }
+    int rc = td_cell_shape(&file->table, file->header.shape, &file->shape, shape);
+    file->shape_cell.size = 0;
+    if (shape->data) td_buffer_add(&file->shape_cell, written);
+    return rc == SQLITE_OK ? td_buffer_status(&file->shape_cell) : rc;
+}
+
 static int read_description(monitor *file, td_row *row) {
     const td_monitor_header *header = &file->header;
     td_text dtype = cell(file, header->dtype);
@@ -91,7 +104,7 @@ static int read_description(monitor *file, td_row *row) {
         td_cell_copy(&file->table, header->unknown[i], &file->extra);
     row->extra = td_json_end_object(&file->extra);
     if (file->extra.failed) return SQLITE_NOMEM;
-    return td_cell_shape(&file->table, header->shape, &file->shape, &row->form.shape);
+    return read_shape(file, &row->form.shape);
 }
 
 static int read_names(monitor *file, td_text suffix, td_row *row) {
@@ -186,6 +199,7 @@ static int load(td_task *task) {
     if (rc == SQLITE_OK) rc = td_cells_each_row(task, &file.table, read_line, &file);
 
     td_buffer_free(&file.name);
+    td_buffer_free(&file.shape_cell);
     td_buffer_free(&file.shape);
     td_buffer_free(&file.extra);
     td_renamer_free(&file.renamer);

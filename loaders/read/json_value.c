@@ -191,14 +191,6 @@ void td_json_parser_free(td_json_parser *parser) {
     *parser = (td_json_parser){0};
 }
 
-const td_json_value *td_json_member(const td_json_value *object, const char *key) {
-    if (!td_json_is(object, TD_JSON_OBJECT)) return NULL;
-    td_text wanted = td_text_of(key);
-    TD_JSON_EACH (member, object)
-        if (td_text_equal(member->key, wanted)) return member;
-    return NULL;
-}
-
 int64_t td_json_int(const td_json_value *value) {
     int64_t number;
     return td_parse_scaled(td_json_text(value), 0, &number) ? number : TD_NO_INT;

@@ -25,9 +25,6 @@ typedef struct td_json_value {
     for (const td_json_value *(child) = (parent) + 1; (child) < (parent) + (parent)->span;         \
          (child) += (child)->span)
 
-/* The member of an object, or NULL. `object` may be NULL, or no object. */
-const td_json_value *td_json_member(const td_json_value *object, const char *key);
-
 /* The text of a string or a number; TD_NO_TEXT for anything else, NULL included. */
 static inline td_text td_json_text(const td_json_value *value) {
     bool has_text = value && (value->type == TD_JSON_STRING || value->type == TD_JSON_NUMBER);
@@ -42,6 +39,15 @@ int64_t td_json_truth(const td_json_value *value);
 
 static inline bool td_json_is(const td_json_value *value, td_json_type type) {
     return value && value->type == type;
+}
+
+/* The member of an object, or NULL. `object` may be NULL, or no object. */
+static inline const td_json_value *td_json_member(const td_json_value *object, const char *key) {
+    if (!td_json_is(object, TD_JSON_OBJECT)) return NULL;
+    td_text wanted = td_text_of(key);
+    TD_JSON_EACH (member, object)
+        if (td_text_equal(member->key, wanted)) return member;
+    return NULL;
 }
 
 /* It starts out zeroed. */

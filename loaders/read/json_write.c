@@ -1,5 +1,7 @@
 #include "loaders/read/json_write.h"
 
+#include "loaders/read/scan.h"
+
 static void write_escape(td_buffer *out, unsigned char c) {
     static const char hex[] = "0123456789abcdef";
     static const char meanings[] = "\"\\\b\f\n\r\t";
@@ -15,9 +17,17 @@ static void write_escape(td_buffer *out, unsigned char c) {
     }
 }
 
+/* So many bytes at the start of `text` are sure to need no escape. */
+static size_t plain_prefix(td_text text) {
+    size_t size = 0;
+    while (size + TD_SCAN_BLOCK <= text.size && !td_scan_marks(text.data + size, '"', '\\'))
+        size += TD_SCAN_BLOCK;
+    return size;
+}
+
 static void write_characters(td_buffer *out, td_text text) {
     size_t written = 0;
-    for (size_t i = 0; i < text.size; i++) {
+    for (size_t i = plain_prefix(text); i < text.size; i++) {
         unsigned char c = (unsigned char)text.data[i];
         if (c >= ' ' && c != '"' && c != '\\') continue;
         td_buffer_add_bytes(out, text.data + written, i - written);
@@ -67,6 +77,7 @@ td_text td_json_end_object(td_buffer *out) {
 }
 
 static td_text standard_spelling(td_text scalar) {
+    if (td_is_digit(scalar.data[0])) return scalar;
     if (td_text_is(scalar, "NaN")) return td_text_of("\"NaN\"");
     if (td_text_is(scalar, "Infinity")) return td_text_of("9e999");
     if (td_text_is(scalar, "-Infinity")) return td_text_of("-9e999");

@@ -5,15 +5,16 @@ enum { BATCH_BYTES = 2 << 20, VOCABULARY_BYTES = 12 << 20, RECORDS_PER_WEIGHING 
 static int ship(td_task *task) {
     td_batch *batch = task->batch;
     task->batch = NULL;
+    if (td_vocabulary_bytes(*task->vocabulary) > VOCABULARY_BYTES) {
+        td_vocabulary_release(*task->vocabulary);
+        *task->vocabulary = NULL;
+    }
     return task->ship(task->receiver, batch);
 }
 
 static int begin_batch(td_task *task) {
     td_vocabulary **vocabulary = task->vocabulary;
-    if (!*vocabulary || td_vocabulary_bytes(*vocabulary) > VOCABULARY_BYTES) {
-        td_vocabulary_release(*vocabulary);
-        *vocabulary = td_vocabulary_new();
-    }
+    if (!*vocabulary) *vocabulary = td_vocabulary_new();
     task->batch = *vocabulary ? td_batch_new_with(*vocabulary) : NULL;
     return task->batch ? SQLITE_OK : SQLITE_NOMEM;
 }
