@@ -52,6 +52,7 @@ static void add_task(td_raw *raw, collective *whole, const td_raw_task *run) {
     }
     td_raw_int_arg(raw, "stream id", run->stream);
     td_raw_int_arg(raw, "task id", run->id);
+    td_raw_int_arg(raw, "batch id", run->batch);
     td_raw_int_arg(raw, "context id", run->context);
     td_raw_text_arg(raw, "task type", event.name);
     td_raw_int_arg(raw, "model id", (int64_t)run->launch.model);

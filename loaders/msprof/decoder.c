@@ -14,11 +14,19 @@ bool td_raw_is_running(td_raw *raw) {
     return raw->rc == SQLITE_OK;
 }
 
+/* Notes on disk are ordered by their bytes. Big-endian keeps neighbours on one page there. */
+static td_raw_note in_disk_order(td_raw_note key) {
+    return (td_raw_note){key.topic, __builtin_bswap64(key.a), __builtin_bswap64(key.b),
+                         __builtin_bswap64(key.c)};
+}
+
 void td_raw_put(td_raw *raw, td_raw_note key, td_tuple value) {
+    key = in_disk_order(key);
     if (raw->rc == SQLITE_OK) raw->rc = td_spill_map_put(&raw->notes, TD_KEY(key), value);
 }
 
 bool td_raw_get(td_raw *raw, td_raw_note key, td_field *fields, size_t count) {
+    key = in_disk_order(key);
     int rc = raw->rc ? raw->rc : td_spill_map_get(&raw->notes, TD_KEY(key), fields, count);
     td_raw_check(raw, rc);
     for (size_t i = 0; rc == SQLITE_ROW && i < count; i++)

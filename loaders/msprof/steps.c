@@ -86,9 +86,16 @@ static void close_iteration(td_raw *raw, iteration *open, uint64_t end) {
     time_arg(raw, "BP End", open->backward);
     time_arg(raw, "Iteration End", end);
     add_span(raw, open, "Iteration Time", open->start, end);
-    if (open->forward && open->backward >= open->forward)
+    if (open->forward && open->backward >= open->forward) {
+        time_arg(raw, "FP Start", open->forward);
+        time_arg(raw, "BP End", open->backward);
         add_span(raw, open, "FP_BP Time", open->forward, open->backward);
-    if (open->backward) add_span(raw, open, "Iteration Refresh", open->backward, end);
+    }
+    if (open->backward) {
+        time_arg(raw, "BP End", open->backward);
+        time_arg(raw, "Iteration End", end);
+        add_span(raw, open, "Iteration Refresh", open->backward, end);
+    }
     open->is_open = open->is_model_run = false;
     open->number++;
 }
