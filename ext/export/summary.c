@@ -1,5 +1,6 @@
 /* `export summary`: the tables that describe the profiles, as CSV or JSON. */
 #include "ext/export/export.h"
+#include "ext/export/rows.h"
 #include "ext/export/summary.sql.h"
 #include "ext/export/text_file.h"
 #include "loaders/base/path.h"
@@ -29,56 +30,6 @@ typedef struct summary {
     int64_t rows; /* in the current file */
 } summary;
 
-/* A spreadsheet would run text that begins like a formula, so that gets an apostrophe. */
-static void write_csv_text(td_buffer *out, td_text text) {
-    bool is_formula = text.size > 0 && text.data[0] && strchr("=+-@\t\r", text.data[0]);
-    bool needs_quotes = is_formula || strpbrk(text.data, ",;\"\r\n");
-    if (needs_quotes) td_buffer_add_string(out, is_formula ? "\"'" : "\"");
-    while (text.data) {
-        td_buffer_add(out, td_text_take_first(&text, '"'));
-        if (text.data) td_buffer_add_string(out, "\"\"");
-    }
-    if (needs_quotes) td_buffer_add_char(out, '"');
-}
-
-static int write_csv_row(td_buffer *out, sqlite3_stmt *row) {
-    int rc = SQLITE_OK;
-    for (int column = 0; rc == SQLITE_OK && column < sqlite3_column_count(row); column++) {
-        int type = sqlite3_column_type(row, column);
-        td_text text;
-        if (column > 0) td_buffer_add_char(out, ',');
-        if (type == SQLITE_INTEGER || type == SQLITE_FLOAT)
-            rc = td_write_column(out, row, column);
-        else if ((rc = td_column_text(row, column, &text)) == SQLITE_OK && text.data)
-            write_csv_text(out, text);
-    }
-    td_buffer_add_char(out, '\n');
-    return rc;
-}
-
-static int write_csv_header(td_buffer *out, sqlite3_stmt *row) {
-    for (int column = 0; column < sqlite3_column_count(row); column++) {
-        const char *name = sqlite3_column_name(row, column);
-        if (!name) return SQLITE_NOMEM;
-        td_buffer_add_string(out, name);
-        td_buffer_add_char(out, column + 1 < sqlite3_column_count(row) ? ',' : '\n');
-    }
-    return SQLITE_OK;
-}
-
-static int write_json_row(td_buffer *out, sqlite3_stmt *row, bool is_first) {
-    int rc = SQLITE_OK;
-    td_buffer_add_string(out, is_first ? "\n{" : ",\n{");
-    for (int column = 0; rc == SQLITE_OK && column < sqlite3_column_count(row); column++) {
-        const char *name = sqlite3_column_name(row, column);
-        if (!name) return SQLITE_NOMEM;
-        td_json_write_key(out, td_text_of(name));
-        rc = td_write_column(out, row, column);
-    }
-    td_buffer_add_char(out, '}');
-    return rc;
-}
-
 static int write_table(summary *self, const struct table *table, td_text_file *file) {
     int64_t rows_before = self->rows;
     sqlite3_stmt *row = NULL;
@@ -86,15 +37,15 @@ static int write_table(summary *self, const struct table *table, td_text_file *f
     if (rc == SQLITE_OK && !table->has_step && self->step_list.size > 0)
         rc = td_db_check(self->db, td_db_bind(row, 1, td_txt(td_buffer_text(&self->step_list))));
     if (self->is_json) td_buffer_add_char(&file->text, '[');
-    if (rc == SQLITE_OK && !self->is_json) rc = write_csv_header(&file->text, row);
+    if (rc == SQLITE_OK && !self->is_json) rc = td_write_csv_header(&file->text, row);
     while (rc == SQLITE_OK && (rc = td_db_next(self->db, row)) == SQLITE_ROW) {
         rc = td_text_file_drain(file);
         if (rc != SQLITE_OK || !td_ranges_contain(&self->ranks, td_column_int(row, 0)) ||
             (table->has_step && !td_ranges_contain(&self->steps, td_column_int(row, 1))))
             continue;
         bool is_first = self->rows++ == rows_before;
-        rc = self->is_json ? write_json_row(&file->text, row, is_first)
-                           : write_csv_row(&file->text, row);
+        rc = self->is_json ? td_write_json_row(&file->text, row, is_first, NULL)
+                           : td_write_csv_row(&file->text, row, NULL);
     }
     if (self->is_json) td_buffer_add_string(&file->text, "\n]");
     return td_done(rc);

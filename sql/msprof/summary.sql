@@ -1,0 +1,129 @@
+-- The files of `msprof export summary`. NULL is written as N/A. ?1 follows each time: a tab in CSV,
+-- which keeps a spreadsheet from rounding it.
+
+-- name: metric_columns
+-- More columns for op_summary: the hardware metrics that the kernels have, in their order.
+SELECT group_concat(format(', args ->> %Q AS "%w"', '$."' || name || '"', name), '')
+FROM (SELECT DISTINCT name FROM metrics WHERE NOT instr(name, '"') LIMIT 500)
+
+-- name: op_summary
+-- A format, for the columns of the metrics.
+WITH ops AS (
+    SELECT id, device, model, task_id, stream, name, known_core AS core, start_ns, dur_ns, shapes, dtypes,
+           context, args, iif(known_core ISNULL AND op_type = name, NULL, op_type) AS op_type
+    FROM tasks WHERE kind = 'kernel'
+    UNION ALL
+    SELECT id, device, ifnull(args ->> '$."model id"', 4294967295), NULL, NULL, name, 'COMMUNICATION',
+           start_ns, dur_ns, NULL, NULL, NULL, NULL, op_type
+    FROM chosen WHERE kind = 'comm'
+), waits AS MATERIALIZED (
+    SELECT id, start_ns - lag(start_ns + dur_ns) OVER (PARTITION BY device ORDER BY start_ns, id) AS ns
+    FROM chosen WHERE kind IN ('kernel', 'comm')
+)
+SELECT device AS "Device_id", model AS "Model ID", task_id AS "Task ID", stream AS "Stream ID",
+       name AS "Op Name", op_type AS "OP Type", args ->> '$."OP State"' AS "OP State",
+       core AS "Task Type", stamp(start_ns) || ?1 AS "Task Start Time(us)",
+       dur_ns / 1e3 AS "Task Duration(us)", max(ifnull(waits.ns, 0), 0) / 1e3 AS "Task Wait Time(us)",
+       coalesce(args ->> '$."Block Num"', args ->> '$."Block Dim"', 0) AS "Block Num",
+       ifnull(args ->> '$."Mix Block Num"', args ->> '$."Mix Block Dim"') AS "Mix Block Num",
+       args ->> '$."HF32 Eligible"' AS "HF32 Eligible",
+       '"' || shapes || '"' AS "Input Shapes", dtypes AS "Input Data Types",
+       args ->> '$."Input Formats"' AS "Input Formats",
+       '"' || trim(args ->> '$."Output Shapes"', '"') || '"' AS "Output Shapes",
+       args ->> '$."Output Data Types"' AS "Output Data Types",
+       args ->> '$."Output Formats"' AS "Output Formats",
+       nullif(context, 4294967295) AS "Context ID"%s
+FROM ops CROSS JOIN waits USING (id)
+ORDER BY device, start_ns, id
+
+-- name: op_statistic
+-- Level 0 knows no types, and so has none.
+SELECT device AS "Device_id", op_type AS "OP Type", known_core AS "Core Type", count(*) AS "Count",
+       sum(dur_ns) / 1e3 AS "Total Time(us)", min(dur_ns) / 1e3 AS "Min Time(us)",
+       round(avg(dur_ns)) / 1e3 AS "Avg Time(us)", max(dur_ns) / 1e3 AS "Max Time(us)",
+       round(1e5 * sum(dur_ns) / sum(sum(dur_ns)) OVER (PARTITION BY device)) / 1e3 AS "Ratio(%)"
+FROM tasks WHERE kind = 'kernel' AND known_core NOTNULL
+GROUP BY device, op_type, known_core
+ORDER BY device, sum(dur_ns) DESC, op_type
+
+-- name: communication_statistic
+SELECT device AS "Device_id", op_type AS "OP Type", count(*) AS "Count",
+       sum(dur_ns) / 1e3 AS "Total Time(us)", min(dur_ns) / 1e3 AS "Min Time(us)",
+       round(avg(dur_ns)) / 1e3 AS "Avg Time(us)", max(dur_ns) / 1e3 AS "Max Time(us)",
+       round(1e5 * sum(dur_ns) / sum(sum(dur_ns)) OVER (PARTITION BY device)) / 1e3 AS "Ratio(%)"
+FROM chosen WHERE kind = 'comm'
+GROUP BY device, op_type
+ORDER BY device, sum(dur_ns) DESC, op_type
+
+-- name: api_statistic
+-- msprof leaves out the calls that were recorded as two events. A timeline gives those a number for
+-- an item; in a database only the name tells.
+SELECT (SELECT iif(devices = 1, device, 'host') FROM collection) AS "Device_id", category AS "Level",
+       op_type AS "API Name", sum(dur_ns) / 1e3 AS "Time(us)", count(*) AS "Count",
+       round(mean) / 1e3 AS "Avg(us)", min(dur_ns) / 1e3 AS "Min(us)", max(dur_ns) / 1e3 AS "Max(us)",
+       round(avg((dur_ns - mean) * (dur_ns - mean)) / 1e3) / 1e3 AS "Variance"
+FROM (SELECT category, op_type, dur_ns, avg(dur_ns) OVER (PARTITION BY category, op_type) AS mean
+      FROM chosen
+      WHERE kind = 'api' AND op_type NOT IN ('ModelLoad', 'ModelExecute')
+        AND (category IS NOT 'model' OR json_type(args, '$.item_id') IS NOT 'integer'))
+GROUP BY category, op_type
+ORDER BY category, op_type
+
+-- name: task_time
+-- Only the slices name a kernel's binary; otherwise its operator stands in.
+SELECT device AS "Device_id",
+       iif(kind = 'kernel' AND NOT (SELECT is_raw FROM collection), name, args ->> '$.kernel_name')
+           AS "kernel_name",
+       task_type AS "kernel_type", stream AS "stream_id", task_id AS "task_id",
+       dur_ns / 1e3 AS "task_time(us)", stamp(start_ns) || ?1 AS "task_start(us)",
+       stamp(start_ns + dur_ns) || ?1 AS "task_stop(us)"
+FROM tasks ORDER BY device, start_ns, id
+
+-- name: step_trace
+-- All iterations, whichever were chosen.
+WITH times AS (
+    SELECT device, model, number, dur_ns, start_ns + dur_ns AS end_ns,
+           nanoseconds(ifnull(args ->> '$."FP Start"', args ->> '$."FP Start(us)"')) AS forward_ns,
+           nanoseconds(ifnull(args ->> '$."BP End"', args ->> '$."BP End(us)"')) AS backward_ns
+    FROM iterations
+)
+SELECT device AS "Device_id", number AS "Iteration ID", stamp(forward_ns) || ?1 AS "FP Start(us)",
+       stamp(backward_ns) || ?1 AS "BP End(us)", stamp(end_ns) || ?1 AS "Iteration End(us)",
+       dur_ns / 1e3 AS "Iteration Time(us)", (backward_ns - forward_ns) / 1e3 AS "FP to BP Time(us)",
+       (end_ns - backward_ns) / 1e3 AS "Iteration Refresh(us)",
+       (forward_ns - lag(end_ns) OVER (PARTITION BY device ORDER BY end_ns)) / 1e3 AS "Data Aug Bound(us)",
+       model AS "Model ID"
+FROM times ORDER BY device, end_ns
+
+-- name: msprof_tx
+-- Marks of the interface before mstx have a category, and no domain.
+SELECT iif(device_start_ns ISNULL, 'host', ifnull(args ->> '$.Device_id', device)) AS "Device_id",
+       ifnull(args ->> '$.pid', (SELECT pid FROM collection)) AS "pid",
+       replace(thread, 'Thread ', '') + 0 AS "tid",
+       ifnull(args ->> '$.Category', args ->> '$.category') + 0 AS "category",
+       args ->> '$.event_type' AS "event_type",
+       ifnull(args ->> '$.Payload_type', args ->> '$.payload_type') AS "payload_type",
+       ifnull(args ->> '$.Payload_value', args ->> '$.payload_value') AS "payload_value",
+       stamp(start_ns) || ?1 AS "Start_time(us)", stamp(start_ns + dur_ns) || ?1 AS "End_time(us)",
+       ifnull(args ->> '$.Message_type', args ->> '$.message_type') AS "message_type", name AS "message",
+       iif(ifnull(args ->> '$.Category', args ->> '$.category') ISNULL, domain, NULL) AS "domain",
+       stamp(device_start_ns) || ?1 AS "Device Start_time(us)",
+       stamp(device_start_ns + device_dur_ns) || ?1 AS "Device End_time(us)"
+FROM chosen JOIN main.mark_details USING (id) ORDER BY start_ns, id
+
+-- name: memory_record
+SELECT device AS "Device_id", component AS "Component", stamp(time_ns) || ?1 AS "Timestamp(us)",
+       allocated_bytes / 1024.0 AS "Total Allocated(KB)", reserved_bytes / 1024.0 AS "Total Reserved(KB)",
+       'NPU:' || device AS "Device"
+FROM main.memory_samples WHERE record = 'allocator' ORDER BY device, time_ns
+
+-- name: npu_module_mem
+SELECT device AS "Device_id", component AS "Component", stamp(time_ns) || ?1 AS "Timestamp(us)",
+       reserved_bytes / 1024.0 AS "Total Reserved(KB)", 'NPU:' || device AS "Device"
+FROM main.memory_samples WHERE record = 'module' ORDER BY device, component, time_ns
+
+-- name: operator_memory
+SELECT device AS "Device_id", name AS "Name", bytes / 1024.0 AS "Size(KB)",
+       stamp(start_ns) || ?1 AS "Allocation Time(us)", dur_ns / 1e3 AS "Duration(us)",
+       'NPU:' || device AS "Device"
+FROM main.allocations WHERE start_ns NOTNULL ORDER BY device, start_ns
