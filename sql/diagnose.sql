@@ -119,12 +119,15 @@ findings (severity, kind, rank, step, subject, weight, message, query) AS (
     SELECT iif(ratio >= 3, 'warning', 'info'), 'spike', rank, step, name, max(ratio, 1),
            format('%s of %s jumped to %.4g, %.4g times its usual %.4g.', metric, name, value,
                   ratio, baseline)
+           || iif(ranks > 1, format(' It did so on %d ranks.', ranks), '')
            || iif(echoes > 0, format(' %d more values echo it.', echoes), ''),
            format('SELECT rank, step, norm, max, min FROM trends WHERE metric = %Q'
                   || ' AND target = %Q AND micro_step = %d AND rank = %d ORDER BY step',
                   metric, target, micro_step, rank)
-    FROM spikes JOIN (SELECT incident, count(*) - 1 AS echoes FROM spike_echoes GROUP BY incident)
-    USING (incident)
+    FROM spikes
+    JOIN (SELECT incident, count(*) - 1 AS echoes FROM spike_echoes GROUP BY 1) USING (incident)
+    JOIN (SELECT step, metric, target_id, count(*) AS ranks FROM spike_echoes GROUP BY 1, 2, 3)
+    USING (step, metric, target_id)
 
     UNION ALL
     SELECT iif(is_serious, 'warning', 'info'), 'drift', rank, step, name,

@@ -27,7 +27,7 @@ static bool stands_out(const td_criteria *criteria, double strength, td_baseline
 int td_propose(td_anomaly_search *search, const td_series *series, size_t point, double value,
                td_baseline usual) {
     td_anomalies *found = search->found;
-    double strength = fabs(td_log_ratio(value, usual.median));
+    double strength = td_distance(value, usual);
     if (search->detector->is_robust && !stands_out(search->criteria, strength, usual))
         return SQLITE_OK;
     if (found->count == MOST_ANOMALIES) drop_weaker_half(search);

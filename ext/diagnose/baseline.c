@@ -30,15 +30,22 @@ double td_log_ratio(double value, double base) {
     return log(fmax(fmin(value / base, WIDEST_RATIO), 1 / WIDEST_RATIO));
 }
 
-/* Between values that were rounded to a few units, one unit is no change. */
-static double rounding_spread(double value) {
+double td_distance(double value, td_baseline usual) {
+    return fabs(td_log_ratio(value == 0 ? usual.resolution / 2 : value, usual.median));
+}
+
+static bool is_rounded(double value) {
     double units = value / MONITOR_RESOLUTION;
-    return units > 0.5 && fabs(units - round(units)) < 1e-9 ? 0.5 / units : 0;
+    return units > 0.5 && fabs(units - round(units)) < 1e-9;
 }
 
 td_baseline td_baseline_of(td_sample *sample) {
     td_baseline usual = {.median = median(sample->values, sample->count), .count = sample->count};
-    double least = fmax(LEAST_SPREAD, rounding_spread(sample->values[sample->count / 2]));
+    double least = LEAST_SPREAD;
+    if (is_rounded(sample->values[sample->count / 2])) {
+        usual.resolution = MONITOR_RESOLUTION;
+        least = fmax(least, usual.resolution / 2 / usual.median);
+    }
     for (size_t i = 0; i < sample->count; i++)
         sample->values[i] = fabs(td_log_ratio(sample->values[i], usual.median));
     usual.spread = fmax(least, MAD_TO_DEVIATION * median(sample->values, sample->count));

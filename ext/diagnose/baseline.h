@@ -12,7 +12,8 @@ typedef struct td_sample {
 
 typedef struct td_baseline {
     double median;
-    double spread; /* from the median absolute deviation */
+    double spread;     /* from the median absolute deviation */
+    double resolution; /* to which the values were rounded, or 0 */
     size_t count;
 } td_baseline;
 
@@ -22,6 +23,9 @@ td_baseline td_baseline_of(td_sample *sample);
 
 /* The logarithm of value / base, kept finite where one is 0, infinite or NaN. */
 double td_log_ratio(double value, double base);
+
+/* The size of the log ratio of `value` to `usual`. */
+double td_distance(double value, td_baseline usual);
 
 /* How much neighbours usually differ in the series of one metric. A handful of values can agree by
  * chance, so no spread is believed to be less than this. It starts out zeroed. */

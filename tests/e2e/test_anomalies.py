@@ -62,6 +62,13 @@ def test_outlier_is_scored_against_the_other_ranks(run):
     assert found(db, "rank_outliers", ranks="0-3") == []
 
 
+@pytest.mark.parametrize(("others", "expected"), [(1e-6, []), (0.25, [(0,)])])
+def test_zero_is_an_outlier_unless_rounding_explains_it(run, others, expected):
+    for rank in range(6):
+        write_series(run, [others if rank else 0], rank)
+    assert found(loaded(run), "rank_outliers", "rank") == expected
+
+
 def test_outliers_among_many_ranks(run):
     for rank in range(40):
         write_series(run, [{7: 50, 8: 90}.get(rank, 1 + rank / 400)], rank)

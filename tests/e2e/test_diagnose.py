@@ -68,6 +68,14 @@ def test_healthy_run_has_no_finding(diagnose, name):
     assert diagnose(REFERENCE / name) == []
 
 
+def test_spike_that_all_ranks_share_says_so(db, run):
+    for rank in range(3):
+        write_monitor(run, *(f"0,w,{n},{1 + 99 * (n == 6)}" for n in range(9)), rank=rank)
+    load(db, run)
+    ((message,),) = rows(db, "SELECT message FROM trend_diagnose()")
+    assert "jumped to 100, 100 times its usual 1. It did so on 3 ranks." in message
+
+
 def test_errors_lead_and_kinds_of_data_meet(diagnose):
     assert [row[:3] for row in diagnose(SAMPLES)][:3] == [
         ("error", "nonfinite", 2),
