@@ -1,11 +1,13 @@
 # make        builds build/trenddb.so and build/trenddb
 # make demo   loads the bundled run, prints a few queries and diagnoses it
 # make test   runs the unit, golden and end-to-end tests
+# make test-clients   runs BI tools on a database, and a browser on the report
 # make lint   runs the formatters and linters
 BUILD ?= build
 CFLAGS ?= -O2 -g
 # Debian's own Python can load SQLite extensions; many other builds cannot.
 PYTHON ?= $(firstword $(wildcard /usr/bin/python3) python3)
+PYTEST = TRENDDB_BUILD=$(BUILD) $(PYTHON) -B -m pytest -q -rs -p no:cacheprovider
 RUFF ?= ruff
 
 LANGUAGE := -std=c11 -D_XOPEN_SOURCE=700 -D_FILE_OFFSET_BITS=64 -I. -I$(BUILD)
@@ -21,12 +23,14 @@ UNIT_OBJECTS := $(call objects,tests/unit)
 ANALYSES := $(sort $(wildcard sql/*.sql))
 SQL_HEADERS := $(patsubst %,$(BUILD)/%.h,$(call files,schema sql loaders ext,*.sql)) \
     $(BUILD)/sql/catalog.h
+PAGE_HEADERS := $(patsubst %,$(BUILD)/%.h,$(wildcard $(addprefix ext/report/*.,html css js)))
+EMBEDDED := $(SQL_HEADERS) $(PAGE_HEADERS)
 C_SOURCES := $(call files,loaders ext cli tests,*.c)
 C_HEADERS := $(call files,loaders ext cli tests,*.h)
 
 .PHONY: all demo test test-unit test-golden test-e2e lint clean build-packages test-packages
 .DELETE_ON_ERROR:
-.SECONDARY: $(SQL_HEADERS)
+.SECONDARY: $(EMBEDDED)
 
 all: $(BUILD)/trenddb.so $(BUILD)/trenddb
 
@@ -40,7 +44,7 @@ $(BUILD)/trenddb: $(CLI_OBJECTS) $(CORE_OBJECTS)
 $(BUILD)/unit-tests: $(UNIT_OBJECTS) $(CORE_OBJECTS)
 	$(CC) $(ALL_CFLAGS) $(LDFLAGS) -o $@ $^ -lcunit -lsqlite3 $(LIBS)
 
-$(BUILD)/%.o: %.c | $(SQL_HEADERS) build-packages
+$(BUILD)/%.o: %.c | $(EMBEDDED) build-packages
 	@mkdir -p $(@D)
 	@echo "CC $<"
 	@$(CC) $(ALL_CFLAGS) -MMD -MP -c -o $@ $<
@@ -54,6 +58,10 @@ $(BUILD)/%.sql.h: %.sql schema/embed.awk
 $(BUILD)/sql/catalog.h: $(ANALYSES) sql/catalog.awk
 	@mkdir -p $(@D)
 	@awk -f sql/catalog.awk $(ANALYSES) >$@
+
+$(PAGE_HEADERS): $(BUILD)/%.h: % schema/embed.awk
+	@mkdir -p $(@D)
+	@awk -v whole=$(subst .,_,$(<F)) -f schema/embed.awk $< >$@
 
 build-packages:
 	@.ci/install-packages build
@@ -77,14 +85,14 @@ test-golden: $(BUILD)/trenddb.so
 	tests/golden/run $(BUILD)
 
 test-e2e: all test-packages
-	TRENDDB_BUILD=$(BUILD) $(PYTHON) -B -m pytest -q -rs -p no:cacheprovider tests/e2e
+	$(PYTEST) tests/e2e
 
 include $(wildcard tests/*/rules.mk)
 
-lint: $(SQL_HEADERS)
+lint: $(EMBEDDED)
 	clang-format --dry-run --Werror $(C_SOURCES) $(C_HEADERS)
 	printf '%s\n' $(C_SOURCES) | xargs -P "$$(nproc)" -I {} clang-tidy --quiet {} -- $(LANGUAGE)
-	shellcheck .ci/run .ci/install-packages tests/golden/run
+	shellcheck .ci/* tests/golden/run
 	$(RUFF) check tests
 	$(RUFF) format --check tests
 

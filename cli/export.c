@@ -1,6 +1,7 @@
 /* trenddb export and trenddb data2db, which both write files for other tools. */
+#include "cli/export.h"
+
 #include "cli/print.h"
-#include "cli/session.h"
 
 static const td_flag export_flags[] = {
     {"output", TD_WORD, "PATH", .help = "the file to write; for a summary, a folder too",
@@ -23,30 +24,27 @@ static const td_flag data2db_flags[] = {
     {0},
 };
 
-static void print_file(const cJSON *file) {
-    long long rows = td_number_in(file, "rows");
-    printf("Wrote %lld row%s to %s\n", rows, td_plural(rows), td_string_in(file, "path"));
+int td_write_files(td_session *session, const td_arguments *arguments, const char *sql,
+                   const char *first, const char *second) {
+    cJSON *result = NULL;
+    int status = td_session_call(session, sql, first, second, arguments->options, &result);
+    if (!result) return status;
+
+    td_print_warnings(stderr, result);
+    if (arguments->wants_json)
+        status = td_print_json(result);
+    else
+        td_print_files(result);
+    cJSON_Delete(result);
+    return status;
 }
 
 static int write_files(const td_arguments *arguments, const char *database, const char *sql,
                        const char *first, const char *second) {
     td_session session;
-    cJSON *result = NULL;
     int status = td_session_open(&session, database, database ? TD_READ : TD_NO_FILE);
-    if (status == TD_EXIT_DONE)
-        status = td_session_call(&session, sql, first, second, arguments->options, &result);
+    if (status == TD_EXIT_DONE) status = td_write_files(&session, arguments, sql, first, second);
     td_session_close(&session);
-    if (!result) return status;
-
-    td_print_warnings(stderr, result);
-    const cJSON *files = cJSON_GetObjectItemCaseSensitive(result, "files");
-    if (arguments->wants_json) {
-        status = td_print_json(result);
-    } else {
-        for (const cJSON *file = files ? files->child : NULL; file; file = file->next)
-            print_file(file);
-    }
-    cJSON_Delete(result);
     return status;
 }
 

@@ -6,6 +6,7 @@ static const struct {
     const char *name;
     td_exporter *write;
 } kinds[] = {
+    {"report", td_export_report},
     {"summary", td_export_summary},
     {"timeline", td_export_timeline},
     {"trend-db", td_export_trend_db},
@@ -38,5 +39,6 @@ int td_export(td_db *db, const char *kind, const char *path, td_text options, td
         if (strcmp(kind, kinds[i].name) == 0)
             return write_files(db, kinds[i].write, path, options, result);
     return td_fail(db->err, TD_MISUSE,
-                   "unknown kind \"%.200s\"; the kinds are summary, timeline, trend-db", kind);
+                   "unknown kind \"%.200s\"; the kinds are report, summary, timeline, trend-db",
+                   kind);
 }

@@ -1,0 +1,175 @@
+/* `report`: one HTML page that needs nothing else. sections.sql plans it, the queries of
+ * figures.sql give its rows, and its script draws them. The queries bound their rows, so it is
+ * built in memory.
+ */
+#include "ext/export/export.h"
+#include "ext/export/text_file.h"
+#include "ext/report/charts.js.h"
+#include "ext/report/figure.h"
+#include "ext/report/figures.sql.h"
+#include "ext/report/page.css.h"
+#include "ext/report/page.html.h"
+#include "ext/report/page.js.h"
+#include "ext/report/plot.js.h"
+#include "ext/report/sections.sql.h"
+#include "loaders/base/path.h"
+#include "loaders/options.h"
+
+static const td_figure figures[] = {
+    {"findings", NULL, findings_sql, "Nothing was found."},
+    {"comparison", NULL, divergences_sql, "The runs do not diverge."},
+    {"comparison", "errors", error_curve_sql, NULL},
+    {"metric", "heatMap", layer_map_sql, NULL},
+    {"metric", "heatMap", rank_map_sql, NULL},
+    {"metric", "band", trend_curve_sql, NULL},
+    {"metric", NULL, tensor_peaks_sql, NULL},
+    {"profile", "bars", step_breakdown_sql, NULL},
+    {"profile", "heatMap", time_map_sql, NULL},
+    {"profile", "bars", top_kernels_sql, NULL},
+    {"profile", "bars", top_operators_sql, NULL},
+    {"profile", "bars", top_collectives_sql, NULL},
+    {"profile", "heatMap", link_matrix_sql, NULL},
+    {"profile", "band", memory_curve_sql, NULL},
+    {"contents", NULL, metrics_sql, NULL},
+    {"contents", NULL, warnings_sql, NULL},
+};
+
+/* The columns of sections.sql that the page itself needs, and how many it has. */
+enum { KIND, TITLE, SECTION_COLUMNS = 8 };
+/* The blanks that the options give follow those of a section. */
+enum { CHOSEN = SECTION_COLUMNS, GOLDEN, COMPARISON, BLANKS };
+
+typedef struct report {
+    td_ranges ranks, steps;
+    const char *golden, *comparison, *title;
+    td_db *db;
+    td_blank blanks[BLANKS + 1];
+    td_buffer sections;
+    int64_t rows;
+} report;
+
+static void add_condition(sqlite3_str *sql, const char *column, const td_ranges *ranges) {
+    if (ranges->count == 0) return;
+    sqlite3_str_appendall(sql, sqlite3_str_length(sql) > 0 ? " AND (" : "(");
+    for (size_t i = 0; i < ranges->count; i++)
+        sqlite3_str_appendf(sql, "%s%s BETWEEN %lld AND %lld", i > 0 ? " OR " : "", column,
+                            (long long)ranges->items[i].first, (long long)ranges->items[i].last);
+    sqlite3_str_appendall(sql, ")");
+}
+
+/* The chosen ranks and steps as SQL, for sqlite3_free. */
+static char *chosen_condition(const report *self) {
+    sqlite3_str *sql = sqlite3_str_new(self->db->handle);
+    add_condition(sql, "rank", &self->ranks);
+    add_condition(sql, "step", &self->steps);
+    if (sqlite3_str_length(sql) == 0) sqlite3_str_appendall(sql, "true");
+    return sqlite3_str_finish(sql);
+}
+
+static int read_section(report *self, sqlite3_stmt *row) {
+    int rc = SQLITE_OK;
+    for (int column = 0; rc == SQLITE_OK && column < SECTION_COLUMNS; column++) {
+        td_blank *blank = &self->blanks[column];
+        blank->name = sqlite3_column_name(row, column);
+        rc = blank->name ? td_column_text(row, column, &blank->value) : SQLITE_NOMEM;
+    }
+    return rc;
+}
+
+static int write_section(report *self) {
+    td_buffer *out = &self->sections;
+    size_t start = out->size;
+    td_fill(out,
+            "<section class=\"{kind}\" data-rank-width=\"{rank_width}\" "
+            "data-step-width=\"{step_width}\"><h2>",
+            self->blanks);
+    td_html_add_text(out, self->blanks[TITLE].value);
+    td_buffer_add_string(out, "</h2>\n");
+
+    size_t without_figures = out->size;
+    int rc = SQLITE_OK;
+    for (size_t i = 0; rc == SQLITE_OK && i < TD_COUNT(figures); i++)
+        if (td_text_is(self->blanks[KIND].value, figures[i].section))
+            rc = td_figure_write(self->db, &figures[i], self->blanks, out, &self->rows);
+    if (out->size == without_figures)
+        out->size = start;
+    else
+        td_buffer_add_string(out, "</section>\n");
+    return rc == SQLITE_OK ? td_buffer_status(out) : rc;
+}
+
+static int write_sections(report *self) {
+    char *chosen = chosen_condition(self);
+    char *golden = sqlite3_mprintf("%Q", self->golden);
+    char *comparison = sqlite3_mprintf("%Q", self->comparison);
+    td_buffer plan = {0};
+    sqlite3_stmt *row = NULL;
+    self->blanks[CHOSEN] = (td_blank){"chosen", td_text_of(chosen)};
+    self->blanks[GOLDEN] = (td_blank){"golden", td_text_of(golden)};
+    self->blanks[COMPARISON] = (td_blank){"comparison", td_text_of(comparison)};
+    td_fill(&plan, report_sections_sql, &self->blanks[CHOSEN]);
+
+    int rc = chosen && golden && comparison && td_buffer_string(&plan)
+                 ? td_db_query(self->db, plan.data, TD_EMPTY_TUPLE, &row)
+                 : SQLITE_NOMEM;
+    while (rc == SQLITE_ROW) {
+        rc = read_section(self, row);
+        if (rc == SQLITE_OK) rc = write_section(self);
+        if (rc == SQLITE_OK) rc = td_db_next(self->db, row);
+    }
+    td_buffer_free(&plan);
+    sqlite3_free(comparison);
+    sqlite3_free(golden);
+    sqlite3_free(chosen);
+    return td_done(rc);
+}
+
+static void add_selection(td_buffer *out, const char *label, const td_ranges *ranges) {
+    if (ranges->count > 0) td_buffer_add_string(out, label);
+    td_ranges_write(ranges, out);
+}
+
+static int write_page(const report *self, td_buffer *out) {
+    td_text file = td_path_name(td_text_of(sqlite3_db_filename(self->db->handle, "main")), 0);
+    td_buffer title = {0};
+    td_html_add_text(&title, self->title     ? td_text_of(self->title)
+                             : file.size > 0 ? file
+                                             : td_text_of("Training run"));
+    add_selection(&title, ", ranks ", &self->ranks);
+    add_selection(&title, ", steps ", &self->steps);
+    td_fill(out, page_html,
+            (const td_blank[]){{"title", td_buffer_text(&title)},
+                               {"sections", td_buffer_text(&self->sections)},
+                               {"page.css", td_text_of(page_css)},
+                               {"plot.js", td_text_of(plot_js)},
+                               {"charts.js", td_text_of(charts_js)},
+                               {"page.js", td_text_of(page_js)},
+                               {0}});
+    int rc = td_buffer_status(&title);
+    td_buffer_free(&title);
+    return rc;
+}
+
+int td_export_report(td_db *db, const char *path, td_text options, td_buffer *files) {
+    static const td_setting settings[] = {
+        {TD_SETTING(report, ranks, td_read_ranges)},
+        {TD_SETTING(report, steps, td_read_ranges)},
+        {TD_SETTING(report, golden, td_read_string)},
+        {TD_SETTING(report, comparison, td_read_string)},
+        {TD_SETTING(report, title, td_read_string)},
+    };
+    report self = {.db = db, .comparison = "{}"};
+    td_text_file file = {0};
+    cJSON *document;
+    int rc = td_settings_read(options, settings, TD_COUNT(settings), &self, &document, db->err);
+    if (rc == SQLITE_OK) rc = td_text_file_open(&file, db, path);
+    if (rc == SQLITE_OK) rc = write_sections(&self);
+    if (rc == SQLITE_OK) rc = write_page(&self, &file.text);
+    if (rc == SQLITE_OK) rc = td_text_file_commit(&file, self.rows, files);
+    td_text_file_close(&file);
+    td_buffer_free(&self.sections);
+    td_ranges_free(&self.ranks);
+    td_ranges_free(&self.steps);
+    cJSON_Delete(document);
+    return rc;
+}

@@ -1,0 +1,45 @@
+#include "ext/report/template.h"
+
+/* Takes "name}" off the start of `rest`, if that names a blank. */
+static const td_blank *take_blank(td_text *rest, const td_blank *blanks) {
+    for (const td_blank *blank = blanks; blank->name; blank++) {
+        td_text after = *rest;
+        if (td_text_cut_prefix(&after, blank->name) && td_text_cut_prefix(&after, "}")) {
+            *rest = after;
+            return blank;
+        }
+    }
+    return NULL;
+}
+
+void td_fill(td_buffer *out, const char *pattern, const td_blank *blanks) {
+    td_text rest = td_text_of(pattern);
+    td_buffer_add(out, td_text_take_first(&rest, '{'));
+    while (rest.data) {
+        const td_blank *blank = take_blank(&rest, blanks);
+        td_buffer_add(out, blank ? blank->value : td_text_of("{"));
+        td_buffer_add(out, td_text_take_first(&rest, '{'));
+    }
+}
+
+static void add_character(td_buffer *out, char c) {
+    if (c == '<')
+        td_buffer_add_string(out, "&lt;");
+    else if (c == '>')
+        td_buffer_add_string(out, "&gt;");
+    else if (c == '&')
+        td_buffer_add_string(out, "&amp;");
+    else
+        td_buffer_add_char(out, c);
+}
+
+void td_html_add_text(td_buffer *out, td_text text) {
+    while (text.size > 0) {
+        size_t sound = td_text_utf8_prefix(text);
+        for (size_t i = 0; i < sound; i++)
+            add_character(out, text.data[i]);
+        if (sound == text.size) break;
+        td_buffer_add_string(out, "&#xfffd;");
+        text = td_text_between(text.data + sound + 1, td_text_end(text));
+    }
+}
