@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+enum { LONGEST_STRIDE = 64 << 10 };
+
 typedef struct td_sorter_run {
     td_spool_reader reader;
     const char *head; /* aligned, since the spool holds nothing but whole records */
@@ -14,11 +16,21 @@ td_sorter td_sorter_make(size_t record_size, int (*compare)(const void *, const 
                        .spool = {.budget = budget / 3, .err = err}};
 }
 
+/* Records often come in order already. */
+static void sort(const td_sorter *sorter, td_buffer *records) {
+    size_t size = sorter->record_size;
+    for (const char *at = records->data + size; at < records->data + records->size; at += size) {
+        if (sorter->compare(at - size, at) <= 0) continue;
+        qsort(records->data, records->size / size, size, sorter->compare);
+        return;
+    }
+}
+
 static int end_run(td_sorter *sorter) {
     td_buffer *records = &sorter->unsorted;
     if (records->size == 0) return SQLITE_OK;
     if (!TD_RESERVE(sorter->runs, sorter->run_capacity, sorter->run_count + 1)) return SQLITE_NOMEM;
-    qsort(records->data, records->size / sorter->record_size, sorter->record_size, sorter->compare);
+    sort(sorter, records);
     int64_t start = td_spool_size(&sorter->spool);
     sorter->runs[sorter->run_count++] =
         (run){.reader = {&sorter->spool, start, .end = start + (int64_t)records->size}};
@@ -51,7 +63,9 @@ static int start_reading(td_sorter *sorter) {
     sorter->is_reading = true;
     int rc = end_run(sorter);
     td_buffer_free(&sorter->unsorted);
+    size_t share = 2 * sorter->budget / (sorter->run_count + 1); /* of what the sorting took */
     for (size_t i = sorter->run_count; rc == SQLITE_OK && i-- > 0;) {
+        sorter->runs[i].reader.stride = share < LONGEST_STRIDE ? share + 1 : LONGEST_STRIDE;
         rc = td_spool_read(&sorter->runs[i].reader, sorter->record_size, &sorter->runs[i].head);
         if (rc != SQLITE_ROW) break;
         sift_down(sorter, i);
@@ -84,5 +98,6 @@ void td_sorter_free(td_sorter *sorter) {
     free(sorter->runs);
     td_buffer_free(&sorter->unsorted);
     td_spool_free(&sorter->spool);
-    *sorter = (td_sorter){0};
+    *sorter =
+        (td_sorter){sorter->record_size, sorter->budget, sorter->compare, .spool = sorter->spool};
 }

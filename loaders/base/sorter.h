@@ -18,6 +18,6 @@ td_sorter td_sorter_make(size_t record_size, int (*compare)(const void *, const 
 int td_sorter_add(td_sorter *sorter, const void *record);
 /* Copies out the next record: SQLITE_ROW or SQLITE_DONE. Nothing may be added afterwards. */
 int td_sorter_next(td_sorter *sorter, void *record);
-void td_sorter_free(td_sorter *sorter);
+void td_sorter_free(td_sorter *sorter); /* leaves it empty and usable */
 
 #endif

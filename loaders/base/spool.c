@@ -31,13 +31,20 @@ static int write_tail(td_spool *spool) {
     return rc;
 }
 
-int td_spool_write(td_spool *spool, td_text bytes) {
-    if (spool->tail.size + bytes.size > (spool->has_file ? CHUNK_BYTES : spool->budget)) {
+int td_spool_reserve(td_spool *spool, size_t size) {
+    td_buffer *tail = &spool->tail;
+    if (tail->size + size > (spool->has_file ? CHUNK_BYTES : spool->budget)) {
         int rc = write_tail(spool);
         if (rc != SQLITE_OK) return rc;
     }
-    td_buffer_add(&spool->tail, bytes);
-    return td_buffer_status(&spool->tail);
+    bool has_room = size <= tail->capacity - tail->size || td_buffer_reserve(tail, size);
+    return has_room ? SQLITE_OK : SQLITE_NOMEM;
+}
+
+int td_spool_write(td_spool *spool, td_text bytes) {
+    int rc = td_spool_reserve(spool, bytes.size);
+    if (rc == SQLITE_OK) td_buffer_add(&spool->tail, bytes);
+    return rc;
 }
 
 void td_spool_rewind(td_spool *spool, int64_t size) {
@@ -55,7 +62,8 @@ void td_spool_free(td_spool *spool) {
 static int fill_window(td_spool_reader *reader, size_t size) {
     const td_spool *spool = reader->spool;
     td_buffer *window = &reader->window;
-    int64_t end = reader->next + (int64_t)(size > CHUNK_BYTES ? size : CHUNK_BYTES);
+    size_t stride = reader->stride ? reader->stride : CHUNK_BYTES;
+    int64_t end = reader->next + (int64_t)(size > stride ? size : stride);
     if (end > reader->end) end = reader->end;
     window->size = 0;
     reader->window_start = reader->next;
@@ -82,7 +90,8 @@ int td_spool_read(td_spool_reader *reader, size_t size, const char **bytes) {
     if (reader->next >= spool->on_disk) {
         *bytes = spool->tail.data + (reader->next - spool->on_disk);
     } else {
-        bool is_in_window = end <= reader->window_start + (int64_t)reader->window.size;
+        bool is_in_window = reader->next >= reader->window_start &&
+                            end <= reader->window_start + (int64_t)reader->window.size;
         int rc = is_in_window ? SQLITE_OK : fill_window(reader, size);
         if (rc != SQLITE_OK) return rc;
         *bytes = reader->window.data + (reader->next - reader->window_start);

@@ -6,7 +6,8 @@
 /* Fills the derived tables for the profile that `claims` is for, and adds its rows of trend_data.
  */
 int td_derive_profile(td_writer *writer, td_claims *claims);
-/* Rebuilds the tables that span several profiles. */
-int td_derive_summaries(td_db *db);
+/* Brings the tables that span several profiles up to date with those whose events have the ids from
+ * `first_id` on. With 0 it rebuilds them. */
+int td_derive_summaries(td_db *db, int64_t first_id);
 
 #endif

@@ -1,30 +1,6 @@
 -- What is derived from the events of a profile. ?1 is its source, and ?2 and ?3 are its first and
 -- last event id. docs/profiles.md gives the formulas.
 
--- name: total_events
-INSERT INTO main.event_totals
-SELECT ?1, rank, step, type_id, count(*), sum(dur_ns), min(dur_ns), max(dur_ns),
-       max(0.0, total(1.0 * dur_ns * dur_ns) - total(dur_ns) * avg(dur_ns)), min(start_ns)
-FROM main.profile_events
-WHERE id BETWEEN ?2 AND ?3 AND dur_ns NOTNULL
-GROUP BY rank, step, type_id
-
--- name: refine_spreads
--- The subtraction above leaves too few digits for calls of over 10 ms, so those get a second pass.
-WITH long AS MATERIALIZED (
-    SELECT rank, step, type_id, 1.0 * total_ns / count AS mean
-    FROM main.event_totals JOIN main.event_types USING (type_id)
-    WHERE source_id = ?1 AND kind = 'api' AND count > 1 AND min_ns > 1e7
-), exact AS MATERIALIZED (
-    SELECT rank, step, type_id, total((dur_ns - mean) * (dur_ns - mean)) AS spread
-    FROM main.profile_events CROSS JOIN long USING (rank, step, type_id)
-    WHERE EXISTS (SELECT 1 FROM long) AND id BETWEEN ?2 AND ?3 AND dur_ns > 1e7
-    GROUP BY rank, step, type_id
-)
-UPDATE main.event_totals AS t SET spread = exact.spread
-FROM exact
-WHERE t.source_id = ?1 AND (t.rank, t.step, t.type_id) = (exact.rank, exact.step, exact.type_id)
-
 -- name: find_copy_transfers
 INSERT INTO main.comm_transfers
 SELECT d.collective_id, d.plane, d.src, ifnull(d.dst, d.src),
@@ -126,17 +102,6 @@ FROM (SELECT o.rank, o.step, o.comm_group, x.src, x.dst, x.transport, x.bytes, x
       FROM main.reported_links WHERE source_id = ?1)
 GROUP BY rank, step, comm_group, src, dst, transport
 
--- name: device_work
--- Kernels and collectives in the order of time, for the breakdown.
-SELECT e.rank, e.step, e.start_ns, e.dur_ns, t.kind = 'comm', t.name GLOB 'hcom_receive*'
-FROM (SELECT id FROM main.task_details WHERE id BETWEEN ?2 AND ?3
-      UNION ALL
-      SELECT id FROM main.comm_ops WHERE id BETWEEN ?2 AND ?3)
-CROSS JOIN main.profile_events AS e USING (id)
-CROSS JOIN main.event_types AS t USING (type_id)
-WHERE t.kind IN ('kernel', 'comm') AND e.dur_ns NOTNULL
-ORDER BY e.rank, e.step, e.start_ns
-
 -- name: add_breakdown
 -- ?4 to ?6 are the busy times of kernels, of collectives and of both; ?7 and ?8 the first start
 -- and the last end; ?9 the bubble.
@@ -194,14 +159,16 @@ WITH shown (comm_group, position, member_rank) AS (
         UNION ALL
         SELECT *, 2 FROM shown WHERE position NOTNULL
     ) GROUP BY comm_group, position
-), ends AS MATERIALIZED (
-    SELECT x.rowid AS link, s.member_rank AS src, d.member_rank AS dst,
+), known AS (
+    SELECT x.*, x.rowid AS link, s.member_rank AS src, d.member_rank AS dst,
            x.comm_group IN (SELECT comm_group FROM members WHERE position <> member_rank) AS is_subgroup
     FROM main.comm_matrix AS x
     LEFT JOIN members AS s ON s.comm_group IS x.comm_group AND s.position = x.src_position
     LEFT JOIN members AS d ON d.comm_group IS x.comm_group AND d.position = x.dst_position
+), changed AS MATERIALIZED (
+    SELECT link, ifnull(src, iif(is_subgroup, NULL, src_position)) AS new_src,
+           ifnull(dst, iif(is_subgroup, NULL, dst_position)) AS new_dst
+    FROM known WHERE new_src IS NOT src_rank OR new_dst IS NOT dst_rank
 )
-UPDATE main.comm_matrix
-SET src_rank = ifnull(src, iif(is_subgroup, NULL, src_position)),
-    dst_rank = ifnull(dst, iif(is_subgroup, NULL, dst_position))
-FROM ends WHERE link = comm_matrix.rowid;
+UPDATE main.comm_matrix SET src_rank = new_src, dst_rank = new_dst
+FROM changed WHERE link = comm_matrix.rowid;

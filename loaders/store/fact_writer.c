@@ -9,12 +9,14 @@ td_fact_writer td_fact_writer_make(td_db *db, td_targets *targets) {
         .targets = targets,
         .types = {find_type_sql, add_type_sql, .stored = 4},
         .lanes = {find_lane_sql, add_lane_sql, .stored = 5},
+        .tally = td_tally_make(db->err),
     };
 }
 
 void td_fact_writer_begin_job(td_fact_writer *writer) {
     writer->first_id = writer->last_id = writer->records = writer->events = writer->checks = 0;
     writer->given_rank = writer->rank = TD_NO_INT;
+    td_tally_free(&writer->tally);
 }
 
 /* Profiles come in the order of their paths, and each takes the lowest rank that is free. */
@@ -48,6 +50,12 @@ static int resolve(td_fact_writer *writer, td_column_kind kind, td_cell *cell) {
     return rc;
 }
 
+static td_span span_of(const td_cell *event) {
+    enum { ID = TD_FIRST_COLUMN_CELL, TYPE, LANE, START, DURATION };
+    return (td_span){event[TD_RANK_CELL].field.integer, event[TD_STEP_CELL].field.integer,
+                     event[TYPE].symbol, event[START].field.integer, event[DURATION].field.integer};
+}
+
 static void count_record(td_fact_writer *writer, int64_t rank) {
     writer->rank = writer->records++ == 0 || writer->rank == rank ? rank : TD_NO_INT;
 }
@@ -67,9 +75,11 @@ static int prepare_row(td_fact_writer *writer, td_fact_table table, td_cell *row
         td_share share = {*rank, row[TD_STEP_CELL].field.integer, metric_id, claims->source_id};
         rc = td_claims_make(claims, share, TD_KIND_PROFILE, &claim);
     }
+    td_span span = table == TD_EVENTS ? span_of(row) : (td_span){.dur = TD_NO_INT};
     for (int column = 0; rc == SQLITE_OK && layout->columns[column].name; column++)
         rc = resolve(writer, layout->columns[column].kind, &row[TD_FIRST_COLUMN_CELL + column]);
-    return rc;
+    bool is_finished = span.start != TD_NO_INT && span.dur != TD_NO_INT;
+    return rc == SQLITE_OK && is_finished ? td_tally_add(&writer->tally, &span) : rc;
 }
 
 static int claim_check(td_fact_writer *writer, td_fact_table table, const td_cell *row,
@@ -173,4 +183,5 @@ int td_fact_writer_add(td_fact_writer *writer, td_batch *batch, td_claims *claim
 void td_fact_writer_forget(td_fact_writer *writer) {
     td_dictionary_forget(&writer->types);
     td_dictionary_forget(&writer->lanes);
+    td_tally_free(&writer->tally);
 }

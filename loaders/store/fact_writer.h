@@ -3,6 +3,7 @@
 #ifndef TD_FACT_WRITER_H
 #define TD_FACT_WRITER_H
 #include "loaders/store/claims.h"
+#include "loaders/store/tally.h"
 
 typedef struct td_fact_writer {
     td_db *db;
@@ -14,6 +15,7 @@ typedef struct td_fact_writer {
     int64_t given_rank;        /* or TD_NO_INT */
     int64_t rank;              /* of its records; TD_NO_INT if it has several, or none */
     int64_t records, events, checks;
+    td_tally tally;
 } td_fact_writer;
 
 td_fact_writer td_fact_writer_make(td_db *db, td_targets *targets);

@@ -37,6 +37,7 @@ static int undo_file(td_store *store, td_claims *claims) {
 
 static int end_file(td_store *store, td_claims *claims, bool has_savepoint) {
     bool is_profile = store->writer.facts.first_id != 0;
+    if (!store->has_added_profile) store->first_new_event = store->writer.facts.first_id;
     store->has_added_profile |= is_profile;
     int rc = is_profile ? td_derive_profile(&store->writer, claims) : SQLITE_OK;
     if (rc == SQLITE_OK) rc = td_claims_record(claims);
@@ -126,8 +127,9 @@ int td_store_finish(td_store *store) {
     int rc = td_pending_flush(&store->writer.pending);
     td_writer_reset(&store->writer);
     if (rc == SQLITE_OK) rc = td_sweeper_finish(&store->sweeper);
-    if (rc == SQLITE_OK && (store->has_added_profile || store->sweeper.has_removed_profile))
-        rc = td_derive_summaries(store->db);
+    bool must_rebuild = store->sweeper.has_removed_profile;
+    if (rc == SQLITE_OK && (store->has_added_profile || must_rebuild))
+        rc = td_derive_summaries(store->db, must_rebuild ? 0 : store->first_new_event);
     return rc == SQLITE_OK ? td_overview_update(store->db) : rc;
 }
 

@@ -12,6 +12,7 @@ typedef struct td_store {
     td_writer writer;
     const td_job *previous;
     bool has_added_profile;
+    int64_t first_new_event; /* of those profiles; 0 if it is not known */
 } td_store;
 
 /* The store must not move afterwards. */
