@@ -54,24 +54,36 @@ static bool is_communication(const td_process *process) {
     return td_text_is(process->name, "HCCL") || td_text_is(process->name, "Communication");
 }
 
-bool td_is_group_lane(const td_lane *lane) {
-    return is_communication(lane->process) && td_text_has(lane->name, "Communication");
-}
-
-static bool is_step_trace(const td_lane *lane) {
-    return td_text_is(lane->process->name, "Step Trace") ||
-           td_text_starts_with(lane->name, "Step Trace");
-}
-
-static int64_t kind_of(const td_event *event, const td_lane *lane) {
+static td_lane_role role_of(const td_lane *lane) {
     td_text process = lane->process->name;
-    if (td_text_is(process, "Overlap Analysis")) return TD_DERIVED;
-    if (is_step_trace(lane)) return TD_DERIVED;
+    if (td_text_is(process, "Step Trace") || td_text_starts_with(lane->name, "Step Trace"))
+        return TD_STEP_LANE;
+    if (td_text_is(process, "Overlap Analysis")) return TD_OVERLAP_LANE;
     if (is_communication(lane->process))
-        return td_text_starts_with(lane->name, "Plane") ? TD_COMM_TASK : TD_COMM;
-    if (event->core.data || td_text_is(process, "Ascend Hardware"))
-        return kind_of_device_task(event);
-    return td_text_is(process, "CANN") ? TD_API : kind_of_category(event);
+        return td_text_starts_with(lane->name, "Plane") ? TD_PLANE_LANE : TD_COMM_LANE;
+    if (td_text_is(process, "Ascend Hardware")) return TD_HARDWARE_LANE;
+    return td_text_is(process, "CANN") ? TD_CANN_LANE : TD_PLAIN_LANE;
+}
+
+void td_classify_lanes(td_lanes *lanes) {
+    for (td_lane *lane = td_map_first(&lanes->threads); lane; lane = td_map_next(lane)) {
+        if (!lane->process) continue; /* it was one too many */
+        lane->role = role_of(lane);
+        lane->is_group =
+            is_communication(lane->process) && td_text_has(lane->name, "Communication");
+        lane->device = lane->process->device;
+        read_number_after(lane->process->label, "NPU ", &lane->device);
+        lane->plane = TD_NO_INT;
+        read_number_after(lane->name, "Plane ", &lane->plane);
+    }
+}
+
+static int64_t kind_of(const td_event *event, td_lane_role role) {
+    if (role == TD_OVERLAP_LANE || role == TD_STEP_LANE) return TD_DERIVED;
+    if (role == TD_PLANE_LANE) return TD_COMM_TASK;
+    if (role == TD_COMM_LANE) return TD_COMM;
+    if (role == TD_HARDWARE_LANE || event->core.data) return kind_of_device_task(event);
+    return role == TD_CANN_LANE ? TD_API : kind_of_category(event);
 }
 
 /* "hcom_allReduce__586_0_1" is of the type "hcom_allReduce_". */
@@ -83,7 +95,7 @@ static td_text collective_type(td_text name) {
 
 static void find_step_span(td_event *event, const td_lane *lane) {
     bool is_host = event->kind == TD_OP || (event->kind == TD_MARK && !event->domain.data);
-    bool is_device = event->kind == TD_DERIVED && is_step_trace(lane);
+    bool is_device = event->kind == TD_DERIVED && lane->role == TD_STEP_LANE;
     if ((is_host && read_number_after(event->name, "ProfilerStep#", &event->step)) ||
         (is_device && read_number_after(event->name, "Iteration ", &event->step)))
         event->kind = TD_STEP;
@@ -91,13 +103,11 @@ static void find_step_span(td_event *event, const td_lane *lane) {
 
 void td_classify(td_event *event, const td_lane *lane) {
     if (event->rank != TD_NO_INT) return; /* it has been through this before its export */
-    if (event->kind == TD_UNCLASSIFIED) event->kind = kind_of(event, lane);
+    if (event->kind == TD_UNCLASSIFIED) event->kind = kind_of(event, lane->role);
     find_step_span(event, lane);
 
-    if (event->device == TD_NO_INT &&
-        !read_number_after(lane->process->label, "NPU ", &event->device))
-        event->device = lane->process->device;
-    if (event->kind == TD_COMM_TASK) read_number_after(lane->name, "Plane ", &event->plane);
+    if (event->device == TD_NO_INT) event->device = lane->device;
+    if (event->kind == TD_COMM_TASK && lane->plane != TD_NO_INT) event->plane = lane->plane;
     if (event->kind == TD_COMM && !event->op_type.data)
         event->op_type = collective_type(event->name);
     if (event->kind == TD_API && !event->op_type.data) {
@@ -108,14 +118,14 @@ void td_classify(td_event *event, const td_lane *lane) {
 }
 
 /* msprof numbers each group's planes after the group's own thread; in 2023, before it. */
-const td_lane *td_group_lane_of(const td_lane *plane) {
+static const td_lane *nearest_group(const td_lane *plane) {
     const td_lane *nearest = NULL;
     uint64_t least_distance = UINT64_MAX;
     int64_t own = 0;
     td_parse_digits(plane->id, &own);
     for (const td_lane *lane = plane->process->lanes; lane; lane = lane->next) {
         int64_t id = 0;
-        if (!td_is_group_lane(lane)) continue;
+        if (!lane->is_group) continue;
         td_parse_digits(lane->id, &id);
         uint64_t distance = id <= own ? (uint64_t)(own - id) : (uint64_t)(id - own) + TD_INT_LIMIT;
         if (distance >= least_distance) continue;
@@ -123,4 +133,9 @@ const td_lane *td_group_lane_of(const td_lane *plane) {
         nearest = lane;
     }
     return nearest;
+}
+
+const td_lane *td_group_lane_of(td_lane *plane) {
+    if (!plane->group) plane->group = nearest_group(plane);
+    return plane->group;
 }

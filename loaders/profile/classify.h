@@ -5,12 +5,12 @@
 #include "loaders/profile/event.h"
 #include "loaders/profile/lanes.h"
 
+/* Call it when all lanes have their names, and before the others. */
+void td_classify_lanes(td_lanes *lanes);
 /* Gives a TD_UNCLASSIFIED event its kind, and any event what its lane and name imply. */
 void td_classify(td_event *event, const td_lane *lane);
 
-/* Whether a lane of Ascend's holds the collectives of a group, as opposed to their tasks. */
-bool td_is_group_lane(const td_lane *lane);
 /* The lane of the group that a plane works for, or NULL. */
-const td_lane *td_group_lane_of(const td_lane *plane);
+const td_lane *td_group_lane_of(td_lane *plane);
 
 #endif

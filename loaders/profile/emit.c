@@ -3,6 +3,8 @@
 #include "loaders/profile/group.h"
 #include "loaders/profile/links.h"
 
+#include <stdlib.h>
+
 /* A time of 0 is no time, where all the others are later than this. */
 #define AN_HOUR_NS INT64_C(3600000000000)
 
@@ -114,7 +116,7 @@ static int check_times(emitter *self, td_event *event) {
     if (event->start != TD_NO_INT && event->start >= INT64_C(1) << 62)
         return td_fail(profile->task->err, TD_DAMAGED, "the time of %.*s is beyond the year 2100",
                        TD_QUOTE(event->name));
-    if (event->dur > 0) self->total_ns += event->dur;
+    if (event->dur != TD_NO_INT) self->total_ns += llabs(event->dur);
     if (self->total_ns >= INT64_C(1) << 62)
         return td_fail(profile->task->err, TD_DAMAGED,
                        "with %.*s, its durations add up to over a century", TD_QUOTE(event->name));
@@ -170,7 +172,7 @@ int td_emit(td_profile *profile) {
     emitter self = {.profile = profile, .device = TD_NO_INT};
     int rc = td_links_build(&self.links, profile);
     profile->task->has_steps = self.links.has_steps;
-    if (rc == SQLITE_OK) rc = td_profile_replay(profile, emit_record, &self);
+    if (rc == SQLITE_OK) rc = td_profile_replay(profile, &profile->spool, emit_record, &self);
     td_links_free(&self.links);
     td_buffer_free(&self.type);
     td_buffer_free(&self.lane);

@@ -46,59 +46,11 @@ static const td_event_field fields[] = {
     TD_TEXT_FIELD("series", series),
 };
 
-td_event td_event_make(int64_t kind) {
-    td_event event;
-    for (int i = 0; i < TD_EVENT_INTS; i++)
-        event.ints[i] = TD_NO_INT;
-    memset(event.texts, 0, sizeof event.texts);
-    event.kind = kind;
-    event.from = TD_FROM_TIMELINE;
-    return event;
-}
-
 void td_event_fill(td_event *event, const td_event *other) {
     for (int i = 0; i < TD_EVENT_INTS; i++)
         if (event->ints[i] == TD_NO_INT) event->ints[i] = other->ints[i];
     for (int i = 0; i < TD_EVENT_TEXTS; i++)
         if (!event->texts[i].data) event->texts[i] = other->texts[i];
-}
-
-/* A bit for each field that it has, then its integers, then each text after its size. */
-void td_event_pack(const td_event *event, td_buffer *out) {
-    uint64_t present = 0;
-    size_t start = out->size;
-    td_buffer_add_bytes(out, &present, sizeof present);
-    for (int i = 0; i < TD_EVENT_INTS; i++) {
-        if (event->ints[i] == TD_NO_INT) continue;
-        present |= UINT64_C(1) << i;
-        td_buffer_add_bytes(out, &event->ints[i], sizeof *event->ints);
-    }
-    for (int i = 0; i < TD_EVENT_TEXTS; i++) {
-        if (!event->texts[i].data) continue;
-        present |= UINT64_C(1) << (TD_EVENT_INTS + i);
-        td_buffer_add_bytes(out, &(uint32_t){(uint32_t)event->texts[i].size}, sizeof(uint32_t));
-        td_buffer_add(out, event->texts[i]);
-    }
-    if (!out->failed) memcpy(out->data + start, &present, sizeof present);
-}
-
-void td_event_unpack(td_event *event, const char *packed) {
-    uint64_t present;
-    memcpy(&present, packed, sizeof present);
-    packed += sizeof present;
-    *event = td_event_make(TD_NO_INT);
-    for (; present; present &= present - 1) {
-        int field = __builtin_ctzll(present);
-        if (field < TD_EVENT_INTS) {
-            memcpy(&event->ints[field], packed, sizeof *event->ints);
-            packed += sizeof *event->ints;
-        } else {
-            uint32_t size;
-            memcpy(&size, packed, sizeof size);
-            event->texts[field - TD_EVENT_INTS] = (td_text){packed + sizeof size, size};
-            packed += sizeof size + size;
-        }
-    }
 }
 
 const char *td_event_kind_name(int64_t kind) {

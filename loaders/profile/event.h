@@ -73,14 +73,26 @@ typedef struct td_event {
     };
 } td_event;
 
-td_event td_event_make(int64_t kind);
+/* Leaves it without any field. Unrolled, since compilers would pick a slow string instruction. */
+static inline void td_event_clear(td_event *event) {
+#pragma GCC unroll 32
+    for (int i = 0; i < TD_EVENT_INTS; i++)
+        event->ints[i] = TD_NO_INT;
+#pragma GCC unroll 16
+    for (int i = 0; i < TD_EVENT_TEXTS; i++)
+        event->texts[i] = TD_NO_TEXT;
+}
+
+static inline td_event td_event_make(int64_t kind) {
+    td_event event;
+    td_event_clear(&event);
+    event.kind = kind;
+    event.from = TD_FROM_TIMELINE;
+    return event;
+}
+
 /* Takes from `other` each field that `event` lacks. */
 void td_event_fill(td_event *event, const td_event *other);
-
-/* Appends its packed form. */
-void td_event_pack(const td_event *event, td_buffer *out);
-/* The texts point into `packed`. */
-void td_event_unpack(td_event *event, const char *packed);
 
 const char *td_event_kind_name(int64_t kind);
 int64_t td_event_kind_find(td_text name); /* TD_NO_INT if there is none */

@@ -16,8 +16,8 @@ int td_lanes_name(td_lanes *lanes, td_text *field, td_text text) {
     return SQLITE_OK;
 }
 
-int td_lanes_find(td_lanes *lanes, int64_t device, td_text pid, td_text tid, td_lane **lane,
-                  td_error *err) {
+static int find_or_add(td_lanes *lanes, int64_t device, td_text pid, td_text tid, td_lane **lane,
+                       td_error *err) {
     td_lane *found = *lane = put(lanes, &lanes->threads,
                                  TD_TUPLE(td_int(device), td_txt(pid), td_txt(tid)), sizeof **lane);
     if (!found) return SQLITE_NOMEM;
@@ -36,6 +36,17 @@ int td_lanes_find(td_lanes *lanes, int64_t device, td_text pid, td_text tid, td_
     process->device = device;
     int rc = td_lanes_name(lanes, &process->id, pid);
     return rc == SQLITE_OK ? td_lanes_name(lanes, &found->id, tid) : rc;
+}
+
+int td_lanes_find(td_lanes *lanes, int64_t device, td_text pid, td_text tid, td_lane **lane,
+                  td_error *err) {
+    td_lane *latest = *lane = lanes->latest;
+    if (latest && td_text_equal(latest->id, tid) && td_text_equal(latest->process->id, pid) &&
+        latest->process->device == device)
+        return SQLITE_OK;
+    int rc = find_or_add(lanes, device, pid, tid, lane, err);
+    if (rc == SQLITE_OK) lanes->latest = *lane;
+    return rc;
 }
 
 void td_lanes_free(td_lanes *lanes) {

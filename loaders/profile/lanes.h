@@ -10,11 +10,28 @@ typedef struct td_process {
     struct td_lane *lanes;
 } td_process;
 
+/* What Ascend's names of a process and thread say of their spans. */
+typedef enum td_lane_role {
+    TD_PLAIN_LANE,
+    TD_OVERLAP_LANE,
+    TD_STEP_LANE,
+    TD_PLANE_LANE,
+    TD_COMM_LANE,
+    TD_HARDWARE_LANE,
+    TD_CANN_LANE,
+} td_lane_role;
+
 typedef struct td_lane {
     td_process *process;
     td_text id, name;
     int64_t number;
     struct td_lane *next; /* of the same process */
+
+    /* What td_classify_lanes makes of the names. */
+    td_lane_role role;
+    int64_t device, plane;       /* or TD_NO_INT */
+    bool is_group;               /* it holds the collectives of a group, and not their tasks */
+    const struct td_lane *group; /* the one that it works for, once that has been asked */
 } td_lane;
 
 /* It starts out zeroed. */
@@ -22,6 +39,7 @@ typedef struct td_lanes {
     td_map processes, threads;
     td_lane **by_number;
     size_t capacity;
+    td_lane *latest;
     td_buffer key;
 } td_lanes;
 

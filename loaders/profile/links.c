@@ -1,6 +1,7 @@
 #include "loaders/profile/links.h"
 
 #include "loaders/profile/classify.h"
+#include "loaders/profile/event_log.h"
 
 static td_note_key key_of(td_topic topic, int64_t number) {
     return (td_note_key){topic, number, 0, 0};
@@ -17,13 +18,19 @@ static int add_point(td_links *links, int64_t lane, const td_event *event, int64
                          &(td_stretch){lane, event->start, until, id, topic, true});
 }
 
+static int add_name(td_links *links, int64_t hash, td_text name) {
+    int64_t *recent = &links->recent_names[(size_t)hash % TD_COUNT(links->recent_names)];
+    if (*recent == hash) return SQLITE_OK;
+    *recent = hash;
+    int rc = td_spill_map_get(&links->names, TD_KEY(hash), NULL, 0);
+    if (rc != SQLITE_DONE) return rc == SQLITE_ROW ? SQLITE_OK : rc;
+    return td_spill_map_put(&links->names, TD_KEY(hash), TD_TUPLE(td_txt(name)));
+}
+
 static int add_operator(td_links *links, const td_event *op) {
     int64_t name = td_name_hash(op->name);
     int64_t end = op->dur == TD_NO_INT ? INT64_MAX : op->start + op->dur;
-    bool is_known;
-    int rc = td_notes_get(&links->notes, key_of(TD_NOTE_NAME, name), NULL, 0, &is_known);
-    if (rc == SQLITE_OK && !is_known)
-        rc = td_notes_put(&links->notes, key_of(TD_NOTE_NAME, name), TD_TUPLE(td_txt(op->name)));
+    int rc = add_name(links, name, op->name);
     if (rc != SQLITE_OK) return rc;
     return td_sorter_add(&links->stretches,
                          &(td_stretch){op->lane, op->start, end, op->index, name, false});
@@ -36,9 +43,9 @@ static int add_launch(td_links *links, const td_event *event, td_topic topic) {
 }
 
 static int add_flow(td_links *links, const td_event *flow) {
-    td_tuple link = TD_TUPLE(td_int(flow->link));
     if (td_text_is(flow->category, "MsTx"))
-        return td_notes_put(&links->notes, key_at(TD_NOTE_MARK_FLOW, flow), link);
+        return td_notes_put(&links->notes, key_at(TD_NOTE_MARK_FLOW, flow),
+                            (td_note){{flow->link}});
     bool is_from_api = flow->category.data && !td_text_is(flow->category, "async_npu");
     if (flow->kind == TD_FLOW_START)
         return add_launch(links, flow, is_from_api ? TD_NOTE_API_LAUNCH : TD_NOTE_OP_LAUNCH);
@@ -62,9 +69,9 @@ static int add_task(td_links *links, const td_event *task) {
 
 /* A task belongs to the latest collective of its group to have started, so that one has no end. */
 static int add_communication(td_links *links, const td_event *event) {
-    const td_lane *lane = links->profile->lanes.by_number[event->lane];
+    td_lane *lane = links->profile->lanes.by_number[event->lane];
     if (event->kind == TD_COMM) {
-        if (event->operation != TD_NO_INT || !td_is_group_lane(lane)) return add_task(links, event);
+        if (event->operation != TD_NO_INT || !lane->is_group) return add_task(links, event);
         return td_sorter_add(&links->stretches, &(td_stretch){event->lane, event->start, INT64_MAX,
                                                               event->index, 0, false});
     }
@@ -75,15 +82,25 @@ static int add_communication(td_links *links, const td_event *event) {
                  : SQLITE_OK;
 }
 
+/* In a trace it is a device task without a type, at the end of the mark's flow. */
+static bool may_be_mark_copy(const td_event *event) {
+    return event->kind == TD_OTHER && !event->core.data && event->stream != TD_NO_INT;
+}
+
+static bool is_source(const td_event *event) {
+    return (event->kind == TD_COMM && event->from == TD_FROM_TIMELINE) ||
+           event->kind == TD_MARK_COPY || may_be_mark_copy(event);
+}
+
 static int index_record(void *context, td_event *event) {
     td_links *links = context;
     int rc = td_twins_index(&links->twins, event);
+    if (rc == SQLITE_OK && is_source(event)) rc = td_event_write(&links->sources, event);
     links->has_steps |= event->step > TD_NO_STEP;
     if (event->from == TD_FROM_REPORT || event->kind == TD_REPORTED_LINK)
         links->prefers_reports = links->profile->is_timeline_cut;
     if (rc != SQLITE_OK || event->start == TD_NO_INT) return rc;
     if (event->start != 0 && event->start < links->earliest) links->earliest = event->start;
-    links->has_mark_copies |= event->kind == TD_MARK_COPY || td_text_is(event->category, "MsTx");
     switch (event->kind) {
     case TD_OP:
         return add_operator(links, event);
@@ -103,59 +120,59 @@ static int index_record(void *context, td_event *event) {
 }
 
 static int note_enclosure(void *context, const td_stretch *point, const td_stretch *span) {
-    td_links *links = context;
-    td_note_key key = key_of((td_topic)point->detail, point->id);
-    if (key.topic == TD_NOTE_OP_FLOW || key.topic == TD_NOTE_API_FLOW)
-        return span ? td_notes_put(&links->notes, key_of(key.topic, span->id),
-                                   TD_TUPLE(td_int(point->id)))
-                    : SQLITE_OK;
-    if (key.topic == TD_NOTE_TASK_COLLECTIVE)
-        return span ? td_notes_put(&links->notes, key, TD_TUPLE(td_int(span->id))) : SQLITE_OK;
-    return td_notes_put(&links->notes, key,
-                        TD_TUPLE(td_int(point->start), td_int(span ? span->id : TD_NO_INT),
-                                 td_int(span ? span->detail : TD_NO_INT)));
+    td_notes *notes = context;
+    td_topic topic = (td_topic)point->detail;
+    if (topic == TD_NOTE_OP_LAUNCH || topic == TD_NOTE_API_LAUNCH) {
+        td_note launch = {
+            {point->start, span ? span->id : TD_NO_INT, span ? span->detail : TD_NO_INT}};
+        return td_notes_put(notes, key_of(topic, point->id), launch);
+    }
+    if (!span) return SQLITE_OK;
+    if (topic == TD_NOTE_TASK_COLLECTIVE)
+        return td_notes_put(notes, key_of(topic, point->id), (td_note){{span->id}});
+    return td_notes_put(notes, key_of(topic, span->id), (td_note){{point->id}});
 }
 
-/* The link of the MsTx flow that starts or ends with `event`, else its own. */
-static int find_mark_link(td_links *links, const td_event *event, int64_t *link, bool *has_flow) {
-    td_field found = td_int(event->link);
-    int rc = td_notes_get(&links->notes, key_at(TD_NOTE_MARK_FLOW, event), &found, 1, has_flow);
-    *link = found.integer;
+/* Sets `*number` to the first of the note, if there is one. */
+static int find_number(td_links *links, td_note_key key, int64_t *number, bool *is_found) {
+    td_note note = {{*number}};
+    int rc = td_notes_get(&links->notes, key, &note, is_found);
+    *number = note.numbers[0];
     return rc;
 }
 
-/* In a trace it is a device task without a type, at the end of the mark's flow. */
 static int spot_mark_copy(td_links *links, td_event *event) {
     bool has_flow = false;
-    if (event->kind != TD_OTHER || event->core.data || event->stream == TD_NO_INT) return SQLITE_OK;
-    int rc = find_mark_link(links, event, &event->link, &has_flow);
+    if (!may_be_mark_copy(event)) return SQLITE_OK;
+    int rc = find_number(links, key_at(TD_NOTE_MARK_FLOW, event), &event->link, &has_flow);
     if (has_flow) event->kind = TD_MARK_COPY;
     return rc;
 }
 
+/* By the flow that starts with the mark, or else by the mark's own link. */
 static int find_mark_copy(td_links *links, td_event *mark) {
-    td_field times[2] = {td_int(mark->device_start), td_int(mark->device_dur)};
-    int64_t link;
+    td_note times = {{mark->device_start, mark->device_dur}};
+    int64_t link = mark->link;
     bool is_found;
-    int rc = find_mark_link(links, mark, &link, &is_found);
+    int rc = find_number(links, key_at(TD_NOTE_MARK_FLOW, mark), &link, &is_found);
     if (rc == SQLITE_OK)
-        rc = td_notes_get(&links->notes, key_of(TD_NOTE_MARK_COPY, link), times, 2, &is_found);
-    mark->device_start = times[0].integer;
-    mark->device_dur = times[1].integer;
+        rc = td_notes_get(&links->taken, key_of(TD_NOTE_MARK_COPY, link), &times, &is_found);
+    mark->device_start = times.numbers[0];
+    mark->device_dur = times.numbers[1];
     return rc;
 }
 
 /* By the flow that ends in the task, or else by the task's own link. */
 static int follow(td_links *links, const td_event *task, td_topic flow, td_topic launches,
-                  td_field launch[3], bool *is_found) {
-    td_field link = td_int(task->link);
-    int rc = td_notes_get(&links->notes, key_of(flow, task->index), &link, 1, is_found);
+                  td_note *launch, bool *is_found) {
+    int64_t link = task->link;
+    int rc = find_number(links, key_of(flow, task->index), &link, is_found);
     if (rc != SQLITE_OK) return rc;
-    return td_notes_get(&links->notes, key_of(launches, link.integer), launch, 3, is_found);
+    return td_notes_get(&links->notes, key_of(launches, link), launch, is_found);
 }
 
 /* The framework is the best witness: an API call may be made later, from a queue. */
-static int find_launch(td_links *links, const td_event *task, td_field launch[3], bool *is_found) {
+static int find_launch(td_links *links, const td_event *task, td_note *launch, bool *is_found) {
     int rc = follow(links, task, TD_NOTE_OP_FLOW, TD_NOTE_OP_LAUNCH, launch, is_found);
     if (rc != SQLITE_OK || *is_found) return rc;
     return follow(links, task, TD_NOTE_API_FLOW, TD_NOTE_API_LAUNCH, launch, is_found);
@@ -163,10 +180,9 @@ static int find_launch(td_links *links, const td_event *task, td_field launch[3]
 
 static int link_to_launch(td_links *links, td_event *task) {
     enum { TIME, OPERATOR, NAME };
-    td_field launch[3];
-    td_field name;
+    td_note launch;
     bool is_found = false;
-    int rc = find_launch(links, task, launch, &is_found);
+    int rc = find_launch(links, task, &launch, &is_found);
     if (rc != SQLITE_OK) return rc;
     if (!is_found) {
         /* The device runs behind the host, so its clock says little about the host's steps. */
@@ -175,30 +191,28 @@ static int link_to_launch(td_links *links, td_event *task) {
         return SQLITE_OK;
     }
     if (task->step == TD_NO_INT && links->steps.are_hosts)
-        task->step = td_steps_at(&links->steps, launch[TIME].integer);
-    task->launcher = launch[OPERATOR].integer;
-    rc = td_notes_get(&links->notes, key_of(TD_NOTE_NAME, launch[NAME].integer), &name, 1,
-                      &is_found);
-    if (rc != SQLITE_OK || !is_found) return rc;
-    links->launched_by.size = 0;
-    td_buffer_add(&links->launched_by, name.text);
-    task->launched_by = td_buffer_text(&links->launched_by);
-    return td_buffer_status(&links->launched_by);
+        task->step = td_steps_at(&links->steps, launch.numbers[TIME]);
+    task->launcher = launch.numbers[OPERATOR];
+    td_field name;
+    rc = td_spill_map_get(&links->names, TD_KEY(launch.numbers[NAME]), &name, 1);
+    if (rc != SQLITE_ROW) return td_done(rc);
+    task->launched_by = name.text;
+    return SQLITE_OK;
 }
 
 /* Afterwards `operation` is the index of the collective, if that is to be derived from its tasks.
  */
 static int link_to_collective(td_links *links, td_event *task) {
-    td_field operation = td_int(task->operation);
-    td_field collective[2] = {td_int(TD_NO_INT), td_int(task->step)};
+    int64_t operation = task->operation;
+    td_note collective = {{TD_NO_INT, task->step}};
     bool is_found;
-    int rc = td_notes_get(&links->notes, key_of(TD_NOTE_TASK_COLLECTIVE, task->index), &operation,
-                          1, &is_found);
+    int rc =
+        find_number(links, key_of(TD_NOTE_TASK_COLLECTIVE, task->index), &operation, &is_found);
     if (rc == SQLITE_OK)
-        rc = td_notes_get(&links->notes, key_of(TD_NOTE_COLLECTIVE, operation.integer), collective,
-                          2, &is_found);
-    task->operation = links->prefers_reports ? TD_NO_INT : collective[0].integer;
-    task->step = collective[1].integer;
+        rc = td_notes_get(&links->taken, key_of(TD_NOTE_COLLECTIVE, operation), &collective,
+                          &is_found);
+    task->operation = links->prefers_reports ? TD_NO_INT : collective.numbers[0];
+    task->step = collective.numbers[1];
     return rc;
 }
 
@@ -213,36 +227,41 @@ static int complete(td_links *links, td_event *event) {
 }
 
 /* Notes what other records take from this one, which may come before it. */
-static int note_ahead(void *context, td_event *event) {
+static int note_source(void *context, td_event *event) {
     td_links *links = context;
     int rc = spot_mark_copy(links, event);
     if (rc == SQLITE_OK && event->kind == TD_MARK_COPY && event->link != TD_NO_INT)
-        return td_notes_put(&links->notes, key_of(TD_NOTE_MARK_COPY, event->link),
-                            TD_TUPLE(td_int(event->start), td_int(event->dur)));
-    if (rc != SQLITE_OK || event->kind != TD_COMM || event->from != TD_FROM_TIMELINE) return rc;
+        return td_notes_put(&links->taken, key_of(TD_NOTE_MARK_COPY, event->link),
+                            (td_note){{event->start, event->dur}});
+    if (rc != SQLITE_OK || event->kind != TD_COMM || !links->has_comm_tasks) return rc;
     rc = complete(links, event);
     if (rc != SQLITE_OK) return rc;
     int64_t operation = event->operation == TD_NO_INT ? event->index : event->operation;
-    return td_notes_put(&links->notes, key_of(TD_NOTE_COLLECTIVE, operation),
-                        TD_TUPLE(td_int(event->index), td_int(event->step)));
+    return td_notes_put(&links->taken, key_of(TD_NOTE_COLLECTIVE, operation),
+                        (td_note){{event->index, event->step}});
 }
 
 int td_links_build(td_links *links, td_profile *profile) {
-    const td_task *task = profile->task;
+    size_t memory = profile->task->memory;
+    td_error *err = profile->task->err;
     *links = (td_links){
         .profile = profile,
-        .notes.map = td_spill_map_make(task->memory / 2, task->err),
-        .twins.notes = &links->notes,
-        .stretches = td_enclosure_make(task->memory / 4, task->err),
+        .notes = td_notes_make(memory / 4, err),
+        .sources = {.budget = memory / 32, .err = err},
+        .taken = td_notes_make(memory / 16, err),
+        .twins = {&links->notes, .log = {.budget = memory / 16, .err = err}},
+        .stretches = td_enclosure_make(memory / 4, err),
+        .names = td_spill_map_make(memory / 8, err),
         .earliest = INT64_MAX,
     };
-    int rc = td_profile_replay(profile, index_record, links);
+    int rc = td_profile_replay(profile, &profile->spool, index_record, links);
     td_steps_sort(&links->steps);
     if (rc == SQLITE_OK && (links->has_launches || links->has_comm_tasks))
-        rc = td_enclosure_sweep(&links->stretches, note_enclosure, links);
+        rc = td_enclosure_sweep(&links->stretches, note_enclosure, &links->notes);
     td_sorter_free(&links->stretches);
-    if (rc != SQLITE_OK || !(links->has_comm_tasks || links->has_mark_copies)) return rc;
-    return td_profile_replay(profile, note_ahead, links);
+    if (rc == SQLITE_OK) rc = td_notes_seal(&links->notes);
+    if (rc == SQLITE_OK) rc = td_profile_replay(profile, &links->sources, note_source, links);
+    return rc == SQLITE_OK ? td_notes_seal(&links->taken) : rc;
 }
 
 int td_links_resolve(td_links *links, td_event *event, bool *is_needed) {
@@ -258,6 +277,8 @@ void td_links_free(td_links *links) {
     td_sorter_free(&links->stretches);
     td_steps_free(&links->steps);
     td_twins_free(&links->twins);
-    td_spill_map_free(&links->notes.map);
-    td_buffer_free(&links->launched_by);
+    td_notes_free(&links->notes);
+    td_spool_free(&links->sources);
+    td_notes_free(&links->taken);
+    td_spill_map_free(&links->names);
 }

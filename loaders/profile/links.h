@@ -11,12 +11,15 @@
 typedef struct td_links {
     td_profile *profile;
     td_notes notes;
+    td_spool sources; /* the records that others take from, but only once they are complete */
+    td_notes taken;   /* what others take from them */
     td_twins twins;
     td_steps steps;
     td_sorter stretches;
-    td_buffer launched_by;
-    int64_t earliest; /* start, not counting 0 */
-    bool has_steps, has_launches, has_comm_tasks, has_transfers, has_mark_copies;
+    td_spill_map names;        /* of the operators, by their hashes */
+    int64_t recent_names[256]; /* some of those hashes */
+    int64_t earliest;          /* start, not counting 0 */
+    bool has_steps, has_launches, has_comm_tasks, has_transfers;
     bool prefers_reports; /* to the tasks of a cut timeline, which may be incomplete */
 } td_links;
 

@@ -1,24 +1,25 @@
-/* What the records of a profile leave for each other, under a topic and a few numbers. */
+/* What the records of a profile leave for each other, under a topic and a few numbers. All notes
+ * are put before the first is got. They are sorted in between, so that they need not fit in
+ * memory: neighbouring records then ask for neighbouring notes. */
 #ifndef TD_NOTES_H
 #define TD_NOTES_H
-#include "loaders/base/spill_map.h"
+#include "loaders/base/map.h"
+#include "loaders/base/sorter.h"
 
 typedef enum td_topic {
-    TD_NOTE_NAME,            /* hash of an operator's name: the name */
     TD_NOTE_OP_FLOW,         /* index of a task: the link of the flow from its operator */
     TD_NOTE_API_FLOW,        /* index of a task: the link of the flow from its API call */
     TD_NOTE_MARK_FLOW,       /* lane, time: the link of the mark's flow that starts or ends there */
     TD_NOTE_MARK_COPY,       /* link: the mark's start and duration on the device */
-    TD_NOTE_OP_LAUNCH,       /* link: its time, and its operator's index and name */
+    TD_NOTE_OP_LAUNCH,       /* link: its time, and its operator's index and hash of name */
     TD_NOTE_API_LAUNCH,      /* link: the same, as an API call tells it */
     TD_NOTE_TASK_COLLECTIVE, /* index of a task: the operation that it belongs to */
     TD_NOTE_COLLECTIVE,      /* operation: its collective's index and step */
     TD_NOTE_PLANE_TASK,      /* start, stream, task id: nothing */
-    TD_NOTE_TABLE_ROW,       /* start, hash of name, stream: the record */
-    TD_NOTE_TABLE_NAME,      /* start, stream, task id: the hash of its name in the table */
-    TD_NOTE_REPORT,          /* 0, hash of name, step: the record */
-    TD_NOTE_TASK_ARGS,       /* stream, task id, hash of name: the record */
-    TD_NOTE_MERGED,          /* index of a record that has been merged into another: nothing */
+    TD_NOTE_TABLE_ROW,       /* start, hash of name, stream: the place of the record */
+    TD_NOTE_TABLE_TASK,      /* start, stream, task id: the same */
+    TD_NOTE_REPORT,          /* 0, hash of name, step: the same */
+    TD_NOTE_TASK_ARGS,       /* stream, task id, hash of name: the same */
     TD_TOPICS,
 } td_topic;
 
@@ -26,14 +27,31 @@ typedef struct td_note_key {
     int64_t topic, a, b, c;
 } td_note_key;
 
+/* As the `c` of a key that is looked for, it stands for the greatest that was put. */
+#define TD_ANY INT64_MAX
+
+typedef struct td_note {
+    int64_t numbers[3];
+} td_note;
+
 typedef struct td_notes {
-    td_spill_map map;
+    td_sorter unsealed;
+    size_t count, in_block;
+    td_spool blocks;
+    td_note_key *first_keys; /* one for each block */
+    size_t block_count;
+    td_spool_reader readers[TD_TOPICS];
     bool has[TD_TOPICS]; /* which spares most profiles most look-ups */
 } td_notes;
 
-int td_notes_put(td_notes *notes, td_note_key key, td_tuple value);
-/* The fields are valid until the next call, and left as they are unless `*is_found`. */
-int td_notes_get(td_notes *notes, td_note_key key, td_field *fields, size_t count, bool *is_found);
+td_notes td_notes_make(size_t budget, td_error *err);
+/* Of the notes with one key, the last counts. */
+int td_notes_put(td_notes *notes, td_note_key key, td_note note);
+/* Ends the putting. The notes must not move afterwards. */
+int td_notes_seal(td_notes *notes);
+/* `*note` is left as it is unless `*is_found`. */
+int td_notes_get(td_notes *notes, td_note_key key, td_note *note, bool *is_found);
+void td_notes_free(td_notes *notes);
 
 static inline int64_t td_name_hash(td_text name) {
     return (int64_t)(td_hash(name) >> 1);

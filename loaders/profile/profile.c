@@ -4,19 +4,11 @@
 #include "loaders/base/path.h"
 #include "loaders/profile/classify.h"
 #include "loaders/profile/emit.h"
-
-enum { RECORDS_PER_CHECK = 4096 };
+#include "loaders/profile/event_log.h"
 
 int td_profile_add(td_profile *profile, td_event *event) {
-    uint32_t size = 0;
     event->index = profile->count++;
-    profile->packed.size = 0;
-    td_buffer_add_bytes(&profile->packed, &size, sizeof size);
-    td_event_pack(event, &profile->packed);
-    if (profile->packed.failed) return SQLITE_NOMEM;
-    size = (uint32_t)(profile->packed.size - sizeof size);
-    memcpy(profile->packed.data, &size, sizeof size);
-    return td_spool_write(&profile->spool, td_buffer_text(&profile->packed));
+    return td_event_write(&profile->spool, event);
 }
 
 int td_profile_end_span(td_profile *profile, int64_t index, int64_t end) {
@@ -44,25 +36,15 @@ static int complete(td_profile *profile, td_event *event) {
     return SQLITE_OK;
 }
 
-static int next_record(td_spool_reader *reader, td_event *event) {
-    const char *bytes = NULL;
-    uint32_t size;
-    int rc = td_spool_read(reader, sizeof size, &bytes);
-    if (rc != SQLITE_ROW) return rc;
-    memcpy(&size, bytes, sizeof size);
-    rc = td_spool_read(reader, size, &bytes);
-    if (rc == SQLITE_ROW) td_event_unpack(event, bytes);
-    return rc;
-}
-
-int td_profile_replay(td_profile *profile, int (*visit)(void *, td_event *), void *context) {
-    td_spool_reader reader = {&profile->spool, 0, .end = td_spool_size(&profile->spool)};
+int td_profile_replay(td_profile *profile, const td_spool *log, td_event_visitor *visit,
+                      void *context) {
+    td_spool_reader reader = td_spool_reader_of(log, 0);
     td_event event;
     int rc = SQLITE_OK;
-    while (rc == SQLITE_OK && (rc = next_record(&reader, &event)) == SQLITE_ROW) {
+    while (rc == SQLITE_OK && (rc = td_event_read(&reader, &event)) == SQLITE_ROW) {
         rc = complete(profile, &event);
         if (rc == SQLITE_OK) rc = visit(context, &event);
-        if (event.index % RECORDS_PER_CHECK == 0 && profile->task->meter->cancelled)
+        if (profile->task->meter->cancelled)
             rc = td_fail(profile->task->err, SQLITE_INTERRUPT, "stopped");
     }
     td_buffer_free(&reader.window);
@@ -112,12 +94,12 @@ int td_profile_load(td_task *task, td_reader_choice *choose) {
         if (read) rc = read_file(&profile, read);
     }
     task->file = TD_MAIN_FILE;
+    td_classify_lanes(&profile.lanes);
     if (rc == SQLITE_OK) rc = refuse_if_nothing_left(&profile);
     if (rc == SQLITE_OK && !td_report_has(task->reports, TD_WARN_REFUSED)) rc = td_emit(&profile);
 
     td_spill_map_free(&profile.ends);
     td_spool_free(&profile.spool);
-    td_buffer_free(&profile.packed);
     td_lanes_free(&profile.lanes);
     return rc;
 }

@@ -20,7 +20,6 @@ typedef struct td_profile {
     td_lanes lanes;
 
     td_spool spool;
-    td_buffer packed;
     int64_t count;
     td_spill_map ends; /* the index of a span that was left open, to the time of its end */
 } td_profile;
@@ -40,7 +39,10 @@ int td_profile_end_span(td_profile *profile, int64_t index, int64_t end);
 /* The number of the lane with these names, for formats that have no ids for them. */
 int td_profile_lane(td_profile *profile, td_text process, td_text thread, int64_t *lane);
 
-/* Calls `visit` for each record, in order. It may change the event. */
-int td_profile_replay(td_profile *profile, int (*visit)(void *, td_event *), void *context);
+/* It may change the event. */
+typedef int td_event_visitor(void *context, td_event *event);
+/* Calls `visit` for each record, in order, of `log`: the profile's spool, or a choice from it. */
+int td_profile_replay(td_profile *profile, const td_spool *log, td_event_visitor *visit,
+                      void *context);
 
 #endif
