@@ -70,14 +70,6 @@ static void print_divergences(const cJSON *divergences) {
         printf("And on %d more rank%s.\n", others - shown, td_plural(others - shown));
 }
 
-static void print_files(const cJSON *result) {
-    const cJSON *file = NULL;
-    cJSON_ArrayForEach (file, cJSON_GetObjectItemCaseSensitive(result, "files")) {
-        long long rows = td_number_in(file, "rows");
-        printf("Wrote %lld row%s to %s\n", rows, td_plural(rows), td_string_in(file, "path"));
-    }
-}
-
 void td_print_comparison(const cJSON *result) {
     const cJSON *divergences = cJSON_GetObjectItemCaseSensitive(result, "divergences");
     bool has_unread_files =
@@ -92,5 +84,5 @@ void td_print_comparison(const cJSON *result) {
     else if (!*td_string_in(result, "failure"))
         puts(has_unread_files ? "\nNo divergence, but some tensor files could not be read."
                               : "\nNo divergence.");
-    print_files(result);
+    td_print_files(result);
 }

@@ -214,8 +214,7 @@ int td_divergences_watch(td_divergences *all, const td_op_matches *call) {
     if (call->first_ordinal == 0) all->has_received = all->has_run_backward = false;
     if (!call->op) return note_stray(&all->missing, call->golden_op);
     if (!call->golden_op) return note_stray(&all->extra, call->op);
-    all->has_run_backward |=
-        call->op->direction == TD_BACKWARD || call->op->direction == TD_PARAMETERS_GRAD;
+    all->has_run_backward |= td_op_is_gradient(call->op);
     all->has_received |= td_op_receives(call->op);
     TD_EACH_MATCH(match, call) {
         if (!td_is_matched(match) || !td_is_result(match->target->role)) continue;

@@ -40,6 +40,10 @@ static inline bool td_is_result(td_role role) {
     return role >= TD_OUTPUT;
 }
 
+static inline bool td_op_is_gradient(const td_op *op) {
+    return op->direction == TD_BACKWARD || op->direction == TD_PARAMETERS_GRAD;
+}
+
 /* The module that an op is, or else the one that it ran in. */
 static inline td_text td_op_module(const td_op *op) {
     return td_dump_key_is_module(op->key) ? op->key : op->parent;

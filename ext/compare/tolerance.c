@@ -5,7 +5,7 @@
 const td_tolerances td_default_tolerances = {
     .of = {[TD_DOUBLE] = 1e-9,
            [TD_SINGLE] = 1e-4,
-           [TD_HALF] = 5e-3,
+           [TD_HALF] = 1e-2,
            [TD_BFLOAT] = 3e-2,
            [TD_MINIFLOAT] = 0.25},
 };

@@ -12,6 +12,8 @@
 #define MOST_WIDENING 8.0 /* of a type's tolerance, however the noise has grown */
 #define NOISE_DECAY 0.99  /* from one op to the next */
 #define MOST_GAIN 1e4 /* from the error of an op's inputs, as far as it shows, to its outputs' */
+#define REMOTE_FACTOR 2.0 /* for an op whose inputs come from afar */
+#define ANY_ERROR 2.0        /* no two finite tensors are further apart */
 #define HALF_SPACING 0x1p-24 /* between the smallest values of float16 */
 
 enum { MEMORIES = 1 << 16 };
@@ -40,9 +42,10 @@ typedef struct hearing {
 
 int td_judge_begin(td_judge *judge, bool is_new_step) {
     if (is_new_step) judge->of_earlier_steps = judge->of_all_steps;
-    judge->coarsest = judge->of_earlier_steps; /* their rounding is in the weights */
-    judge->noise = 0;
-    judge->has_diverged = false;
+    /* The rounding of earlier steps is in the weights. */
+judge->coarsest = judge->of_earlier_steps;
+judge->noise = judge->tolerances->of[judge->coarsest] / 2;
+    judge->has_diverged = judge->has_passed_threshold = false;
     free(judge->memories);
     judge->memories = calloc(MEMORIES, sizeof *judge->memories);
     return judge->memories ? SQLITE_OK : SQLITE_NOMEM;
@@ -88,6 +91,11 @@ static bool is_users(const hearing *self) {
     return self->judge->tolerances->is_set[coarser(self->precision, self->judge->coarsest)];
 }
 
+/* A backward also takes what its forward saved, and a collective what other ranks computed. */
+static bool has_remote_inputs(const hearing *self) {
+return td_op_is_gradient(self->op) || self->class == TD_COMMUNICATES;
+}
+
 /* For a value of type `own` that was made from inputs with `input_error`. */
 static double usual_tolerance(const hearing *self, td_precision own, double input_error) {
     const td_judge *judge = self->judge;
@@ -103,33 +111,39 @@ static void allow(td_match *match, td_excuse excuse, double tolerance) {
     match->excuse = excuse;
 }
 
-/* The norm of the terms that were added up to make `match`, if it is a sum; else 0. */
-static double norm_of_terms(const hearing *self, const td_match *match) {
+/* If `match` is a sum, the size against which the errors of its terms show in it; else 0. */
+static double size_of_terms(const hearing *self, const td_match *match) {
     const td_leaf *leaf = match->target;
-    bool is_gradient =
-        self->op->direction == TD_BACKWARD || self->op->direction == TD_PARAMETERS_GRAD;
+    double terms = fmax(1, self->largest_count / leaf->count);
+    /* Independent errors would add up to the norm, and errors of one sign to sqrt(terms) times it.
+     */
+    double size = self->largest_norm * sqrt(sqrt(terms));
     bool is_bias_gradient =
-        is_gradient && leaf->count < self->largest_count && !td_text_has(leaf->shape, ",");
-    if (is_bias_gradient || td_op_sums(self->op)) return self->largest_norm;
-    return td_op_averages(self->op) ? self->largest_norm * sqrt(leaf->count / self->largest_count)
-                                    : 0;
+        td_op_is_gradient(self->op) && terms > 1 && !td_text_has(leaf->shape, ",");
+    if (is_bias_gradient || td_op_sums(self->op)) return size;
+    return td_op_averages(self->op) ? size / terms : 0;
+}
+
+/* Narrow types make near ties common, and a comparison that they tip makes no small error. */
+static double threshold_tolerance(const hearing *self, const td_match *match, double usual) {
+    const td_judge *judge = self->judge;
+    bool is_narrow = judge->coarsest >= TD_HALF;
+    if (td_leaf_is_discrete(match->target))
+        return is_narrow && self->input_error > 0 ? ANY_ERROR : 0;
+    if (!has_remote_inputs(self) || !judge->has_passed_threshold) return 0;
+    /* The share of elements that change sides is about the error of what is compared. */
+    return is_narrow ? 2 * sqrt(usual) : td_op_has_threshold(self->op) ? sqrt(usual) : 0;
 }
 
 static void seek_excuse(const hearing *self, td_match *match, double usual) {
     double norm = td_match_norm(match);
-    allow(match, TD_INHERITED, GROWTH * self->excused_error);
-    if (td_leaf_is_discrete(match->target)) {
-        /* An index or a mask has no small errors, and narrow types make near ties common. */
-        bool is_noisy = self->input_error > 0 && self->judge->coarsest >= TD_HALF;
-        if (is_noisy) allow(match, TD_THRESHOLD, 2);
-        return;
+    allow(match, TD_THRESHOLD, threshold_tolerance(self, match, usual));
+    if (norm > 0 && !td_leaf_is_discrete(match->target)) {
+        allow(match, TD_CANCELLATION, usual / GROWTH * size_of_terms(self, match) / norm);
+        if (self->precision == TD_HALF)
+            allow(match, TD_UNDERFLOW, HALF_SPACING * sqrt(match->target->count) / norm);
     }
-    /* The share of elements on the wrong side of a threshold is about the error of its input. */
-    if (td_op_has_threshold(self->op)) allow(match, TD_THRESHOLD, sqrt(usual));
-    if (norm == 0) return;
-    allow(match, TD_CANCELLATION, usual / GROWTH * norm_of_terms(self, match) / norm);
-    if (self->precision == TD_HALF)
-        allow(match, TD_UNDERFLOW, HALF_SPACING * sqrt(match->target->count) / norm);
+    allow(match, TD_INHERITED, GROWTH * self->excused_error);
 }
 
 static bool has_blemish(const td_match *match) {
@@ -202,10 +216,15 @@ static void judge_match(hearing *self, td_match *match, double usual) {
     match->verdict = verdict_on(match);
 }
 
+static void note_noise(td_judge *judge, const td_match *match) {
+    if (!judge->has_diverged) judge->noise = fmax(judge->noise, match->error);
+}
+
 static void judge_input(hearing *self, td_match *match) {
     judge_match(self, match, usual_tolerance(self, precision_of(match), INFINITY));
     if (match->verdict == TD_UNCHECKED || match->excuse == TD_INCIDENTAL) return;
     self->input_error = fmax(self->input_error, match->error);
+    if (match->verdict == TD_PASS) note_noise(self->judge, match);
     if (match->verdict != TD_WARNING || match->excuse == TD_NO_EXCUSE) return;
     self->excused_error =
         fmax(self->excused_error, td_leaf_is_discrete(match->target) ? 1 : match->error);
@@ -215,8 +234,7 @@ static void judge_result(hearing *self, td_match *match, double usual) {
     td_judge *judge = self->judge;
     judge_match(self, match, usual);
     judge->has_diverged |= match->verdict == TD_ERROR;
-    bool is_noise = match->excuse == TD_NO_EXCUSE || td_op_has_threshold(self->op);
-    if (is_noise && !judge->has_diverged) judge->noise = fmax(judge->noise, match->error);
+    if (match->excuse == TD_NO_EXCUSE || td_op_has_threshold(self->op)) note_noise(judge, match);
 }
 
 static void survey(hearing *self, const td_match *match) {
@@ -234,7 +252,7 @@ static void survey(hearing *self, const td_match *match) {
 }
 
 static bool has_unseen_inputs(const hearing *self) {
-    return self->op->direction != TD_FORWARD || self->class == TD_COMMUNICATES ||
+    return has_remote_inputs(self) ||
            td_dump_key_is_module(self->op->key) ||
            td_is_result(td_match_leaf(self->call->matches)->role);
 }
@@ -253,6 +271,8 @@ void td_judge_op(td_judge *judge, const td_op_matches *call) {
 
     double usual = usual_tolerance(&self, self.precision,
                                    has_unseen_inputs(&self) ? INFINITY : self.input_error);
+    if (has_remote_inputs(&self) && !is_users(&self)) usual *= REMOTE_FACTOR;
+    judge->has_passed_threshold |= td_op_has_threshold(call->op);
     judge->noise *= NOISE_DECAY;
     TD_EACH_MATCH(match, call)
     if (td_is_matched(match) && td_is_result(match->target->role))

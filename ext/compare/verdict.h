@@ -12,7 +12,7 @@ typedef struct td_judge {
     td_precision coarsest;      /* of the types whose rounding may have reached this point */
     td_precision of_all_steps, of_earlier_steps;
     double noise; /* the size of the errors that have lately passed */
-    bool has_diverged;
+    bool has_diverged, has_passed_threshold;
 } td_judge;
 
 /* Begins a rank and step. */
