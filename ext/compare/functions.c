@@ -38,14 +38,6 @@ static void close_cursor(void *state) {
     td_db_finalize(&self->db);
 }
 
-static void return_field(sqlite3_context *context, td_field field) {
-    if (field.text.data)
-        sqlite3_result_text64(context, field.text.data, field.text.size, SQLITE_TRANSIENT,
-                              SQLITE_UTF8);
-    else if (field.integer != TD_NO_INT)
-        sqlite3_result_int64(context, field.integer);
-}
-
 static int next_match(void *state) {
     cursor *self = state;
     td_meeting meeting;
@@ -74,7 +66,7 @@ static void match_column(void *state, sqlite3_context *context, int column) {
     if (self->room.failed)
         sqlite3_result_error_nomem(context);
     else if (isnan(value.real))
-        return_field(context, value.field);
+        td_result_field(context, value.field);
     else
         sqlite3_result_double(context, value.real);
 }
@@ -127,7 +119,7 @@ static int next_divergence(void *state) {
 
 static void divergence_column(void *state, sqlite3_context *context, int column) {
     cursor *self = state;
-    return_field(context, td_divergence_column(&self->divergences.found[self->index], column));
+    td_result_field(context, td_divergence_column(&self->divergences.found[self->index], column));
 }
 
 #define COMPARES                                                                                   \

@@ -12,7 +12,7 @@
 #define MOST_WIDENING 8.0 /* of a type's tolerance, however the noise has grown */
 #define NOISE_DECAY 0.99  /* from one op to the next */
 #define MOST_GAIN 1e4 /* from the error of an op's inputs, as far as it shows, to its outputs' */
-#define REMOTE_FACTOR 2.0 /* for an op whose inputs come from afar */
+#define REMOTE_FACTOR 2.0    /* for an op whose inputs come from afar */
 #define ANY_ERROR 2.0        /* no two finite tensors are further apart */
 #define HALF_SPACING 0x1p-24 /* between the smallest values of float16 */
 
@@ -43,8 +43,8 @@ typedef struct hearing {
 int td_judge_begin(td_judge *judge, bool is_new_step) {
     if (is_new_step) judge->of_earlier_steps = judge->of_all_steps;
     /* The rounding of earlier steps is in the weights. */
-judge->coarsest = judge->of_earlier_steps;
-judge->noise = judge->tolerances->of[judge->coarsest] / 2;
+    judge->coarsest = judge->of_earlier_steps;
+    judge->noise = judge->tolerances->of[judge->coarsest] / 2;
     judge->has_diverged = judge->has_passed_threshold = false;
     free(judge->memories);
     judge->memories = calloc(MEMORIES, sizeof *judge->memories);
@@ -93,7 +93,7 @@ static bool is_users(const hearing *self) {
 
 /* A backward also takes what its forward saved, and a collective what other ranks computed. */
 static bool has_remote_inputs(const hearing *self) {
-return td_op_is_gradient(self->op) || self->class == TD_COMMUNICATES;
+    return td_op_is_gradient(self->op) || self->class == TD_COMMUNICATES;
 }
 
 /* For a value of type `own` that was made from inputs with `input_error`. */
@@ -252,8 +252,7 @@ static void survey(hearing *self, const td_match *match) {
 }
 
 static bool has_unseen_inputs(const hearing *self) {
-    return has_remote_inputs(self) ||
-           td_dump_key_is_module(self->op->key) ||
+    return has_remote_inputs(self) || td_dump_key_is_module(self->op->key) ||
            td_is_result(td_match_leaf(self->call->matches)->role);
 }
 
