@@ -1,4 +1,5 @@
 /* trenddb load */
+#include "cli/intake.h"
 #include "cli/print.h"
 #include "cli/session.h"
 
@@ -25,29 +26,6 @@ static const td_flag flags[] = {
     {0},
 };
 
-static void print_count(const cJSON *summary, const char *name) {
-    long long count = td_number_in(summary, name);
-    if (count > 0) printf(", %lld %s", count, name);
-}
-
-static int report(const td_arguments *arguments, const cJSON *summary) {
-    td_print_warnings(stderr, summary);
-    if (arguments->wants_json) return td_print_json(summary);
-    long long rows = td_number_in(summary, "rows");
-    long long files = td_number_in(summary, "loaded");
-    long long events = td_number_in(summary, "events");
-    long long checks = td_number_in(summary, "checks");
-    printf("Loaded %lld row%s", rows, td_plural(rows));
-    if (events > 0) printf(" and %lld event%s", events, td_plural(events));
-    if (checks > 0) printf(" and %lld check%s", checks, td_plural(checks));
-    printf(" from %lld file%s", files, td_plural(files));
-    print_count(summary, "unchanged");
-    print_count(summary, "refused");
-    print_count(summary, "ignored");
-    puts(".");
-    return TD_EXIT_DONE;
-}
-
 static bool has_news(const cJSON *summary) {
     return td_number_in(summary, "loaded") > 0 ||
            cJSON_GetArraySize(cJSON_GetObjectItemCaseSensitive(summary, "warnings")) > 0;
@@ -56,10 +34,12 @@ static bool has_news(const cJSON *summary) {
 /* The first pass is always reported; later ones only if they found something. */
 static int load_once(td_session *session, const td_arguments *arguments, bool is_first,
                      bool *has_refused) {
+    static const char *const counts[] = {"loaded", "unchanged", "refused", "ignored", NULL};
     cJSON *summary = NULL;
     int status = td_session_call(session, "SELECT trend_load(?1, ?3, ?4)", td_operand(arguments, 1),
                                  NULL, arguments->options, &summary);
-    if (summary && (is_first || has_news(summary))) status = report(arguments, summary);
+    if (summary && (is_first || has_news(summary)))
+        status = td_print_intake(arguments, summary, "Loaded", counts);
     *has_refused |= td_number_in(summary, "refused") > 0;
     cJSON_Delete(summary);
     return status;
@@ -73,15 +53,8 @@ static bool pause_for_more(void) {
     return !td_was_signalled();
 }
 
-static bool add_more_paths(td_arguments *arguments) {
-    cJSON *more = cJSON_AddArrayToObject(arguments->options, "more_paths");
-    while (more && td_operand(arguments, 2))
-        cJSON_AddItemToArray(more, cJSON_DetachItemFromArray(arguments->operands, 2));
-    return more != NULL;
-}
-
 static int run(td_arguments *arguments) {
-    if (!add_more_paths(arguments)) return td_out_of_memory();
+    if (!td_add_more_paths(arguments)) return td_out_of_memory();
     td_session session;
     bool has_refused = false;
     bool follows = cJSON_HasObjectItem(arguments->options, "follow");

@@ -25,7 +25,7 @@ static td_field unpacked_path(const char *path) {
     return td_txt(td_path_without_gz(td_text_of(path)));
 }
 
-static int read_ranges(td_db *db, sqlite3_stmt *row, int column, td_ranges *ranges) {
+int td_column_ranges(td_db *db, sqlite3_stmt *row, int column, td_ranges *ranges) {
     td_text text;
     int rc = td_column_text(row, column, &text);
     if (rc == SQLITE_OK && text.data) rc = td_ranges_parse(ranges, text);
@@ -45,8 +45,8 @@ static int read_history(td_sources *sources, sqlite3_stmt *row, const td_job *jo
     td_text status;
     int rc = td_column_text(row, PATH, &path);
     if (rc == SQLITE_OK) rc = td_column_text(row, STATUS, &status);
-    if (rc == SQLITE_OK) rc = read_ranges(sources->db, row, RANKS, &history->ranks);
-    if (rc == SQLITE_OK) rc = read_ranges(sources->db, row, STEPS, &history->steps);
+    if (rc == SQLITE_OK) rc = td_column_ranges(sources->db, row, RANKS, &history->ranks);
+    if (rc == SQLITE_OK) rc = td_column_ranges(sources->db, row, STEPS, &history->steps);
     if (rc != SQLITE_OK) return rc;
 
     history->source_id = td_column_int(row, ID);

@@ -27,6 +27,9 @@ typedef struct td_history {
     td_ranges ranks, steps; /* those that were taken from it */
 } td_history;
 
+/* Reads the column ranks or steps of `sources`. */
+int td_column_ranges(td_db *db, sqlite3_stmt *row, int column, td_ranges *ranges);
+
 /* Call td_history_free whatever the result. */
 int td_sources_recall(td_sources *sources, const td_job *job, int file, td_history *history);
 void td_history_free(td_history *history);

@@ -1,0 +1,220 @@
+#include "loaders/merge/copy.h"
+
+#include "loaders/base/thread.h"
+
+#include <stdlib.h>
+
+enum { BATCH_ROWS = 8192, BATCH_TEXT_BYTES = 1 << 20 };
+
+typedef struct cell {
+    int type, size;
+    union {
+        int64_t integer;
+        double real;
+        size_t offset; /* in the batch's texts */
+    };
+} cell;
+
+typedef struct column {
+    const char *name;
+    td_id_kind kind;
+    int64_t usual; /* its default; TD_NO_INT for NULL */
+} column;
+
+typedef struct layout {
+    column columns[TD_BULK_COLUMNS];
+    int width;
+    td_arena names;
+    sqlite3_stmt *query;
+} layout;
+
+typedef struct batch {
+    const layout *layout;
+    cell *cells;
+    size_t rows, capacity;
+    td_buffer texts;
+    uint64_t needed; /* a bit for each column in which some row is not as usual */
+    int rc;          /* of reading it: SQLITE_ROW if more may follow */
+} batch;
+
+static bool is_left_out(const td_copy *copy, td_text name) {
+    for (size_t i = 0; i < copy->left_out.count; i++)
+        if (td_text_is(name, copy->left_out.items[i])) return true;
+    return false;
+}
+
+static int add_column(layout *table, const td_copy *copy, sqlite3_stmt *row) {
+    td_text name;
+    int rc = td_column_text(row, 0, &name);
+    if (rc != SQLITE_OK || is_left_out(copy, name)) return rc;
+    if (table->width == TD_BULK_COLUMNS - 1) return SQLITE_TOOBIG;
+    if (!td_arena_keep(&table->names, &name)) return SQLITE_NOMEM;
+    table->columns[table->width++] =
+        (column){name.data, td_id_kind_of(name), td_column_int(row, 1)};
+    return SQLITE_OK;
+}
+
+static int find_columns(td_db *db, const td_copy *copy, layout *table) {
+    sqlite3_stmt *row = NULL;
+    int rc = td_db_query(db, "SELECT name, dflt_value FROM pragma_table_info(?1, 'main')",
+                         TD_TUPLE(td_str(copy->table)), &row);
+    while (rc == SQLITE_ROW && (rc = add_column(table, copy, row)) == SQLITE_OK)
+        rc = td_db_next(db, row);
+    return td_done(rc);
+}
+
+static int prepare_query(td_db *shard, const td_copy *copy, layout *table) {
+    sqlite3_str *sql = sqlite3_str_new(NULL);
+    for (int i = 0; i < table->width; i++) {
+        const column *each = &table->columns[i];
+        sqlite3_str_appendall(sql, i == 0 ? "SELECT " : ", ");
+        if (each->kind == TD_ID_SOURCE)
+            sqlite3_str_appendall(sql, "t.new_id");
+        else
+            sqlite3_str_appendf(sql, "r.\"%w\"%s", each->name,
+                                each->kind == TD_ID_EVENT ? " + t.shift" : "");
+    }
+    sqlite3_str_appendall(sql, " FROM ");
+    sqlite3_str_appendf(sql, copy->from, copy->table);
+    char *text = sqlite3_str_finish(sql);
+    int rc = text ? td_db_prepare(shard, text, &table->query) : SQLITE_NOMEM;
+    sqlite3_free(text);
+    return rc;
+}
+
+/* Returns whether the value is one other than `usual`. */
+static bool read_cell(sqlite3_value *value, int64_t usual, cell *out, td_buffer *texts) {
+    switch (out->type = sqlite3_value_type(value)) {
+    case SQLITE_NULL:
+        return usual != TD_NO_INT;
+    case SQLITE_INTEGER:
+        out->integer = sqlite3_value_int64(value);
+        return out->integer != usual;
+    case SQLITE_FLOAT:
+        out->real = sqlite3_value_double(value);
+        return true;
+    default: {
+        const void *bytes = sqlite3_value_blob(value);
+        out->size = sqlite3_value_bytes(value);
+        out->offset = texts->size;
+        if (bytes) td_buffer_add_bytes(texts, bytes, (size_t)out->size);
+        texts->failed |= !bytes && out->size > 0;
+        return true;
+    }
+    }
+}
+
+/* May run on a thread, so it touches only the batch and the shard's connection. */
+static void *read_batch(void *context) {
+    batch *into = context;
+    const layout *table = into->layout;
+    cell *next = into->cells;
+    into->rows = into->texts.size = into->needed = 0;
+    while (into->rows < into->capacity && into->texts.size < BATCH_TEXT_BYTES &&
+           (into->rc = sqlite3_step(table->query)) == SQLITE_ROW) {
+        for (int i = 0; i < table->width; i++)
+            into->needed |= (uint64_t)read_cell(sqlite3_column_value(table->query, i),
+                                                table->columns[i].usual, next++, &into->texts)
+                            << i;
+        into->rows++;
+    }
+    if (into->texts.failed) into->rc = SQLITE_NOMEM;
+    return NULL;
+}
+
+static td_key key_of(const cell *row) {
+    return (td_key){row[0].integer, row[1].integer, row[2].integer, row[3].integer};
+}
+
+static int turn_row(td_ids *ids, const td_copy *copy, const layout *table, cell *row) {
+    td_key theirs = copy->visit ? key_of(row) : (td_key){0};
+    int rc = SQLITE_OK;
+    for (int i = 0; rc == SQLITE_OK && i < table->width; i++)
+        if (table->columns[i].kind < TD_DICTIONARIES && row[i].type == SQLITE_INTEGER)
+            rc = td_ids_turn(ids, table->columns[i].kind, row[i].integer, &row[i].integer);
+    if (rc != SQLITE_OK || !copy->visit) return rc;
+
+    td_key ours = key_of(row);
+    rc = copy->visit(copy->context, &theirs, &ours);
+    row[2].integer = ours.target;
+    return rc;
+}
+
+static int turn_batch(td_ids *ids, const td_copy *copy, batch *rows) {
+    int rc = rows->rc == SQLITE_ROW ? SQLITE_OK : td_db_check(ids->shard, td_done(rows->rc));
+    for (size_t i = 0; rc == SQLITE_OK && i < rows->rows; i++)
+        rc = turn_row(ids, copy, rows->layout, &rows->cells[i * (size_t)rows->layout->width]);
+    return rc;
+}
+
+static void bind_row(td_binder *binder, const void *context, size_t index) {
+    const batch *rows = context;
+    const cell *row = &rows->cells[index * (size_t)rows->layout->width];
+    for (uint64_t left = rows->needed; left; left &= left - 1) {
+        const cell *each = &row[__builtin_ctzll(left)];
+        if (each->type == SQLITE_INTEGER)
+            td_bind_int(binder, each->integer);
+        else if (each->type == SQLITE_FLOAT)
+            td_bind_double(binder, each->real);
+        else if (each->type == SQLITE_NULL)
+            td_bind_null(binder);
+        else
+            td_bind_text(binder, (td_text){td_buffer_text(&rows->texts).data + each->offset,
+                                           (size_t)each->size});
+    }
+}
+
+static int insert_batch(td_db *db, td_copy *copy, const batch *rows) {
+    td_bulk bulk = {copy->table, .bind = bind_row, .rows = rows, .first_wins = copy->first_wins};
+    for (uint64_t left = rows->needed; left; left &= left - 1)
+        td_bulk_column(&bulk, rows->layout->columns[__builtin_ctzll(left)].name);
+    int64_t changes_before = sqlite3_total_changes64(db->handle);
+    int rc = td_bulk_insert(db, &bulk, rows->rows);
+    int64_t inserted = sqlite3_total_changes64(db->handle) - changes_before;
+    copy->rows += (int64_t)rows->rows;
+    copy->has_dropped |= inserted != (int64_t)rows->rows;
+    return rc;
+}
+
+/* Ids are turned between reads, because that may need the shard's connection. */
+static int copy_batches(td_ids *ids, td_copy *copy, batch *current, batch *next) {
+    read_batch(current);
+    for (;;) {
+        int rc = turn_batch(ids, copy, current);
+        if (rc != SQLITE_OK) return rc;
+        if (current->rc == SQLITE_DONE) return insert_batch(ids->writer->db, copy, current);
+
+        pthread_t reader;
+        bool has_reader = !copy->is_stepwise && td_threads_start(&reader, 1, read_batch, next) == 1;
+        if (!has_reader) read_batch(next);
+        rc = insert_batch(ids->writer->db, copy, current);
+        if (has_reader) (void)pthread_join(reader, NULL); /* it can fail only by misuse */
+        if (rc != SQLITE_OK) return rc;
+
+        batch *done = current;
+        current = next;
+        next = done;
+    }
+}
+
+static int copy_table(td_ids *ids, td_copy *copy, const layout *table) {
+    size_t capacity = copy->is_stepwise ? 1 : BATCH_ROWS;
+    size_t bytes = capacity * TD_BULK_COLUMNS * sizeof(cell);
+    batch first = {table, malloc(bytes), .capacity = capacity};
+    batch second = {table, malloc(bytes), .capacity = capacity};
+    int rc = first.cells && second.cells ? copy_batches(ids, copy, &first, &second) : SQLITE_NOMEM;
+    free(first.cells);
+    free(second.cells);
+    td_buffer_free(&first.texts);
+    td_buffer_free(&second.texts);
+    return rc;
+}
+
+int td_copy_rows(td_ids *ids, td_copy *copy) {
+    layout table = {0};
+    int rc = find_columns(ids->writer->db, copy, &table);
+    if (rc == SQLITE_OK) rc = prepare_query(ids->shard, copy, &table);
+    if (rc == SQLITE_OK) rc = copy_table(ids, copy, &table);
+    td_arena_free(&table.names);
+    return rc;
+}

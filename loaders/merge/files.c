@@ -1,0 +1,290 @@
+#include "loaders/merge/files.h"
+
+#include "loaders/base/path.h"
+#include "loaders/merge/files.sql.h"
+#include "loaders/merge/shard.h"
+#include "loaders/merge/version.h"
+#include "loaders/merge/version.sql.h"
+#include "loaders/store/sources.sql.h"
+
+/* An input file, as the shard and the merged file know it. */
+typedef struct file {
+    td_files *files;
+    td_db *db;
+    const char *path;
+    td_version theirs, ours;
+    bool is_namesake; /* another node's file has its path */
+    td_buffer name;
+} file;
+
+/* The path under which the file, or a member of it, is listed in the merged file. */
+static const char *listed_path(file *input, const char *path) {
+    if (!input->is_namesake) return path;
+    input->name.size = 0;
+    td_buffer_add_string(&input->name, path);
+    td_buffer_add_string(&input->name, " (rank ");
+    td_buffer_add_int(&input->name, input->theirs.rank);
+    td_buffer_add_char(&input->name, ')');
+    return td_buffer_string(&input->name);
+}
+
+static int find_source(td_db *db, const char *path, int64_t *id) {
+    if (!path) return SQLITE_NOMEM;
+    td_field unpacked = td_txt(td_path_without_gz(td_text_of(path)));
+    return td_db_select_int(db, find_source_sql, TD_TUPLE(unpacked), id);
+}
+
+static int read_ours(file *input) {
+    int64_t id = TD_NO_INT;
+    td_version_free(&input->ours);
+    int rc = find_source(input->db, listed_path(input, input->path), &id);
+    return rc == SQLITE_OK ? td_version_read(input->db, id, &input->ours) : rc;
+}
+
+/* Nodes with disks of their own may each have a different file at one path. */
+static int find_ours(file *input) {
+    const td_version *theirs = &input->theirs;
+    const td_version *ours = &input->ours;
+    int rc = read_ours(input);
+    if (rc != SQLITE_OK || ours->id == TD_NO_INT) return rc;
+    bool is_moved = td_version_same_file(ours, theirs) && ours->placing != theirs->placing;
+    input->is_namesake = ours->rank != TD_NO_INT && theirs->rank != TD_NO_INT &&
+                         ours->rank != theirs->rank && !is_moved;
+    return input->is_namesake ? read_ours(input) : rc;
+}
+
+static int copy_warnings(file *input, int64_t theirs, int64_t ours) {
+    td_db *shard = input->files->shard;
+    td_field fields[5];
+    sqlite3_stmt *row = NULL;
+    int rc = td_db_query(shard, read_warnings_sql, TD_TUPLE(td_int(theirs)), &row);
+    while (rc == SQLITE_ROW) {
+        fields[0] = td_int(ours);
+        rc = td_column_fields(row, 1, fields + 1, TD_COUNT(fields) - 1);
+        if (rc == SQLITE_OK)
+            rc = td_db_execute(input->db, keep_warning_sql, (td_tuple){fields, TD_COUNT(fields)});
+        if (rc == SQLITE_OK) rc = td_db_next(shard, row);
+    }
+    return td_done(rc);
+}
+
+/* Copies a row of list_family, with its warnings. */
+static int copy_source(file *input, sqlite3_stmt *row, int64_t *id) {
+    enum { ID, PATH, COLUMNS = 13 };
+    td_sources *sources = &input->files->store->sources;
+    td_field fields[COLUMNS];
+    int rc = td_column_fields(row, 0, fields, COLUMNS);
+    if (rc != SQLITE_OK) return rc;
+    int64_t theirs = fields[ID].integer;
+    const char *path = listed_path(input, fields[PATH].text.data);
+    rc = path ? td_sources_begin(sources, path, id) : SQLITE_NOMEM;
+    if (rc != SQLITE_OK) return rc;
+
+    fields[ID] = td_int(*id);
+    fields[PATH] = td_str(path);
+    rc = td_db_execute(input->db, record_source_sql, (td_tuple){fields, COLUMNS});
+    if (rc == SQLITE_OK) rc = copy_warnings(input, theirs, *id);
+    return rc == SQLITE_OK ? td_sources_repeat_faults(sources, path) : rc;
+}
+
+static int copy_family(file *input) {
+    td_db *shard = input->files->shard;
+    int64_t *owner = &input->ours.id;
+    sqlite3_stmt *row = NULL;
+    int rc = td_db_query(shard, list_family_sql, TD_TUPLE(td_int(input->theirs.id)), &row);
+    if (rc == SQLITE_ROW) rc = copy_source(input, row, owner);
+    td_tuple owners = TD_TUPLE(td_int(*owner));
+    if (rc == SQLITE_OK) rc = td_db_execute(input->db, forget_members_warnings_sql, owners);
+    if (rc == SQLITE_OK) rc = td_db_execute(input->db, forget_members_sql, owners);
+    while (rc == SQLITE_OK && (rc = td_db_next(shard, row)) == SQLITE_ROW) {
+        int64_t member = 0;
+        rc = copy_source(input, row, &member);
+        if (rc == SQLITE_OK)
+            rc = td_db_execute(input->db, set_owner_sql, TD_TUPLE(td_int(member), td_int(*owner)));
+    }
+    return td_done(rc);
+}
+
+static int remove_selected(file *input) {
+    sqlite3_stmt *row = NULL;
+    int rc = td_db_query(input->db, list_shares_sql, TD_TUPLE(td_int(input->ours.id)), &row);
+    while (rc == SQLITE_ROW) {
+        td_share share = {td_column_int(row, 0), td_column_int(row, 1), td_column_int(row, 2),
+                          input->ours.id};
+        rc = td_version_selects(&input->theirs, share.rank, share.step)
+                 ? td_sweeper_remove(&input->files->store->sweeper, share)
+                 : SQLITE_OK;
+        if (rc == SQLITE_OK) rc = td_db_next(input->db, row);
+    }
+    return td_done(rc);
+}
+
+/* Removes our records of the ranks and steps that the shard took from the file. */
+static int make_room(file *input, td_overlap held) {
+    if (held.outside > 0 && (input->ours.is_profile || input->theirs.is_profile))
+        return td_fail(input->db->err, SQLITE_ERROR,
+                       "it has only a part of the profile %s, and another part is here already; "
+                       "load each profile whole into one shard",
+                       input->path);
+    if (held.inside == 0) return SQLITE_OK;
+    input->files->has_changed = true;
+    return held.outside > 0
+               ? remove_selected(input)
+               : td_sweeper_remove_source(&input->files->store->sweeper, input->ours.id);
+}
+
+static int take_records(file *input) {
+    if (!input->theirs.has_records) return SQLITE_OK;
+    input->files->has_changed = true;
+    input->files->store->has_added_profile |= input->theirs.is_profile;
+    return td_db_execute(input->files->shard, note_taken_sql,
+                         TD_TUPLE(td_int(input->theirs.id), td_int(input->ours.id)));
+}
+
+static int leave_alone(file *input) {
+    input->files->store->sources.summary->unchanged += input->theirs.has_records;
+    return SQLITE_OK;
+}
+
+/* The shard's version takes the place of ours. As in a load, a refused file keeps its rows. */
+static int renew(file *input, td_overlap held) {
+    bool keeps_rows = input->theirs.is_refused && !input->theirs.has_records;
+    int rc = keeps_rows ? SQLITE_OK : make_room(input, held);
+    if (rc == SQLITE_OK) rc = copy_family(input);
+    return rc == SQLITE_OK ? take_records(input) : rc;
+}
+
+/* The shard has other ranks or steps of the file than we have. */
+static int add_part(file *input, td_overlap held) {
+    int rc = make_room(input, held);
+    if (rc == SQLITE_OK) rc = copy_warnings(input, input->theirs.id, input->ours.id);
+    return rc == SQLITE_OK ? take_records(input) : rc;
+}
+
+/* Notes that the ranks and steps of both have been taken, if a list of each can say so. */
+static int join_selections(file *input) {
+    td_version *ours = &input->ours;
+    const td_version *theirs = &input->theirs;
+    bool has_steps = td_ranges_cover(&theirs->steps, &ours->steps);
+    int rc = has_steps ? td_ranges_add(&ours->ranks, &theirs->ranks) : SQLITE_OK;
+    bool has_ranks = td_ranges_cover(&theirs->ranks, &ours->ranks);
+    if (rc == SQLITE_OK && has_ranks) rc = td_ranges_add(&ours->steps, &theirs->steps);
+
+    td_buffer ranks = {0};
+    td_buffer steps = {0};
+    td_ranges_write(&ours->ranks, &ranks);
+    td_ranges_write(&ours->steps, &steps);
+    if (ranks.failed || steps.failed) rc = SQLITE_NOMEM;
+    if (rc == SQLITE_OK)
+        rc = td_db_execute(input->db, set_selection_sql,
+                           TD_TUPLE(td_int(ours->id), td_txt(td_buffer_text(&ranks)),
+                                    td_txt(td_buffer_text(&steps))));
+    td_buffer_free(&ranks);
+    td_buffer_free(&steps);
+    return rc;
+}
+
+/* Every shard lists a file that tells its ranks only inside, but each took its own from it. */
+static int meet_same_file(file *input, td_overlap held) {
+    td_overlap offered;
+    int rc = td_version_overlap(input->files->shard, input->theirs.id, &input->ours, &offered);
+    if (rc != SQLITE_OK) return rc;
+    if (offered.outside == 0)
+        rc = leave_alone(input);
+    else
+        rc = held.outside == 0 ? renew(input, held) : add_part(input, held);
+    return rc == SQLITE_OK ? join_selections(input) : rc;
+}
+
+static int meet_changed_file(file *input, td_overlap held) {
+    const td_version *theirs = &input->theirs;
+    const td_version *ours = &input->ours;
+    if (theirs->is_filtered && !ours->is_filtered && held.inside == 0) return leave_alone(input);
+    if (ours->is_filtered && !theirs->is_filtered) return renew(input, held);
+    if (theirs->modified_ns >= ours->modified_ns || input->files->store->sources.options->replace) {
+        if (held.inside > 0) input->files->rewritten = ours->id;
+        return renew(input, held);
+    }
+    if (!theirs->has_records) return SQLITE_OK;
+    if (held.inside == 0 && !td_version_covers(ours, theirs)) return add_part(input, held);
+    input->files->outdated++;
+    return SQLITE_OK;
+}
+
+static int meet_other_options(file *input, td_overlap held) {
+    const td_version *theirs = &input->theirs;
+    const td_version *ours = &input->ours;
+    bool has_more_keys = theirs->key_filter == TD_NO_INT && theirs->placing == ours->placing &&
+                         theirs->naming == ours->naming && theirs->modified_ns >= ours->modified_ns;
+    if (!theirs->has_records) return SQLITE_OK;
+    if (!ours->has_records || has_more_keys || input->files->store->sources.options->replace)
+        return renew(input, (td_overlap){.inside = held.inside + held.outside});
+    return td_fail(input->db->err, SQLITE_CONSTRAINT,
+                   "%s is here already, loaded with another mapping, filter, rank or step offset. "
+                   "Use the option replace to take the shard's; nothing changed",
+                   input->path);
+}
+
+static int reconcile(file *input) {
+    const td_version *theirs = &input->theirs;
+    const td_version *ours = &input->ours;
+    td_overlap held = {0};
+    if (ours->id == TD_NO_INT) return renew(input, held);
+    bool has_same_options = theirs->placing == ours->placing && theirs->naming == ours->naming &&
+                            theirs->key_filter == ours->key_filter;
+    bool is_same_file = td_version_same_file(theirs, ours);
+    if (has_same_options && is_same_file && td_version_covers(ours, theirs))
+        return leave_alone(input);
+
+    int rc = td_version_overlap(input->db, ours->id, theirs, &held);
+    if (rc != SQLITE_OK) return rc;
+    if (!has_same_options) return meet_other_options(input, held);
+    return is_same_file ? meet_same_file(input, held) : meet_changed_file(input, held);
+}
+
+static int merge_file(td_files *files, sqlite3_stmt *row) {
+    enum { ID, PATH, IS_IGNORED };
+    td_text path;
+    int rc = td_column_text(row, PATH, &path);
+    if (rc != SQLITE_OK) return rc;
+    if (sqlite3_column_int(row, IS_IGNORED))
+        return td_sources_ignore(&files->store->sources, path.data);
+
+    file input = {.files = files, .db = files->store->db, .path = path.data};
+    rc = td_version_read(files->shard, td_column_int(row, ID), &input.theirs);
+    if (rc == SQLITE_OK) rc = find_ours(&input);
+    if (rc == SQLITE_OK) rc = reconcile(&input);
+    td_version_free(&input.theirs);
+    td_version_free(&input.ours);
+    td_buffer_free(&input.name);
+    return rc;
+}
+
+/* Some files rewritten and others gone is what a new run in the old folder looks like. */
+static int check_vanished(td_files *files) {
+    td_db *db = files->store->db;
+    sqlite3_stmt *row = NULL;
+    td_text path = TD_NO_TEXT;
+    int64_t theirs = 0;
+    int rc = td_db_query(db, list_neighbours_sql, TD_TUPLE(td_int(files->rewritten)), &row);
+    while (rc == SQLITE_ROW) {
+        rc = td_column_text(row, 0, &path);
+        if (rc == SQLITE_OK) rc = find_source(files->shard, path.data, &theirs);
+        if (rc == SQLITE_OK && theirs != TD_NO_INT) rc = td_db_next(db, row);
+    }
+    if (rc == SQLITE_OK)
+        rc = td_summary_note(files->store->sources.summary, path.data, TD_WARN_VANISHED,
+                             "its rows stay, though a shard that renews others of its rank lacks "
+                             "it; if that is a new run, merge it into a new file");
+    td_db_stop(row);
+    return td_done(rc);
+}
+
+int td_merge_files(td_files *files, td_range ranks) {
+    sqlite3_stmt *row = NULL;
+    int rc = td_db_query(files->shard, list_files_sql,
+                         TD_TUPLE(td_int(ranks.first), td_int(ranks.last)), &row);
+    while (rc == SQLITE_ROW && (rc = merge_file(files, row)) == SQLITE_OK)
+        rc = td_db_next(files->shard, row);
+    return rc == SQLITE_DONE && files->rewritten ? check_vanished(files) : td_done(rc);
+}

@@ -1,0 +1,40 @@
+-- Reconciling the table `sources` of a shard with that of the merged file.
+
+-- name: list_files
+-- A member comes with its owner.
+SELECT source_id, path, status = 'ignored' FROM (
+    SELECT *, (SELECT min(rank) FROM main.coverage WHERE source_id = s.source_id) AS lowest
+    FROM main.sources AS s
+)
+WHERE (owner_id ISNULL OR lowest NOTNULL) AND coalesce(lowest, rank, -1) BETWEEN ?1 AND ?2
+ORDER BY source_id
+
+-- name: list_family
+-- The owner comes first. The columns are the parameters of record_source.
+SELECT source_id, path, format, rank, status, details, bytes, modified_ns, placing, naming,
+       key_filter, ranks, steps
+FROM main.sources AS s
+WHERE source_id = ?1
+   OR owner_id = ?1 AND NOT EXISTS (SELECT 1 FROM main.coverage WHERE source_id = s.source_id)
+ORDER BY source_id <> ?1, source_id
+
+-- name: read_warnings
+SELECT source_id, kind, byte_offset, count, message FROM main.source_warnings WHERE source_id = ?1
+
+-- name: keep_warning
+INSERT OR IGNORE INTO main.source_warnings (source_id, kind, byte_offset, count, message)
+VALUES (?1, ?2, ?3, ?4, ?5)
+
+-- name: set_selection
+UPDATE main.sources SET ranks = nullif(?2, ''), steps = nullif(?3, '')
+WHERE source_id = ?1 OR owner_id = ?1
+
+-- name: note_taken
+INSERT INTO temp.taken (source_id, new_id, first_id, last_id)
+SELECT source_id, ?2, first_id, last_id
+FROM main.sources LEFT JOIN main.profiles USING (source_id)
+WHERE source_id = ?1
+
+-- name: list_neighbours
+SELECT path FROM main.sources
+WHERE rows > 0 AND (rank, format) IS (SELECT rank, format FROM main.sources WHERE source_id = ?1)

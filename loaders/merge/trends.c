@@ -1,0 +1,138 @@
+#include "loaders/merge/trends.h"
+
+#include "loaders/merge/copy.h"
+#include "loaders/merge/shard.h"
+#include "loaders/merge/trends.sql.h"
+#include "loaders/store/targets.sql.h"
+
+#include <stdlib.h>
+
+enum { MOST_TAGGED_BYTES = 12 << 20 };
+
+typedef struct merging {
+    td_ids *ids;
+    td_db *db;
+    td_map *tagged;
+} merging;
+
+#define KEY_TUPLE(key)                                                                             \
+    TD_TUPLE(td_int((key)->rank), td_int((key)->step), td_int((key)->target), td_int((key)->metric))
+
+/* Targets are added in the shard's order, not in that of its rows, because their ids and
+ * monitor_order tell the order of execution. */
+static int copy_targets(td_ids *ids) {
+    int64_t is_all = 0;
+    int rc = td_db_select_int(ids->shard, is_all_taken_sql, TD_EMPTY_TUPLE, &is_all);
+    if (rc == SQLITE_OK && !is_all) {
+        char *rows = sqlite3_mprintf(taken_trends_sql, "trend_data");
+        const char *note =
+            "INSERT OR IGNORE INTO temp.used SELECT r.target_id, r.metric_id FROM %s";
+        rc = rows ? td_db_script(ids->shard, note, rows) : SQLITE_NOMEM;
+        sqlite3_free(rows);
+    }
+    if (rc == SQLITE_OK)
+        rc = td_ids_adopt(ids, TD_ID_TARGET, used_targets_sql, TD_TUPLE(td_int(is_all)));
+
+    td_copy order = {.table = "monitor_order",
+                     .from = is_all ? whole_order_sql : used_order_sql,
+                     .left_out = {(const char *[]){"position"}, .count = 1},
+                     .first_wins = true};
+    return rc == SQLITE_OK ? td_copy_rows(ids, &order) : rc;
+}
+
+static int add_tag(merging *merge, sqlite3_stmt *row, const td_key *ours) {
+    td_field tag[] = {[2] = td_int(ours->metric)};
+    int64_t id = 0;
+    int rc = td_column_fields(row, 0, tag, 2);
+    if (rc == SQLITE_OK)
+        rc = td_ids_look_up(merge->ids, &merge->ids->writer->targets.tags, tag, &id);
+    if (rc != SQLITE_OK) return rc;
+    return td_db_execute(merge->db, map_tag_sql, TD_TUPLE(td_int(id), td_int(ours->target)));
+}
+
+/* Most shards have the same targets, so the tags of each are read from the first alone. */
+static int copy_tags(void *context, const td_key *theirs, td_key *ours) {
+    merging *merge = context;
+    int64_t pair[] = {ours->target, ours->metric};
+    if (td_map_find(merge->tagged, TD_KEY(pair))) return SQLITE_OK;
+    if (td_map_bytes(merge->tagged) > MOST_TAGGED_BYTES) td_map_free(merge->tagged);
+    if (!td_map_put(merge->tagged, TD_KEY(pair), 0)) return SQLITE_NOMEM;
+
+    sqlite3_stmt *row = NULL;
+    int rc = td_db_query(merge->ids->shard, list_tags_sql,
+                         TD_TUPLE(td_int(theirs->target), td_int(theirs->metric)), &row);
+    while (rc == SQLITE_ROW && (rc = add_tag(merge, row, ours)) == SQLITE_OK)
+        rc = td_db_next(merge->ids->shard, row);
+    return td_done(rc);
+}
+
+/* Gives `ours` the next micro-step of `target` that is unused in its step. */
+static int take_next_micro_step(merging *merge, td_field *target, td_key *ours) {
+    enum { MICRO_STEP = 2 };
+    td_key first = *ours;
+    int rc = SQLITE_OK;
+    for (bool is_used = true; rc == SQLITE_OK && is_used;) {
+        target[MICRO_STEP].integer++;
+        rc =
+            td_ids_look_up(merge->ids, &merge->ids->writer->targets.targets, target, &ours->target);
+        if (rc == SQLITE_OK) rc = td_key_is_stored(merge->db, ours, &is_used);
+    }
+    if (rc != SQLITE_OK) return rc;
+    return td_db_execute(
+        merge->db, order_like_sql,
+        TD_TUPLE(td_int(first.target), td_int(first.metric), td_int(ours->target)));
+}
+
+/* A row that is in place keeps its key, and so is dropped. */
+static int move_if_displaced(void *context, const td_key *theirs, td_key *ours) {
+    enum { SOURCE = 3 };
+    merging *merge = context;
+    sqlite3_stmt *row = NULL;
+    td_field fields[SOURCE + 1];
+    int64_t holder = TD_NO_INT;
+    int rc = td_db_query(merge->ids->shard, describe_row_sql, KEY_TUPLE(theirs), &row);
+    if (rc == SQLITE_ROW) rc = td_column_fields(row, 0, fields, TD_COUNT(fields));
+    if (rc == SQLITE_OK)
+        rc = td_db_select_int(merge->db, find_holder_sql, KEY_TUPLE(ours), &holder);
+    if (rc == SQLITE_OK && holder != fields[SOURCE].integer)
+        rc = take_next_micro_step(merge, fields, ours);
+    td_db_stop(row);
+    return rc == SQLITE_OK ? copy_tags(merge, theirs, ours) : rc;
+}
+
+/* Most of the columns are empty, and reading them would take longer than inserting the rest. */
+static int list_absent_statistics(td_db *shard, td_strings *names) {
+    td_statistic_set present = 0;
+    sqlite3_stmt *row = NULL;
+    int rc = td_db_query(shard, taken_statistics_sql, TD_EMPTY_TUPLE, &row);
+    for (; rc == SQLITE_ROW; rc = td_db_next(shard, row))
+        present |= (td_statistic_set)sqlite3_column_int64(row, 0);
+    rc = td_done(rc);
+    for (td_statistic each = 0; rc == SQLITE_OK && each < TD_STATISTICS; each++)
+        if (!(present & TD_BIT(each))) rc = td_strings_add(names, td_statistic_name(each));
+    return rc;
+}
+
+/* Files that share a step may use the same key. As in a load, such rows get their keys last, so
+ * that none takes the key that another was born with. */
+static int copy_rows(merging *merge, td_copy *copy) {
+    int rc = td_copy_rows(merge->ids, copy);
+    if (rc != SQLITE_OK || !copy->has_dropped) return rc;
+    copy->visit = move_if_displaced;
+    copy->is_stepwise = true;
+    return td_copy_rows(merge->ids, copy);
+}
+
+int td_merge_trends(td_ids *ids, td_map *tagged) {
+    merging merge = {ids, ids->writer->db, tagged};
+    td_copy copy = {.table = "trend_data",
+                    .from = taken_trends_sql,
+                    .first_wins = true,
+                    .visit = copy_tags,
+                    .context = &merge};
+    int rc = copy_targets(ids);
+    if (rc == SQLITE_OK) rc = list_absent_statistics(ids->shard, &copy.left_out);
+    if (rc == SQLITE_OK) rc = copy_rows(&merge, &copy);
+    free(copy.left_out.items);
+    return rc;
+}

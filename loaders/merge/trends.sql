@@ -1,0 +1,51 @@
+-- A shard's rows of trend_data, and what they refer to. These statements read the shard.
+
+-- name: taken_trends
+temp.moments AS m
+CROSS JOIN main.%s AS r ON r.rank = m.rank AND r.step = m.step
+CROSS JOIN temp.taken AS t ON t.source_id = r.source_id
+WHERE NOT EXISTS (SELECT 1 FROM temp.lost)
+   OR NOT EXISTS (SELECT 1 FROM temp.lost AS l
+                  WHERE (l.rank, l.step, l.metric_id, l.source_id)
+                      = (r.rank, r.step, r.metric_id, r.source_id))
+
+-- name: is_all_taken
+SELECT NOT EXISTS (SELECT 1 FROM temp.lost)
+   AND NOT EXISTS (SELECT 1 FROM main.coverage
+                   WHERE source_id NOT IN (SELECT source_id FROM temp.taken))
+
+-- name: used_targets
+-- ?1 is whether all is taken.
+SELECT * FROM main.monitoring_targets
+WHERE ?1 OR target_id IN (SELECT target_id FROM temp.used)
+ORDER BY target_id
+
+-- name: whole_order
+main.%s AS r ORDER BY r.position
+
+-- name: used_order
+temp.used CROSS JOIN main.%s AS r USING (target_id, metric_id) ORDER BY r.position
+
+-- name: taken_statistics
+SELECT DISTINCT statistics FROM temp.taken CROSS JOIN main.coverage USING (source_id)
+
+-- name: list_tags
+SELECT tag_name, category
+FROM main.tag_target_mapping CROSS JOIN main.monitoring_tags USING (tag_id)
+WHERE target_id = ?1 AND metric_id = ?2
+
+-- name: describe_row
+SELECT target_name, vpp_stage, micro_step, new_id
+FROM main.trend_data
+JOIN main.monitoring_targets USING (target_id)
+JOIN temp.taken USING (source_id)
+WHERE (rank, step, target_id, metric_id) = (?1, ?2, ?3, ?4)
+
+-- name: find_holder
+-- This and the next are for the merged file.
+SELECT source_id FROM main.trend_data WHERE (rank, step, target_id, metric_id) = (?1, ?2, ?3, ?4)
+
+-- name: order_like
+-- The target ?3 is a monitor's if ?1 is.
+INSERT OR IGNORE INTO main.monitor_order (target_id, metric_id)
+SELECT ?3, metric_id FROM main.monitor_order WHERE target_id = ?1 AND metric_id = ?2

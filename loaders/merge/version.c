@@ -1,0 +1,64 @@
+#include "loaders/merge/version.h"
+
+#include "loaders/merge/version.sql.h"
+#include "loaders/store/sources.h"
+
+int td_version_read(td_db *db, int64_t source_id, td_version *version) {
+    enum { RANK, BYTES, MODIFIED, PLACING, NAMING, KEY_FILTER, RANKS, STEPS };
+    enum { HAS_RECORDS = STEPS + 1, IS_PROFILE, IS_REFUSED, IS_FILTERED };
+    sqlite3_stmt *row = NULL;
+    *version = (td_version){.id = TD_NO_INT};
+    if (source_id == TD_NO_INT) return SQLITE_OK;
+    int rc = td_db_query(db, read_version_sql, TD_TUPLE(td_int(source_id)), &row);
+    if (rc != SQLITE_ROW) return td_done(rc);
+
+    *version = (td_version){
+        .id = source_id,
+        .rank = td_column_int(row, RANK),
+        .bytes = td_column_int(row, BYTES),
+        .modified_ns = td_column_int(row, MODIFIED),
+        .placing = td_column_int(row, PLACING),
+        .naming = td_column_int(row, NAMING),
+        .key_filter = td_column_int(row, KEY_FILTER),
+        .has_records = sqlite3_column_int(row, HAS_RECORDS),
+        .is_profile = sqlite3_column_int(row, IS_PROFILE),
+        .is_refused = sqlite3_column_int(row, IS_REFUSED),
+        .is_filtered = sqlite3_column_int(row, IS_FILTERED),
+    };
+    rc = td_column_ranges(db, row, RANKS, &version->ranks);
+    if (rc == SQLITE_OK) rc = td_column_ranges(db, row, STEPS, &version->steps);
+    td_db_stop(row);
+    return rc;
+}
+
+void td_version_free(td_version *version) {
+    td_ranges_free(&version->ranks);
+    td_ranges_free(&version->steps);
+}
+
+bool td_version_same_file(const td_version *a, const td_version *b) {
+    return a->bytes == b->bytes && a->modified_ns == b->modified_ns;
+}
+
+bool td_version_covers(const td_version *outer, const td_version *inner) {
+    return td_ranges_cover(&outer->ranks, &inner->ranks) &&
+           td_ranges_cover(&outer->steps, &inner->steps);
+}
+
+bool td_version_selects(const td_version *version, int64_t rank, int64_t step) {
+    return td_ranges_contain(&version->ranks, rank) && td_ranges_contain(&version->steps, step);
+}
+
+int td_version_overlap(td_db *db, int64_t source_id, const td_version *version,
+                       td_overlap *overlap) {
+    sqlite3_stmt *row = NULL;
+    *overlap = (td_overlap){0};
+    int rc = td_db_query(db, list_shares_sql, TD_TUPLE(td_int(source_id)), &row);
+    for (; rc == SQLITE_ROW; rc = td_db_next(db, row)) {
+        if (td_version_selects(version, td_column_int(row, 0), td_column_int(row, 1)))
+            overlap->inside++;
+        else
+            overlap->outside++;
+    }
+    return td_done(rc);
+}

@@ -1,0 +1,34 @@
+/* What a database knows of an input file, and how the knowledge of two databases compares. */
+#ifndef TD_VERSION_H
+#define TD_VERSION_H
+#include "loaders/base/db.h"
+#include "loaders/base/ranges.h"
+
+/* Of a source together with its members. */
+typedef struct td_version {
+    int64_t id; /* TD_NO_INT if there is no such source */
+    int64_t rank, bytes, modified_ns;
+    int64_t placing, naming, key_filter;
+    td_ranges ranks, steps; /* those that were taken from it */
+    bool has_records, is_profile, is_refused, is_filtered;
+} td_version;
+
+/* Call td_version_free whatever the result. */
+int td_version_read(td_db *db, int64_t source_id, td_version *version);
+void td_version_free(td_version *version);
+
+/* Whether the size and the time are the same. */
+bool td_version_same_file(const td_version *a, const td_version *b);
+/* Whether `outer` was asked for all the ranks and steps that `inner` was. */
+bool td_version_covers(const td_version *outer, const td_version *inner);
+bool td_version_selects(const td_version *version, int64_t rank, int64_t step);
+
+/* How many shares of a source lie within the ranks and steps of some version, and how many not. */
+typedef struct td_overlap {
+    int64_t inside, outside;
+} td_overlap;
+
+int td_version_overlap(td_db *db, int64_t source_id, const td_version *version,
+                       td_overlap *overlap);
+
+#endif
