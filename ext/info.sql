@@ -4,17 +4,59 @@
 -- name: info
 WITH
 kinds (kind, name) AS (VALUES (0, 'dump'), (1, 'debug'), (2, 'static graph'), (3, 'monitor'),
-                              (4, 'profile')),
-moments AS MATERIALIZED (SELECT DISTINCT kind, rank, step FROM main.coverage),
-ranks AS MATERIALIZED (SELECT DISTINCT kind, rank FROM moments),
-steps AS MATERIALIZED (SELECT DISTINCT kind, step FROM moments WHERE step >= 0 OR kind <> 4),
+                              (4, 'profile'), (5, 'api check'), (6, 'api check details'),
+                              (7, 'free benchmark')),
 
--- A rank lacks a step if another rank has it; the monitor's files can also be missing one by one.
-absent AS MATERIALIZED (
-    SELECT kind, rank, step FROM ranks JOIN steps USING (kind) EXCEPT SELECT * FROM moments
+-- The one pass over coverage, in the order of its index. Most ranks and metrics have the very same
+-- list of steps, or pattern, so each pattern is unfolded only once.
+strands AS MATERIALIZED (
+    SELECT *, dense_rank() OVER (ORDER BY steps) AS pattern
+    FROM (SELECT kind, metric_id, rank, sum(rows) AS rows, sum(nan_rows) AS nans,
+                 sum(inf_rows) AS infs, group_concat(step) AS steps
+          FROM main.coverage GROUP BY metric_id, statistics, kind, rank)
 ),
-monitored AS MATERIALIZED (
-    SELECT kind, metric_id, rank, step FROM main.coverage JOIN kinds USING (kind) WHERE name = 'monitor'
+patterns (pattern, step) AS MATERIALIZED (
+    SELECT DISTINCT pattern, value
+    FROM (SELECT pattern, steps FROM strands GROUP BY pattern), json_each('[' || steps || ']')
+),
+spans (pattern, size, first, last) AS MATERIALIZED (
+    SELECT pattern, count(*), min(step), max(step) FROM patterns GROUP BY pattern
+),
+held AS MATERIALIZED (
+    SELECT kind, metric_id, rank, rows, nans, infs, spans.* FROM strands JOIN spans USING (pattern)
+),
+ranks AS MATERIALIZED (SELECT kind, rank, max(size) AS size FROM held GROUP BY kind, rank),
+all_steps AS MATERIALIZED (
+    SELECT DISTINCT kind, step
+    FROM (SELECT DISTINCT kind, pattern FROM held) JOIN patterns USING (pattern)
+),
+steps AS (SELECT * FROM all_steps WHERE step >= 0 OR kind <> 4),
+
+-- A rank lacks a step if another rank has it. One that has them all in one pattern needs no look.
+doubtful AS MATERIALIZED (
+    SELECT kind, rank
+    FROM ranks JOIN (SELECT kind, count(*) AS whole FROM all_steps GROUP BY kind) USING (kind)
+    WHERE size < whole AND kind <= 4
+),
+absent AS MATERIALIZED (
+    SELECT kind, rank, step FROM doubtful CROSS JOIN steps USING (kind)
+    EXCEPT
+    SELECT kind, rank, step
+    FROM doubtful CROSS JOIN held USING (kind, rank) CROSS JOIN patterns USING (pattern)
+),
+-- The monitor's files can also be missing one by one, which gives a metric several patterns.
+uneven AS MATERIALIZED (
+    SELECT * FROM held WHERE kind = 3 AND metric_id IN (
+        SELECT metric_id FROM held WHERE kind = 3 GROUP BY metric_id HAVING count(DISTINCT pattern) > 1)
+),
+metric_steps AS MATERIALIZED (
+    SELECT DISTINCT metric_id, step
+    FROM (SELECT DISTINCT metric_id, pattern FROM uneven) CROSS JOIN patterns USING (pattern)
+),
+short AS MATERIALIZED (
+    SELECT kind, metric_id, rank
+    FROM uneven JOIN (SELECT metric_id, count(*) AS whole FROM metric_steps GROUP BY 1) USING (metric_id)
+    GROUP BY metric_id, rank HAVING max(size) < whole
 ),
 numbers (kind, list, rank, number) AS (
     SELECT kind, 'ranks', NULL, rank FROM ranks
@@ -24,10 +66,10 @@ numbers (kind, list, rank, number) AS (
     SELECT kind, 'lacks', rank, step FROM absent
     UNION ALL
     SELECT kind, 'lacks ' || metric_name, rank, step
-    FROM (SELECT kind, metric_id, rank, step
-          FROM (SELECT DISTINCT kind, metric_id, rank FROM monitored)
-          JOIN (SELECT DISTINCT metric_id, step FROM monitored) USING (metric_id)
-          EXCEPT SELECT * FROM monitored)
+    FROM (SELECT kind, metric_id, rank, step FROM short CROSS JOIN metric_steps USING (metric_id)
+          EXCEPT
+          SELECT kind, metric_id, rank, step
+          FROM short CROSS JOIN uneven USING (kind, metric_id, rank) CROSS JOIN patterns USING (pattern))
     JOIN main.monitoring_metrics USING (metric_id)
     WHERE (kind, rank, step) NOT IN absent
 ),
@@ -40,7 +82,7 @@ runs (kind, list, rank, first, last) AS MATERIALIZED (
 ),
 gaps (kind, list, rank, first, last) AS (
     SELECT kind, 'gaps', NULL, lag(last, 1, -1) OVER (PARTITION BY kind ORDER BY first) + 1, first - 1
-    FROM runs WHERE list = 'ranks'
+    FROM runs WHERE list = 'ranks' AND kind <= 4
 ),
 lists (kind, list, rank, text) AS MATERIALIZED (
     SELECT kind, list, rank, group_concat(iif(first = last, first, first || '-' || last))
@@ -49,9 +91,9 @@ lists (kind, list, rank, text) AS MATERIALIZED (
 ),
 
 metrics AS (
-    SELECT kind, metric_name, sum(rows) AS rows, sum(nan_rows) AS nans, sum(inf_rows) AS infs,
-           min(step) AS first_step, max(step) AS last_step
-    FROM main.coverage JOIN main.monitoring_metrics USING (metric_id)
+    SELECT kind, metric_name, sum(rows) AS rows, sum(nans) AS nans, sum(infs) AS infs,
+           min(first) AS first_step, max(last) AS last_step
+    FROM held JOIN main.monitoring_metrics USING (metric_id)
     GROUP BY kind, metric_id HAVING sum(rows) > 0
 )
 SELECT json_object(

@@ -163,6 +163,8 @@ CREATE TABLE coverage (
     PRIMARY KEY (rank, step, metric_id, source_id)
 ) WITHOUT ROWID;
 CREATE INDEX main.coverage_by_source ON coverage (source_id);
+CREATE INDEX main.coverage_by_metric
+ON coverage (metric_id, statistics, kind, rank, step, rows, nan_rows, inf_rows);
 
 CREATE TABLE source_warnings (
     source_id   INTEGER NOT NULL REFERENCES sources (source_id),

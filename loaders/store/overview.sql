@@ -1,17 +1,30 @@
--- What describes the file as a whole.
+-- What describes the file as a whole. Every load runs these, however little it adds, so they leap
+-- through coverage from one rank or metric to the next instead of reading it all.
 
 -- name: reset_global_stats
 DELETE FROM main.global_stats;
+WITH RECURSIVE ranks (rank) AS (
+    SELECT min(rank) FROM main.coverage
+    UNION ALL
+    SELECT (SELECT min(rank) FROM main.coverage WHERE rank > ranks.rank) FROM ranks WHERE rank NOTNULL
+)
 INSERT INTO main.global_stats (max_rank, min_step, max_step)
-SELECT ifnull(max(rank), 0), ifnull(min(step), 0), ifnull(max(step), 0) FROM main.coverage
-WHERE kind <= 4; -- checks are not in trend_data
+SELECT ifnull(max(rank), 0),
+       ifnull(min((SELECT min(step) FROM main.coverage WHERE rank = ranks.rank AND kind <= 4)), 0),
+       ifnull(max((SELECT max(step) FROM main.coverage WHERE rank = ranks.rank AND kind <= 4)), 0)
+FROM ranks;
 
 -- name: metric_statistics
 -- Each metric with every set of statistics that it has somewhere.
-SELECT metric_id, metric_name, statistics
-FROM (SELECT DISTINCT metric_id, statistics FROM main.coverage)
-JOIN main.monitoring_metrics USING (metric_id)
-ORDER BY metric_id
+WITH RECURSIVE sets (metric_id, metric_name, statistics) AS (
+    SELECT metric_id, metric_name, -1 FROM main.monitoring_metrics
+    UNION ALL
+    SELECT metric_id, metric_name,
+           (SELECT min(statistics) FROM main.coverage
+            WHERE metric_id = sets.metric_id AND statistics > sets.statistics)
+    FROM sets WHERE statistics NOTNULL
+)
+SELECT * FROM sets WHERE statistics >= 0 ORDER BY metric_id
 
 -- name: find_global_column
 SELECT cid FROM pragma_table_info('global_stats', 'main') WHERE name = ?1 COLLATE NOCASE
@@ -21,17 +34,24 @@ SELECT cid FROM pragma_table_info('global_stats', 'main') WHERE name = ?1 COLLAT
 -- to step. ANALYZE would scan the table to learn it; on sqlite_schema it only reloads the figures.
 ANALYZE main.sqlite_schema;
 DELETE FROM main.sqlite_stat1 WHERE tbl IN ('trend_data', 'dump_entries', 'monitoring_targets');
-WITH size AS (
-    SELECT sum(rows) + 1 AS rows, count(DISTINCT rank) AS ranks, count(*) AS moments
-    FROM (SELECT rank, sum(rows) AS rows FROM main.coverage GROUP BY rank, step)
-    HAVING moments > 0
+WITH RECURSIVE ranks (rank) AS (
+    SELECT min(rank) FROM main.coverage
+    UNION ALL
+    SELECT (SELECT min(rank) FROM main.coverage WHERE rank > ranks.rank) FROM ranks WHERE rank NOTNULL
+),
+-- The first thousand moments stand for all.
+sample AS (SELECT sum(rows) AS rows FROM main.coverage GROUP BY rank, step LIMIT 1000),
+size AS (
+    SELECT (SELECT sum(rows) + 1 FROM main.sources) AS rows, (SELECT count(rank) FROM ranks) AS ranks,
+           sum(rows) / count(*) AS moment
+    FROM sample HAVING count(*) > 0
 )
 INSERT INTO main.sqlite_stat1 (tbl, idx, stat)
-SELECT 'trend_data', 'trend_data', printf('%d %d %d 2 1', rows, rows / ranks, rows / moments + 2)
+SELECT 'trend_data', 'trend_data', printf('%d %d %d 2 1', rows, rows / ranks, moment + 2)
 FROM size
 UNION ALL
 SELECT 'dump_entries', 'dump_entries',
-       printf('%d %d %d 1 1', rows / 3 + 1, rows / ranks / 3 + 1, rows / moments / 3 + 1)
+       printf('%d %d %d 1 1', rows / 3 + 1, rows / ranks / 3 + 1, moment / 3 + 1)
 FROM size
 UNION ALL
 SELECT 'monitoring_targets', 'sqlite_autoindex_monitoring_targets_1',
