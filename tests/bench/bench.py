@@ -7,6 +7,7 @@ import re
 import shutil
 from pathlib import Path
 
+import comparisons
 import loads
 import queries
 from measure import run
@@ -24,6 +25,7 @@ def parts(is_tiny):
         "growth": (loads.growth, [dump, monitor, trace]),
         "queries": (queries.trend_queries, monitor.ten_times()),
         "windows": (queries.windows, 20 if is_tiny else 1000),
+        "compare": (comparisons.comparisons, (1, 2) if is_tiny else (75, 1024)),
     }
 
 

@@ -1,6 +1,7 @@
 """An msprobe dump, at level mix, of a Megatron GPT."""
 
 import collections
+import itertools
 import json
 import math
 import random
@@ -72,6 +73,13 @@ class Step:
         header = {"task": "statistics", "level": "mix", "framework": "pytorch"}
         whole = header | {"dump_data_dir": None, "data": self.data}
         self.template = json.dumps(whole, indent=1, default=self.describe).replace('"%r"', "%r")
+        self.construct_text = json.dumps(self.construct, indent=1)
+        self.tensors = len(self.typical) // 4
+
+    def write(self, place, values):
+        place.mkdir(parents=True)
+        (place / "dump.json").write_text(self.template % tuple(values))
+        (place / "construct.json").write_text(self.construct_text)
 
     def add(self, key, parent, entry):
         self.data[key] = entry
@@ -139,12 +147,6 @@ def argument(value):
 def write(folder, ranks, steps, layers):
     """Returns the number of tensors."""
     files = Step(layers)
-    construct = json.dumps(files.construct, indent=1)
-    for step in steps:
-        for rank in ranks:
-            place = folder / f"step{step}" / f"rank{rank}"
-            place.mkdir(parents=True)
-            values = jittered(files.typical, rank, step)
-            (place / "dump.json").write_text(files.template % tuple(values))
-            (place / "construct.json").write_text(construct)
-    return len(ranks) * len(steps) * len(files.typical) // 4
+    for step, rank in itertools.product(steps, ranks):
+        files.write(folder / f"step{step}" / f"rank{rank}", jittered(files.typical, rank, step))
+    return len(ranks) * len(steps) * files.tensors

@@ -8,6 +8,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from pathlib import Path
 
 Cost = collections.namedtuple("Cost", "seconds cpu_seconds peak_bytes output")
 
@@ -49,6 +50,14 @@ def remove(path):
     if path.is_dir():
         shutil.rmtree(path)
     path.unlink(missing_ok=True)
+
+
+def warm_up(folder):
+    """Reads every file, so that the first tool finds them in the cache as the others do."""
+    for path in filter(Path.is_file, folder.rglob("*")):
+        with path.open("rb") as file:
+            while file.read(2**20):
+                pass
 
 
 def bytes_in(path, pattern="*"):

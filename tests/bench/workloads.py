@@ -11,7 +11,7 @@ from pathlib import Path
 import dump_run
 import monitor_run
 import trace_run
-from measure import tell
+from measure import tell, warm_up
 
 Data = collections.namedtuple("Data", "folder rows")
 
@@ -48,7 +48,7 @@ TRACE = Workload("trace", trace_run.write, range(2), range(5), 30, "*.json", "ev
 def generate(folder, write, *arguments):
     """Has `write` fill `folder`, unless the same code has done so with the same arguments."""
     recipe = hashlib.sha256(repr(arguments).encode())
-    for source in (write.__module__, "series"):
+    for source in (write.__module__, "series", "dump_run"):
         recipe.update(Path(__file__).with_name(f"{source}.py").read_bytes())
     receipt = folder.with_name(f"{folder.name}.rows")
     digest, _, rows = receipt.read_text().partition(" ") if receipt.exists() else ("", "", "")
@@ -60,4 +60,5 @@ def generate(folder, write, *arguments):
         with concurrent.futures.ProcessPoolExecutor(1) as child:
             rows = child.submit(write, folder, *arguments).result()
         receipt.write_text(f"{recipe.hexdigest()} {rows}")
+    warm_up(folder)
     return Data(folder, int(rows))

@@ -9,6 +9,14 @@ import sys
 import pytest
 from support import BUILD, ROOT, loaded, value
 
+QUERIES = ["One target's history", "One step across ranks", "`trenddb info`", "`trenddb diagnose`"]
+COMPARISONS = [
+    "Python `json.load` of both `dump.json`",
+    "Two dumps of 672 tensors",
+    "The same, with `-o` to write a CSV",
+    "Two tensors of 2 MB",
+]
+
 
 def bench(data, *arguments, status=0):
     command = [sys.executable, "-B", ROOT / "tests/bench/bench.py", "--tiny", "--runs", "1"]
@@ -36,6 +44,8 @@ def data(tmp_path_factory):
         ("monitor", ["Tool", "trenddb", "sqlite3 `.import`"]),
         ("trace", ["Tool", "trenddb", "Python `json.load`"]),
         ("growth", ["Workload", "dump", "monitor", "trace"]),
+        ("queries", ["Query", "`SELECT sum(norm) FROM trend_data`", *QUERIES]),
+        ("compare", ["Input of `trenddb compare`", *COMPARISONS]),
         ("windows", ["Function", "Median", "MAD"]),
     ],
 )
