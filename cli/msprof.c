@@ -71,11 +71,7 @@ static int report(const td_arguments *arguments, const cJSON *result) {
     td_print_warnings(stderr, result);
     if (arguments->wants_json) return td_print_json(result);
     print_rows(cJSON_GetObjectItemCaseSensitive(result, "rows"));
-    const cJSON *file = NULL;
-    cJSON_ArrayForEach (file, cJSON_GetObjectItemCaseSensitive(result, "files")) {
-        long long rows = td_number_in(file, "rows");
-        printf("Wrote %lld row%s to %s\n", rows, td_plural(rows), td_string_in(file, "path"));
-    }
+    td_print_files(result);
     return TD_EXIT_DONE;
 }
 

@@ -2,6 +2,7 @@
 #include "ext/msprof/msprof.h"
 #include "loaders/base/folder.h"
 #include "loaders/base/path.h"
+#include "loaders/formats/format.h"
 #include "loaders/load.h"
 #include "loaders/msprof/setup.h"
 #include "loaders/msprof/slices.h"
@@ -19,14 +20,12 @@ static bool is_part_of_collection(td_text name) {
            (td_text_starts_with(name, "msprof_") && td_text_ends_with(name, ".db"));
 }
 
-/* Loose exports beside a PROF_* folder do not make a collection of its parent. */
-static bool is_collection(const td_folder *listing) {
+/* One that a load takes for a single profile. */
+static bool is_collection(const char *path, const td_folder *listing) {
     bool has_part = false;
-    for (size_t i = 0; i < listing->count; i++) {
-        if (td_text_starts_with(td_text_of(listing->names[i]), "PROF_")) return false;
+    for (size_t i = 0; i < listing->count; i++)
         has_part |= is_part_of_collection(td_text_of(listing->names[i]));
-    }
-    return has_part;
+    return has_part && td_ascend_format.owns_folder(td_path_name(td_text_of(path), 0), listing);
 }
 
 static int search(td_msprof *run, const char *path, int depth, td_strings *found) {
@@ -35,7 +34,7 @@ static int search(td_msprof *run, const char *path, int depth, td_strings *found
     int rc = td_folder_list(&listing, td_text_of(path), run->call->db.err);
     if (rc == TD_UNREADABLE && depth > 0) rc = SQLITE_OK; /* a file, as a rule */
     if (rc == TD_UNREADABLE) td_error_name_file(run->call->db.err, path);
-    bool is_found = is_collection(&listing);
+    bool is_found = is_collection(path, &listing);
     if (rc == SQLITE_OK && is_found) rc = td_strings_add(found, path);
     for (size_t i = 0; rc == SQLITE_OK && !is_found && depth < DEEPEST_SEARCH && i < listing.count;
          i++)

@@ -167,13 +167,16 @@ static int survey_collections(td_text root, const td_strings *paths, bool has_ow
 static int drop_own_outputs(const td_strings *paths, const td_ascend_kind **found, bool has_raw,
                             bool *has_export) {
     bool *is_own = calloc(paths->count + 1, sizeof *is_own);
+    bool has_source = has_raw;
     int rc = is_own ? SQLITE_OK : SQLITE_NOMEM;
     for (size_t i = 0; rc == SQLITE_OK && i < paths->count; i++) {
         if (found[i]) rc = td_own_output_find(paths->items[i], &is_own[i]);
-        *has_export |= found[i] && !is_own[i] && found[i]->covers & (TASKS | KERNEL_TABLE);
+        unsigned covers = found[i] && !is_own[i] ? found[i]->covers : 0;
+        has_source |= (covers & RAW) != 0;
+        *has_export |= (covers & (TASKS | KERNEL_TABLE)) != 0;
     }
-    for (size_t i = 0; rc == SQLITE_OK && i < paths->count; i++)
-        if (is_own[i] && (has_raw || *has_export)) found[i] = NULL;
+    for (size_t i = 0; rc == SQLITE_OK && has_source && i < paths->count; i++)
+        if (is_own[i]) found[i] = NULL;
     free(is_own);
     return rc;
 }

@@ -83,11 +83,12 @@ static int64_t next_device(const td_raw *raw, int64_t device) {
 
 /* Drops the tasks of the devices before `next`, which have no slices. */
 static void skip_lost_devices(td_raw *raw, td_raw_queue *launches, int64_t next) {
-    td_raw_task task;
-    for (const td_raw_key *key; (key = td_raw_peek(launches)) && (int64_t)(key->a >> 16) < next &&
-                                td_raw_take(launches, &task);)
+    for (const td_raw_key *key; (key = td_raw_peek(launches)); td_raw_take(launches, NULL)) {
+        long long device = (long long)(key->a >> 16);
+        if (device >= next) return;
         td_raw_warn(raw, TD_WARN_CUT, TD_NO_OFFSET,
-                    "the host launched tasks on device %d, whose slices are missing", task.device);
+                    "the host launched tasks on device %lld, whose slices are missing", device);
+    }
 }
 
 static void read_collection(td_raw *raw) {

@@ -15,7 +15,7 @@ typedef struct td_raw_frequency {
 
 typedef struct reading {
     struct td_raw_core_counts counted;
-    uint64_t end; /* the tick, or 0 if the chip tells none */
+    uint64_t start, end; /* ticks, or 0 if the chip tells none */
     int core;
     bool has_overflowed;
 } reading;
@@ -45,6 +45,7 @@ static void read_ffts(void *context, const td_raw_record *record) {
     if (kind == PER_BLOCK) is_cube = !(at[20] & 1);
     reading next = {
         .counted = read_counts(at + 32, at + 48),
+        .start = td_u64(at + 112),
         .end = td_u64(at + 120),
         .core = is_cube || !self->raw->device.has_split_cores ? TD_CUBE : TD_VECTOR,
         .has_overflowed = kind == PER_KERNEL && td_u16(at + 16) & 1 << 10,
@@ -134,14 +135,14 @@ static double frequency_at(const td_raw_counters *self, uint64_t tick) {
 }
 
 /* Readings go to the runs with their ids in order. Once records have been lost that order proves
- * nothing, so then a reading must also end during its run. */
+ * nothing, so then a reading must also overlap its run. */
 static bool take_reading(td_raw_queue *queue, const td_raw_task *run, reading *next) {
     td_raw_key wanted = key_of(run);
     for (const td_raw_key *key; (key = td_raw_peek(queue)); td_raw_take(queue, NULL)) {
         int order = td_raw_key_compare(key, &wanted);
-        memcpy(next, queue->head.item, sizeof *next);
+        memcpy(next, queue->head.item, sizeof *next); /* it may have to stay for a later run */
         if (order == 0 && queue->raw->gaps > 0 && next->end != 0)
-            order = (next->end > run->end) - (next->end < run->start);
+            order = (next->start > run->end) - (next->end < run->start);
         if (order >= 0) return order == 0 && td_raw_take(queue, NULL);
     }
     return false;

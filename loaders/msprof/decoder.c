@@ -27,7 +27,8 @@ void td_raw_put(td_raw *raw, td_raw_note key, td_tuple value) {
 
 bool td_raw_get(td_raw *raw, td_raw_note key, td_field *fields, size_t count) {
     key = in_disk_order(key);
-    int rc = raw->rc ? raw->rc : td_spill_map_get(&raw->notes, TD_KEY(key), fields, count);
+    if (raw->rc != SQLITE_OK) return false;
+    int rc = td_spill_map_get(&raw->notes, TD_KEY(key), fields, count);
     td_raw_check(raw, rc);
     for (size_t i = 0; rc == SQLITE_ROW && i < count; i++)
         if (fields[i].text.data) fields[i].text = td_raw_keep(raw, fields[i].text);
@@ -64,11 +65,11 @@ void td_raw_release(td_raw *raw) {
 td_text td_raw_clean(td_raw *raw, td_text bytes) {
     char *copy = td_arena_copy(&raw->texts, bytes);
     if (!copy) return td_raw_keep(raw, TD_NO_TEXT);
-    for (size_t at = 0; at < bytes.size; at++)
-        if (!copy[at]) copy[at] = '?';
-    for (size_t at = 0;
-         (at += td_text_utf8_prefix((td_text){copy + at, bytes.size - at})) < bytes.size;)
-        copy[at] = '?';
+    for (size_t at = 0, valid_until = 0; at < bytes.size; at++) {
+        if (at >= valid_until)
+            valid_until = at + td_text_utf8_prefix((td_text){copy + at, bytes.size - at});
+        if (at == valid_until || !copy[at]) copy[at] = '?';
+    }
     return (td_text){copy, bytes.size};
 }
 

@@ -29,7 +29,8 @@ static char *put_digits(char *end, uint64_t number) {
 
 static td_text find(td_raw *raw, td_text key) {
     td_field name;
-    int rc = raw->rc ? raw->rc : td_spill_map_get(&raw->names, key, &name, 1);
+    if (raw->rc != SQLITE_OK) return TD_NO_TEXT;
+    int rc = td_spill_map_get(&raw->names, key, &name, 1);
     td_raw_check(raw, rc);
     return rc == SQLITE_ROW ? td_raw_keep(raw, name.text) : TD_NO_TEXT;
 }

@@ -2,7 +2,7 @@
  * some level that was running on its thread. One sweep over each thread finds them all. */
 #include "loaders/msprof/stages.h"
 
-enum { DEEPEST = 16, TENSORS_IN_RECORD = 5, CONTEXTS_IN_RECORD = 55, MOST_TENSOR_BYTES = 1 << 20 };
+enum { DEEPEST = 16, TENSORS_IN_RECORD = 5, CONTEXTS_IN_RECORD = 55, MOST_TENSOR_BYTES = 1 << 18 };
 enum { MODEL, NODE, COMMUNICATION, OTHER, LEVELS };
 enum { COMPACT_BYTES = 64, ADDITIONAL_BYTES = 256 };
 
@@ -58,9 +58,8 @@ static void close_spans(sweep *self, int level, uint64_t thread, uint64_t before
 static void advance(sweep *self, uint64_t thread, uint64_t stamp) {
     td_raw_key until = {thread, stamp, UINT64_MAX};
     td_raw_call call;
-    for (const td_raw_key *next; (next = td_raw_peek(self->spans)) &&
-                                 td_raw_key_compare(next, &until) <= 0 &&
-                                 td_raw_take(self->spans, &call);) {
+    for (const td_raw_key *next; (next = td_raw_peek(self->spans));) {
+        if (td_raw_key_compare(next, &until) > 0 || !td_raw_take(self->spans, &call)) break;
         int level = level_of(call.level);
         close_spans(self, level, call.thread, call.end);
         if (self->depths[level] == DEEPEST) close_span(self, level);

@@ -116,38 +116,40 @@ static void follow_iteration(td_raw *raw, iteration *open, const point *next) {
     if (next->tag == BACKWARD_END) open->backward = next->tick;
 }
 
-/* One point is an instant, and two are a range. */
-static void note_mark(td_raw *raw, uint64_t id, const point *first, const point *last) {
-    const td_raw_clock *clock = &raw->device.clock;
-    td_raw_put(raw, (td_raw_note){TD_RAW_MARK_COPY, .a = id},
-               TD_TUPLE(td_int(td_raw_time(clock, first->tick)),
-                        td_int(td_raw_duration(clock, first->tick, last->tick)),
-                        td_int(raw->device.device), td_int(first->stream), td_int(first->task)));
+static bool take_point(td_raw_queue *points, td_raw_key of, point *next) {
+    const td_raw_key *key = td_raw_peek(points);
+    return key && key->a == of.a && key->b == of.b && td_raw_take(points, next);
 }
 
-/* Takes the points of one step, graph or mark. */
-static void follow(td_raw *raw, td_raw_queue *points, td_raw_key of) {
+/* One point is an instant, and two are a range. */
+static void note_mark(td_raw *raw, td_raw_queue *points, td_raw_key of) {
+    const td_raw_clock *clock = &raw->device.clock;
+    point first;
+    point last;
+    if (!take_point(points, of, &first)) return;
+    if (!take_point(points, of, &last)) last = first;
+    td_raw_put(raw, (td_raw_note){TD_RAW_MARK_COPY, .a = of.b},
+               TD_TUPLE(td_int(td_raw_time(clock, first.tick)),
+                        td_int(td_raw_duration(clock, first.tick, last.tick)),
+                        td_int(raw->device.device), td_int(first.stream), td_int(first.task)));
+}
+
+static void add_iterations(td_raw *raw, td_raw_queue *points, td_raw_key of) {
     iteration open = {.model = of.a == OF_GRAPH ? of.b : TD_RAW_NONE, .number = 1};
-    point first = {0};
-    point next;
-    const td_raw_key *key;
-    for (int count = 0; (key = td_raw_peek(points)) && key->a == of.a && key->b == of.b &&
-                        td_raw_take(points, &next);
-         count += count < 2) {
-        if (count == 0) first = next;
+    for (point next; take_point(points, of, &next); td_raw_release(raw)) {
         if (of.a == OF_STEP) open.number = (int64_t)of.b;
-        if (of.a != OF_MARK)
-            follow_iteration(raw, &open, &next);
-        else if (count < 2)
-            note_mark(raw, of.b, &first, &next);
-        td_raw_release(raw);
+        follow_iteration(raw, &open, &next);
     }
 }
 
 void td_raw_read_steps(td_raw *raw, td_raw_queue *runs) {
     tracks self = {raw, runs, td_raw_queue_make(raw, sizeof(point))};
     td_raw_read(raw, raw->device.device, TD_TS_TRACK, read_track, &self);
-    for (const td_raw_key *key; (key = td_raw_peek(&self.points));)
-        follow(raw, &self.points, *key);
+    for (const td_raw_key *key; (key = td_raw_peek(&self.points));) {
+        if (key->a == OF_MARK)
+            note_mark(raw, &self.points, *key);
+        else
+            add_iterations(raw, &self.points, *key);
+    }
     td_raw_queue_free(&self.points);
 }

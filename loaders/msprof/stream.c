@@ -184,22 +184,22 @@ static void read_slices(reader *self, const td_raw_slice *slice, const td_raw_sl
     task->file = TD_MAIN_FILE;
 }
 
+static bool is_of_same_stream(const td_raw_slice *a, const td_raw_slice *b) {
+    return a->device == b->device && a->stream == b->stream && a->is_static == b->is_static;
+}
+
 void td_raw_read(td_raw *raw, int64_t device, td_raw_stream stream, td_raw_visitor *visit,
                  void *context) {
     uint8_t *window = malloc(WINDOW_BYTES);
     if (!window) td_raw_check(raw, SQLITE_NOMEM);
     const td_raw_slice *last = raw->slices + raw->slice_count;
-    for (const td_raw_slice *first = raw->slices, *end; window && first < last; first = end) {
-        for (end = first + 1; end < last && end->device == first->device &&
-                              end->stream == first->stream && end->is_static == first->is_static;)
+    for (const td_raw_slice *first = raw->slices, *end = first; window && first < last;
+         first = end) {
+        while (end < last && is_of_same_stream(first, end))
             end++;
         if (first->device != device || first->stream != stream) continue;
-        reader self = {raw,
-                       &td_raw_layouts[stream],
-                       visit,
-                       context,
-                       {.stream = stream, .is_static = first->is_static},
-                       .window = window};
+        td_raw_record record = {.stream = stream, .is_static = first->is_static};
+        reader self = {raw, &td_raw_layouts[stream], visit, context, record, .window = window};
         read_slices(&self, first, end);
     }
     free(window);

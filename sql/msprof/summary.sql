@@ -80,11 +80,11 @@ SELECT device AS "Device_id",
 FROM tasks ORDER BY device, start_ns, id
 
 -- name: step_trace
--- All iterations, whichever were chosen.
+-- All iterations, whichever were chosen. The times are taken as JSON text, which keeps their digits.
 WITH times AS (
     SELECT device, model, number, dur_ns, start_ns + dur_ns AS end_ns,
-           nanoseconds(ifnull(args ->> '$."FP Start"', args ->> '$."FP Start(us)"')) AS forward_ns,
-           nanoseconds(ifnull(args ->> '$."BP End"', args ->> '$."BP End(us)"')) AS backward_ns
+           nanoseconds(trim(ifnull(args -> '$."FP Start"', args -> '$."FP Start(us)"'), '"')) AS forward_ns,
+           nanoseconds(trim(ifnull(args -> '$."BP End"', args -> '$."BP End(us)"'), '"')) AS backward_ns
     FROM iterations
 )
 SELECT device AS "Device_id", number AS "Iteration ID", stamp(forward_ns) || ?1 AS "FP Start(us)",

@@ -1,7 +1,8 @@
 """Constructs raw msprof collections, record by record. No hardware is behind their figures.
 
 Times are given in nanoseconds after BEGIN. The host counts at 100 MHz and a device at 50 MHz, so
-they must be multiples of 20. Run as a script, it writes the manual's sample into a folder.
+they must be multiples of 20. Run as a script, it writes PROF_1 into a folder: the
+manual's sample, or with a number as well, a collection of so many kernels.
 """
 
 import hashlib
@@ -117,7 +118,7 @@ class Collection:
             return
         head = (0, "HHHH", 40 if block_core is None else 41, 0x6BD3, stream, task)
         kind = (16, "HHH", flags, 0, mode << 13 | (block_core or 0))
-        fields = (32, "Q", cycles), (48, "8Q", *counts), (120, "Q", tick(end))
+        fields = (32, "Q", cycles), (48, "8Q", *counts), (112, "QQ", tick(end) - 1, tick(end))
         self.on_device("ffts_profile.data", 128, head, kind, *fields)
 
     def frequency(self, at, mhz):
@@ -238,5 +239,25 @@ def training(rank=0, steps=3):
     return raw
 
 
+def busy(kernels):
+    """Kernel n starts at (n + 1) x 10 us and lasts 4 us. Task ids wrap, and a step has 1000."""
+    raw = Collection(rank=0)
+    tensors = [(0, 2, 1, 8, 16), (0, 29, 1, 16, 32), (1, 2, 0, 8, 32)]
+    for n in range(kernels):
+        at, task = (n + 1) * 10_000, n % 5000
+        if n > 0 and task == 0:
+            raw.flip(1, at - 4000, at - 3000)
+        if n % 1000 in (0, 999):
+            raw.point(60001 if n % 1000 else 60000, at + (6000 if n % 1000 else -2000), n // 1000)
+        raw.call(ACL, "aclnnMatmul", at - 1200, at - 700)
+        raw.kernel(f"Op{n % 53}_1", 1, task, at, at + 4000, blocks=4, tensors=tensors)
+        raw.counters(1, task, at + 4000, 4000 + n, [300, 200, 100, 50, 250, 400, 8, 2])
+        if n % 20 == 0:
+            tasks = [("Notify_Wait", at + 1000, at + 2000, 0), ("Memcpy", at + 2000, at + 5000, 64)]
+            raw.collective(at + 100, 2, n // 20, tasks)
+    return raw
+
+
 if __name__ == "__main__":
-    training().write(Path(sys.argv[1]), "PROF_1")
+    collection = busy(int(sys.argv[2])) if sys.argv[2:] else training()
+    collection.write(Path(sys.argv[1]), "PROF_1")

@@ -1,4 +1,4 @@
-"""`trenddb msprof` on constructed collections, with figures worked out by hand."""
+"""`trenddb msprof` on constructed collections, with figures calculated from their records."""
 
 import json
 import shutil
@@ -102,6 +102,13 @@ def test_summary(request, source):
         "forward",
         "1750000000001450.000\t",
     )
+
+
+def test_times_keep_their_digits_from_a_csv_export(exported):
+    for path in (exported / OUTPUT).glob("*.json"):
+        path.unlink()
+    msprof("export summary", exported)
+    assert table(exported, "step_trace", "FP Start(us)")[0] == ("1750000000001011.000\t",)
 
 
 def test_summary_as_json(folder):

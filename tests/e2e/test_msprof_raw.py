@@ -1,4 +1,4 @@
-"""Loading raw msprof collections: constructed ones, with figures worked out by hand."""
+"""Loading raw msprof collections: constructed ones, with figures calculated from their records."""
 
 import json
 import random
@@ -6,7 +6,6 @@ import shutil
 
 import pytest
 from raw_builder import (
-    ACL,
     AI_VECTOR_CORE,
     BEGIN,
     COMMUNICATION,
@@ -14,6 +13,7 @@ from raw_builder import (
     NODE,
     WRITE_BACK,
     Collection,
+    busy,
     training,
 )
 from support import column, connect, load, load_error, loaded, only_warning, rows, value
@@ -293,6 +293,13 @@ def test_many_tensors_and_odd_ones(db, run):
     ]
 
 
+def test_bytes_of_a_name_that_are_no_text_are_replaced(db, run):
+    path = series(1).write(run) / "host/data/unaging.additional.hash_dic.slice_0"
+    path.write_bytes(path.read_bytes().replace(b"Op_0\n", b"\xff\xc3\xa9\x00\xc3\n"))
+    load(db, run)
+    assert value(db, "SELECT name FROM kernels") == "?é??"
+
+
 def test_each_thread_and_device_has_its_own_tasks(db, run):
     raw = Collection()
     for raw.device, raw.thread in [(0, 11), (10, 12), (2, 13)]:
@@ -462,11 +469,12 @@ def test_arbitrary_bytes_are_survived(run):
 
 def test_more_records_than_a_worker_keeps_in_memory(run):
     """Sixteen workers have 3 MB each, so the queues and notes of the large one go to disk."""
-    raw = series(12_000)
-    raw.call(ACL, "aclrtSynchronizeStream", 0, 10**9)
-    raw.write(run)
+    busy(12_000).write(run)
     for rank in range(1, 16):
         series(1, rank=rank).write(run, f"PROF_{rank}")
     db = connect()
     load(db, run, threads=16, ranks=0)
-    assert kernels(db) == expected_series(range(12_000))
+    assert kernels(db, "step, name, args ->> 'aic_total_cycles'") == [
+        (n // 1000, f"Op{n % 53}_1", 4000 + n, (n + 1) * 10_000, 4000) for n in range(12_000)
+    ]
+    assert rows(db, "SELECT count(*), sum(bytes) FROM comm_ops") == [(600, 600 * 64)]
