@@ -10,6 +10,7 @@ const VERDICTS = {
 const CURVE_HEIGHT = 170;
 
 const rowHeight = count => clamp(220 / count, 6, 32);
+const isSpike = row => number(row.ratio) >= 10;
 const numbersIn = (rows, column) => rows.map(row => number(row[column]));
 
 // A ratio has the same colours in every report, so that a healthy run looks calm.
@@ -41,7 +42,7 @@ function gridOf({columns: [down, across], rows}) {
 function paintCell(shapes, box, row, value, color) {
     const stripes = faultsIn([row]).map(fault => fault.color);
     const hasRoom = stripes.length === 0 || (row.with_nan === "0" && box.height >= 10);
-    const isOfNote = hasRoom || number(row.ratio) >= 10;
+    const isOfNote = hasRoom || isSpike(row);
     if (isOfNote && !Number.isNaN(value)) stripes.unshift(color(value));
     const height = box.height / stripes.length;
     stripes.forEach((stripe, i) => shapes.box(stripe, {...box, height, y: box.y + i * height}));
@@ -140,10 +141,15 @@ function band({columns: [across, ...measures], rows, describe}, width) {
     return {plot, legend: [...legend, ...faultLegend(rows)]};
 }
 
+// A C++ kernel's name without its types, which would fill the label.
+function withoutTypes(name) {
+    return name.replace(/^void |\(anonymous namespace\)::/g, "").replace(/(?<=\w)[<(].*\)$/, "");
+}
+
 // One bar for each row, named by its first column and stacked from those in milliseconds.
 function bars({columns, rows, describe}, width) {
     const parts = columns.filter(column => column.endsWith("_ms"));
-    const names = rows.map(row => (columns[0] === "rank" ? `rank ${row.rank}` : row[columns[0]]));
+    const names = rows.map(row => (row.rank ? `rank ${row.rank}` : withoutTypes(row[columns[0]])));
     const totals = rows.map(row => parts.reduce((sum, part) => sum + (number(row[part]) || 0), 0));
     const scale = linearScale(0, extent(totals)[1]);
     const plot = new Plot({

@@ -83,6 +83,7 @@ static int write_figure(td_db *db, const td_figure *figure, td_text sql, td_buff
 
     add_element(out, "<figure data-drawing=\"", td_text_of(figure->drawing), "\">");
     write_caption(out, &sql);
+    td_text_cut_suffix(&sql, "\n");
     if (figure->drawing) td_buffer_add_string(out, "<details><summary>Rows</summary>");
     if (rc == SQLITE_ROW)
         rc = write_table(db, row, figure->drawing != NULL, out, rows);

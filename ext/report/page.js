@@ -47,7 +47,10 @@ function readTable(figure) {
 }
 
 function draw(figure) {
-    const views = VIEWS[figure.dataset.drawing](readTable(figure));
+    const data = readTable(figure);
+    const views = VIEWS[figure.dataset.drawing](data);
+    if (data.rows.some(row => isSpike(row) || number(row.with_nan) > 0))
+        document.querySelector(`nav a[href="#${figure.parentNode.id}"]`).classList.add("alarm");
     const picture = html("div", {class: "picture"});
     figure.querySelector("figcaption").after(picture);
     let chosen = 0;

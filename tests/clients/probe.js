@@ -30,6 +30,7 @@
     }
 
     const seen = {text: document.body.innerText, overflows: document.body.scrollWidth > innerWidth};
+    seen.alarms = Array.from(document.querySelectorAll("nav .alarm"), link => link.textContent);
     seen.figures = {};
     for (const figure of document.querySelectorAll("figure:has(svg)")) {
         const title = `${figure.closest("section").querySelector("h2").textContent}: ` +

@@ -8,7 +8,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from builders import entries, forward, write_dump
+from builders import entries, forward, write_dump, write_monitor
 from report_page import LIMIT_BYTES, MARKUP, Page, write_markup_run, write_steady_run
 from support import trenddb
 
@@ -99,6 +99,13 @@ def test_each_fault_is_visible_among_512_ranks_by_1000_steps(view, tmp_path):
     assert painted(figure, RED) == [["rank: 296–303", "step: 610–619"]]
     assert painted(figure, "var(--inf)") == [["rank: 448–455", "step: 870–879"]]
     assert painted(figure, "var(--nan)") == [["rank: 0–7", "step: 990–999"]]
+
+
+def test_the_menu_marks_only_the_metrics_with_a_fault(view, tmp_path):
+    for metric, last in ("grad_reduced", 99), ("exp_avg", 2), ("param_origin", "nan"):
+        lines = ["0,a,0,1", "0,a,1,1", f"0,a,2,{last}"]
+        write_monitor(tmp_path / "run", *lines, file=f"{metric}_0-2.csv")
+    assert set(view(database_of(tmp_path / "run"))["alarms"]) == {"grad_reduced", "param_origin"}
 
 
 def test_the_error_against_a_golden_run_is_drawn(view, tmp_path):
