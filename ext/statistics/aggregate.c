@@ -30,13 +30,13 @@ static int read_operand(sqlite3_value *value, td_wide *number, row_kind *kind, t
         *kind = NULL_ROW;
         return SQLITE_OK;
     case SQLITE_INTEGER:
-        *number = (td_wide)sqlite3_value_int64(value);
+        *number = td_widen_integer(sqlite3_value_int64(value));
         *kind = INTEGER_ROW;
         return SQLITE_OK;
     case SQLITE_FLOAT: {
         /* Adding zero turns -0 into 0, so that equal values are interchangeable. */
         double real = sqlite3_value_double(value) + 0.0;
-        *number = real;
+        *number = td_widen(real);
         *kind = isinf(real) ? INFINITE_ROW : REAL_ROW;
         return SQLITE_OK;
     }
@@ -70,7 +70,7 @@ static int read_row(td_frame *frame, sqlite3_value **argv, row *out, td_error *e
     }
     if (!frame->statistic->parameter) return SQLITE_OK;
     int rc = read_parameter(frame, argv[operands], err);
-    out->numbers[operands] = frame->parameter;
+    out->numbers[operands] = td_widen(frame->parameter);
     return rc;
 }
 

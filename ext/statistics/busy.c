@@ -18,8 +18,8 @@ typedef struct busy {
 
 /* Says whether the row (start, duration) covers anything. The sum of two INTEGERs is exact. */
 static bool read_interval(const td_wide *row, td_interval *interval) {
-    *interval = (td_interval){row[0], row[0] + row[1]};
-    return interval->start < interval->end;
+    *interval = (td_interval){row[0], td_add(row[0], row[1])};
+    return td_less(interval->start, interval->end);
 }
 
 static bool use_timeline(busy *state) {
@@ -61,23 +61,23 @@ static void release(td_frame *frame) {
 static int compare_starts(const void *left, const void *right) {
     const td_interval *a = left;
     const td_interval *b = right;
-    return (a->start > b->start) - (a->start < b->start);
+    return td_less(b->start, a->start) - td_less(a->start, b->start);
 }
 
 static bool is_sorted(const td_interval *intervals, size_t count) {
     for (size_t i = 1; i < count; i++)
-        if (intervals[i].start < intervals[i - 1].start) return false;
+        if (td_less(intervals[i].start, intervals[i - 1].start)) return false;
     return true;
 }
 
 static td_wide sweep(td_interval *intervals, size_t count) {
-    if (count == 0) return 0;
+    td_wide length = td_widen(0);
+    if (count == 0) return length;
     if (!is_sorted(intervals, count)) qsort(intervals, count, sizeof *intervals, compare_starts);
-    td_wide length = 0;
     td_wide reached = intervals[0].start;
     for (const td_interval *next = intervals; next < intervals + count; next++) {
-        if (next->end <= reached) continue;
-        length += next->end - (next->start > reached ? next->start : reached);
+        if (!td_less(reached, next->end)) continue;
+        length = td_add(length, td_sub(next->end, td_greatest(reached, next->start)));
         reached = next->end;
     }
     return length;
@@ -96,9 +96,9 @@ static void answer_busy(sqlite3_context *context, td_frame *frame) {
     if (state->rows == 0 || frame->infinities > 0) return;
     td_wide length = covered(state);
     if (frame->reals > 0) {
-        sqlite3_result_double(context, (double)length);
-    } else if (length <= INT64_MAX) {
-        sqlite3_result_int64(context, (int64_t)length);
+        sqlite3_result_double(context, td_narrow(length));
+    } else if (!td_less(td_widen_integer(INT64_MAX), length)) {
+        sqlite3_result_int64(context, td_narrow_integer(length));
     } else {
         td_error err;
         int rc = td_fail(&err, SQLITE_ERROR, "integer overflow; cast an argument to REAL");

@@ -15,12 +15,12 @@ typedef struct distribution {
 
 static bool add_rank(td_frame *frame, const td_wide *row) {
     distribution *state = td_frame_state(frame);
-    return td_ranks_add(&state->ranks, (double)row[0]);
+    return td_ranks_add(&state->ranks, td_narrow(row[0]));
 }
 
 static bool remove_rank(td_frame *frame, const td_wide *row) {
     distribution *state = td_frame_state(frame);
-    return td_ranks_remove(&state->ranks, (double)row[0]);
+    return td_ranks_remove(&state->ranks, td_narrow(row[0]));
 }
 
 static bool add_rank_and_spread(td_frame *frame, const td_wide *row) {
@@ -45,9 +45,13 @@ static void write_count(td_buffer *out, const char *lead, size_t count) {
     td_buffer_add_int(out, (int64_t)count);
 }
 
-static void write_real(td_buffer *out, const char *lead, td_wide value) {
+static void write_real(td_buffer *out, const char *lead, double value) {
     td_buffer_add_string(out, lead);
-    td_json_write_real(out, (double)value);
+    td_json_write_real(out, value);
+}
+
+static void write_percentile(td_buffer *out, const char *lead, td_ranks *ranks, double percent) {
+    write_real(out, lead, td_narrow(td_ranks_percentile(ranks, percent)));
 }
 
 static void answer_stats(sqlite3_context *context, td_frame *frame) {
@@ -60,13 +64,14 @@ static void answer_stats(sqlite3_context *context, td_frame *frame) {
     write_count(&out, "{\"n\":", ranks->count);
     write_count(&out, ",\"nulls\":", frame->nulls);
     write_count(&out, ",\"infs\":", frame->infinities);
-    write_real(&out, ",\"min\":", td_ranks_percentile(ranks, 0));
-    write_real(&out, ",\"max\":", td_ranks_percentile(ranks, 100));
+    write_percentile(&out, ",\"min\":", ranks, 0);
+    write_percentile(&out, ",\"max\":", ranks, 100);
     write_real(&out, ",\"mean\":", has_values ? td_spread_mean(&spread) : NAN);
-    write_real(&out, ",\"stddev\":", has_values ? sqrtl(td_spread_sample_variance(&spread)) : NAN);
-    write_real(&out, ",\"p50\":", td_ranks_percentile(ranks, 50));
-    write_real(&out, ",\"p95\":", td_ranks_percentile(ranks, 95));
-    write_real(&out, ",\"p99\":", td_ranks_percentile(ranks, 99));
+    write_real(&out, ",\"stddev\":",
+               has_values ? td_narrow(td_sqrt(td_spread_sample_variance(&spread))) : NAN);
+    write_percentile(&out, ",\"p50\":", ranks, 50);
+    write_percentile(&out, ",\"p95\":", ranks, 95);
+    write_percentile(&out, ",\"p99\":", ranks, 99);
     td_buffer_add_char(&out, '}');
     td_result_buffer(context, &out);
 }
@@ -76,12 +81,14 @@ static void write_bins(td_buffer *out, td_ranks *ranks, int bins) {
     double min = td_ranks_at(ranks, 0);
     double max = td_ranks_at(ranks, ranks->count - 1);
     if (min == max) bins = 1;
+    td_wide range = td_sub(td_widen(max), td_widen(min));
 
     double low = min;
     size_t counted = 0;
     for (int bin = 1; bin <= bins; bin++) {
         bool is_last = bin == bins;
-        double high = is_last ? max : (double)(min + ((td_wide)max - min) * bin / bins);
+        td_wide offset = td_div(td_mul(range, td_widen(bin)), td_widen(bins));
+        double high = is_last ? max : td_narrow(td_add(td_widen(min), offset));
         size_t reached = is_last ? ranks->count : td_ranks_count_below(ranks, high);
         write_real(out, "{\"low\":", low);
         write_real(out, ",\"high\":", high);

@@ -38,55 +38,62 @@ static const td_store spread_store = {FOLDING(td_spread_rules)};
 
 static td_wide sample_variance(td_frame *frame) {
     td_spread spread;
-    return summarize_frame(frame, &spread) ? td_spread_sample_variance(&spread) : NAN;
+    return summarize_frame(frame, &spread) ? td_spread_sample_variance(&spread) : td_widen(NAN);
 }
 
 static td_wide population_variance(td_frame *frame) {
     td_spread spread;
-    return summarize_frame(frame, &spread) ? spread.squares / spread.count : NAN;
+    if (!summarize_frame(frame, &spread)) return td_widen(NAN);
+    return td_div(spread.squares, td_widen(spread.count));
 }
 
 static void answer_var(sqlite3_context *context, td_frame *frame) {
-    sqlite3_result_double(context, (double)sample_variance(frame));
+    sqlite3_result_double(context, td_narrow(sample_variance(frame)));
 }
 
 static void answer_var_pop(sqlite3_context *context, td_frame *frame) {
-    sqlite3_result_double(context, (double)population_variance(frame));
+    sqlite3_result_double(context, td_narrow(population_variance(frame)));
 }
 
 static void answer_stddev(sqlite3_context *context, td_frame *frame) {
-    sqlite3_result_double(context, (double)sqrtl(sample_variance(frame)));
+    sqlite3_result_double(context, td_narrow(td_sqrt(sample_variance(frame))));
 }
 
 static void answer_stddev_pop(sqlite3_context *context, td_frame *frame) {
-    sqlite3_result_double(context, (double)sqrtl(population_variance(frame)));
+    sqlite3_result_double(context, td_narrow(td_sqrt(population_variance(frame))));
 }
 
 /* Regression */
 
 static const td_store joint_store = {FOLDING(td_joint_spread_rules)};
 
+static bool varies(const td_spread *spread) {
+    return td_less(td_widen(0), spread->squares);
+}
+
 static void answer_slope(sqlite3_context *context, td_frame *frame) {
     td_joint_spread joint;
-    if (summarize_frame(frame, &joint) && joint.x.squares > 0)
-        sqlite3_result_double(context, (double)(joint.products / joint.x.squares));
+    if (summarize_frame(frame, &joint) && varies(&joint.x))
+        sqlite3_result_double(context, td_narrow(td_div(joint.products, joint.x.squares)));
 }
 
 static void answer_corr(sqlite3_context *context, td_frame *frame) {
     td_joint_spread joint;
-    if (!summarize_frame(frame, &joint) || joint.x.squares == 0 || joint.y.squares == 0) return;
-    double correlation = (double)(joint.products / sqrtl(joint.x.squares * joint.y.squares));
+    if (!summarize_frame(frame, &joint) || !varies(&joint.x) || !varies(&joint.y)) return;
+    td_wide scale = td_sqrt(td_mul(joint.x.squares, joint.y.squares));
+    double correlation = td_narrow(td_div(joint.products, scale));
     sqlite3_result_double(context, fmax(-1, fmin(correlation, 1)));
 }
 
 /* Euclidean norm: the summary is the sum of squares */
 
 static void summarize_square(void *summary, const td_wide *row) {
-    *(td_wide *)summary = row[0] * row[0];
+    *(td_wide *)summary = td_mul(row[0], row[0]);
 }
 
 static void merge_squares(void *summary, const void *following) {
-    *(td_wide *)summary += *(const td_wide *)following;
+    td_wide *squares = summary;
+    *squares = td_add(*squares, *(const td_wide *)following);
 }
 
 static const td_fold_rules square_rules = {1, sizeof(td_wide), summarize_square, merge_squares};
@@ -94,7 +101,8 @@ static const td_store square_store = {FOLDING(square_rules)};
 
 static void answer_l2(sqlite3_context *context, td_frame *frame) {
     td_wide squares;
-    if (summarize_frame(frame, &squares)) sqlite3_result_double(context, (double)sqrtl(squares));
+    if (summarize_frame(frame, &squares))
+        sqlite3_result_double(context, td_narrow(td_sqrt(squares)));
 }
 
 /* Exponential moving average */
@@ -105,21 +113,24 @@ typedef struct smoothing {
 } smoothing;
 
 /* No REAL survives this decay. Going on into subnormal numbers would only be slow. */
-static const td_wide negligible_decay = 1e-700L;
+static bool is_negligible(td_wide decay) {
+    td_wide least = td_widen(DBL_MIN);
+    return td_less(decay, td_mul(least, td_mul(least, least)));
+}
 
 static void summarize_smoothing(void *summary, const td_wide *row) {
     td_wide value = row[0];
     td_wide weight = row[1];
-    *(smoothing *)summary =
-        (smoothing){.first = value, .decay = 1 - weight, .gain = weight * value};
+    *(smoothing *)summary = (smoothing){
+        .first = value, .decay = td_sub(td_widen(1), weight), .gain = td_mul(weight, value)};
 }
 
 static void merge_smoothing(void *summary, const void *following) {
     smoothing *run = summary;
     const smoothing *next = following;
-    run->gain = run->gain * next->decay + next->gain;
-    run->decay *= next->decay;
-    if (run->decay < negligible_decay) run->decay = 0;
+    run->gain = td_add(td_mul(run->gain, next->decay), next->gain);
+    run->decay = td_mul(run->decay, next->decay);
+    if (is_negligible(run->decay)) run->decay = td_widen(0);
 }
 
 static const td_fold_rules smoothing_rules = {2, sizeof(smoothing), summarize_smoothing,
@@ -136,7 +147,7 @@ static void answer_ema(sqlite3_context *context, td_frame *frame) {
     smoothing run;
     /* Smoothing the first value with itself leaves it as it is, which makes it the seed. */
     if (summarize_frame(frame, &run))
-        sqlite3_result_double(context, (double)(run.decay * run.first + run.gain));
+        sqlite3_result_double(context, td_narrow(td_add(td_mul(run.decay, run.first), run.gain)));
 }
 
 const td_statistic td_moment_statistics[] = {

@@ -15,11 +15,11 @@ static td_ranks *ranks_of(td_frame *frame) {
 }
 
 static bool add_row(td_frame *frame, const td_wide *row) {
-    return td_ranks_add(ranks_of(frame), (double)row[0]);
+    return td_ranks_add(ranks_of(frame), td_narrow(row[0]));
 }
 
 static bool remove_row(td_frame *frame, const td_wide *row) {
-    return td_ranks_remove(ranks_of(frame), (double)row[0]);
+    return td_ranks_remove(ranks_of(frame), td_narrow(row[0]));
 }
 
 static void release(td_frame *frame) {
@@ -27,11 +27,12 @@ static void release(td_frame *frame) {
 }
 
 static void answer_median(sqlite3_context *context, td_frame *frame) {
-    sqlite3_result_double(context, (double)td_ranks_percentile(ranks_of(frame), 50));
+    sqlite3_result_double(context, td_narrow(td_ranks_percentile(ranks_of(frame), 50)));
 }
 
 static void answer_percentile(sqlite3_context *context, td_frame *frame) {
-    sqlite3_result_double(context, (double)td_ranks_percentile(ranks_of(frame), frame->parameter));
+    sqlite3_result_double(context,
+                          td_narrow(td_ranks_percentile(ranks_of(frame), frame->parameter)));
 }
 
 /* The `wanted` values nearest to `center` have consecutive ranks; returns the first of these.
@@ -43,9 +44,9 @@ static size_t find_nearest(td_ranks *ranks, td_wide center, size_t wanted, size_
     size_t probe = guess;
     for (size_t stride = 1; low < high; stride *= 2) {
         if (probe < low || probe >= high) probe = low + (high - low) / 2;
-        td_wide first_inside = center - td_ranks_at(ranks, probe);
-        td_wide first_beyond = td_ranks_at(ranks, probe + wanted) - center;
-        if (first_inside <= first_beyond) {
+        td_wide first_inside = td_sub(center, td_widen(td_ranks_at(ranks, probe)));
+        td_wide first_beyond = td_sub(td_widen(td_ranks_at(ranks, probe + wanted)), center);
+        if (!td_less(first_beyond, first_inside)) {
             high = probe;
             probe -= stride; /* wrapping around lands out of range too */
         } else {
@@ -57,7 +58,8 @@ static size_t find_nearest(td_ranks *ranks, td_wide center, size_t wanted, size_
 }
 
 static td_wide distance(td_ranks *ranks, size_t rank, td_wide center) {
-    return fabsl(td_ranks_at(ranks, rank) - center);
+    td_wide value = td_widen(td_ranks_at(ranks, rank));
+    return td_less(value, center) ? td_sub(center, value) : td_sub(value, center);
 }
 
 /* The deviation is that of the farthest in the nearer half of the values. With an even count, it
@@ -66,20 +68,21 @@ static void answer_mad(sqlite3_context *context, td_frame *frame) {
     ordered *state = td_frame_state(frame);
     td_ranks *ranks = &state->ranks;
     td_wide median = td_ranks_percentile(ranks, 50);
-    if (!isfinite((double)median)) return;
+    if (!isfinite(td_narrow(median))) return;
 
     size_t half = (ranks->count + 1) / 2;
     size_t start = find_nearest(ranks, median, half, state->nearest_start);
     size_t end = start + half;
     state->nearest_start = start;
 
-    td_wide deviation = fmaxl(distance(ranks, start, median), distance(ranks, end - 1, median));
+    td_wide deviation =
+        td_greatest(distance(ranks, start, median), distance(ranks, end - 1, median));
     if (ranks->count % 2 == 0) {
-        td_wide before = start > 0 ? distance(ranks, start - 1, median) : INFINITY;
-        td_wide after = end < ranks->count ? distance(ranks, end, median) : INFINITY;
-        deviation = (deviation + fminl(before, after)) / 2;
+        td_wide before = start > 0 ? distance(ranks, start - 1, median) : td_widen(INFINITY);
+        td_wide after = end < ranks->count ? distance(ranks, end, median) : td_widen(INFINITY);
+        deviation = td_div(td_add(deviation, td_least(before, after)), td_widen(2));
     }
-    sqlite3_result_double(context, (double)deviation);
+    sqlite3_result_double(context, td_narrow(deviation));
 }
 
 static bool accepts_percent(double value) {

@@ -108,16 +108,17 @@ size_t td_ranks_count_below(td_ranks *ranks, double bound) {
 }
 
 td_wide td_ranks_percentile(td_ranks *ranks, double percent) {
-    if (ranks->count == 0) return NAN;
+    if (ranks->count == 0) return td_widen(NAN);
     /* Dividing last keeps a position that is a whole number exact. */
     double position = percent * (double)(ranks->count - 1) / 100;
     size_t rank = (size_t)position;
     double fraction = position - (double)rank;
     double low = td_ranks_at(ranks, rank);
-    if (fraction == 0) return low;
+    if (fraction == 0) return td_widen(low);
     double high = td_ranks_at(ranks, rank + 1);
-    if (isinf(low) || isinf(high)) return low + high;
-    return low + fraction * ((td_wide)high - low);
+    if (isinf(low) || isinf(high)) return td_widen(low + high);
+    td_wide gap = td_sub(td_widen(high), td_widen(low));
+    return td_add(td_widen(low), td_mul(td_widen(fraction), gap));
 }
 
 void td_ranks_free(td_ranks *ranks) {

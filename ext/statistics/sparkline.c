@@ -40,23 +40,24 @@ static void release(td_frame *frame) {
 }
 
 static const char *character_for(td_wide value, td_wide min, td_wide max) {
-    if (isinf((double)value)) return value > 0 ? "↑" : "↓";
-    if (min == max) return blocks[FLAT_LEVEL];
-    td_wide level = (value - min) * LEVELS / (max - min);
-    return blocks[level < LEVELS ? (int)level : LEVELS - 1];
+    if (isinf(td_narrow(value))) return td_narrow(value) > 0 ? "↑" : "↓";
+    if (!td_less(min, max)) return blocks[FLAT_LEVEL];
+    td_wide share = td_div(td_sub(value, min), td_sub(max, min));
+    int level = (int)(td_narrow(share) * LEVELS);
+    return blocks[level < LEVELS ? level : LEVELS - 1];
 }
 
 static void answer_sparkline(sqlite3_context *context, td_frame *frame) {
     const series *line = td_frame_state(frame);
     if (line->start == line->end) return;
 
-    td_wide min = INFINITY;
-    td_wide max = -INFINITY;
+    td_wide min = td_widen(INFINITY);
+    td_wide max = td_widen(-INFINITY);
     for (size_t i = line->start; i < line->end; i++) {
         td_wide value = line->values[i];
-        if (isinf((double)value)) continue;
-        if (value < min) min = value;
-        if (value > max) max = value;
+        if (isinf(td_narrow(value))) continue;
+        min = td_least(min, value);
+        max = td_greatest(max, value);
     }
     td_buffer out = {0};
     for (size_t i = line->start; i < line->end; i++)

@@ -19,7 +19,7 @@ typedef struct td_joint_spread {
 extern const td_fold_rules td_spread_rules;       /* rows are (x) */
 extern const td_fold_rules td_joint_spread_rules; /* rows are (y, x) */
 
-td_wide td_spread_mean(const td_spread *spread);
+double td_spread_mean(const td_spread *spread);
 td_wide td_spread_sample_variance(const td_spread *spread); /* NaN for a single value */
 
 #endif

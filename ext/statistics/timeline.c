@@ -26,24 +26,24 @@ struct td_timeline_node {
 };
 
 static inline stretch join(stretch earlier, stretch later) {
-    td_wide between = later.first - earlier.last;
+    td_wide between = td_sub(later.first, earlier.last);
     if (earlier.final_depth == earlier.lowest_depth)
-        earlier.at_lowest += between;
+        earlier.at_lowest = td_add(earlier.at_lowest, between);
     else
-        earlier.above_lowest += between;
+        earlier.above_lowest = td_add(earlier.above_lowest, between);
 
     stretch joined = earlier;
     joined.last = later.last;
     joined.final_depth += later.final_depth;
-    joined.above_lowest += later.above_lowest;
+    joined.above_lowest = td_add(joined.above_lowest, later.above_lowest);
 
     int64_t later_lowest = earlier.final_depth + later.lowest_depth;
     if (later_lowest > earlier.lowest_depth) {
-        joined.above_lowest += later.at_lowest;
+        joined.above_lowest = td_add(joined.above_lowest, later.at_lowest);
     } else if (later_lowest == earlier.lowest_depth) {
-        joined.at_lowest += later.at_lowest;
+        joined.at_lowest = td_add(joined.at_lowest, later.at_lowest);
     } else {
-        joined.above_lowest += earlier.at_lowest;
+        joined.above_lowest = td_add(joined.above_lowest, earlier.at_lowest);
         joined.at_lowest = later.at_lowest;
         joined.lowest_depth = later_lowest;
     }
@@ -89,8 +89,8 @@ static bool change_depth(td_timeline *timeline, node **place, td_wide time, int 
         at = malloc(sizeof *at);
         if (!at) return false;
         *at = (node){.time = time, .change = change, .priority = td_random_next(&timeline->random)};
-    } else if (time != at->time) {
-        int side = time < at->time ? EARLIER : LATER;
+    } else if (td_less(time, at->time) || td_less(at->time, time)) {
+        int side = td_less(time, at->time) ? EARLIER : LATER;
         if (!change_depth(timeline, &at->children[side], time, change)) return false;
         const node *child = at->children[side];
         if (child && child->priority > at->priority) at = rotate(at, side);
@@ -120,7 +120,7 @@ bool td_timeline_remove(td_timeline *timeline, td_interval interval) {
 }
 
 td_wide td_timeline_covered(const td_timeline *timeline) {
-    return timeline->root ? timeline->root->subtree.above_lowest : 0;
+    return timeline->root ? timeline->root->subtree.above_lowest : td_widen(0);
 }
 
 static void free_under(node *at) {

@@ -9,7 +9,7 @@ typedef struct sequence {
 enum { BASE = 1000003, ROWS = 5000 };
 
 static uint64_t hash_row(const td_wide *row) {
-    return (uint64_t)row[0] * 31 + (uint64_t)row[1];
+    return (uint64_t)(td_narrow(row[0]) * 31 + td_narrow(row[1]));
 }
 
 static void summarize(void *summary, const td_wide *row) {
@@ -31,7 +31,7 @@ TEST(fold_summarizes_exactly_the_rows_it_holds_in_order) {
     for (size_t start = 0, end = 0; start < ROWS;) {
         uint64_t percent_pushes = end / 250 % 2 == 0 ? 70 : 25;
         if (end < ROWS && (start == end || unit_random(&seed) % 100 < percent_pushes)) {
-            td_wide row[] = {unit_random(&seed) % 1000, end};
+            td_wide row[] = {td_widen(unit_random(&seed) % 1000), td_widen((double)end)};
             hashes[end++] = hash_row(row);
             CU_ASSERT(td_fold_push(&fold, &rules, row));
         } else {

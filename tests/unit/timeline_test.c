@@ -3,12 +3,20 @@
 
 enum { SLOTS = 60, CELLS = 500, CHANGES = 4000 };
 
+typedef struct cells {
+    int start, end;
+} cells;
+
+static td_interval interval(double start, double end) {
+    return (td_interval){td_widen(start), td_widen(end)};
+}
+
 /* Paints the intervals onto unit cells and counts those. */
-static size_t painted_cells(const td_interval *slots) {
+static size_t painted_cells(const cells *slots) {
     bool painted[CELLS] = {0};
     size_t count = 0;
-    for (const td_interval *slot = slots; slot < slots + SLOTS; slot++) {
-        for (size_t cell = (size_t)slot->start; cell < (size_t)slot->end; cell++) {
+    for (const cells *slot = slots; slot < slots + SLOTS; slot++) {
+        for (int cell = slot->start; cell < slot->end; cell++) {
             if (!painted[cell]) count++;
             painted[cell] = true;
         }
@@ -18,19 +26,19 @@ static size_t painted_cells(const td_interval *slots) {
 
 static void check_random_changes(uint64_t longest) {
     td_timeline timeline = {0};
-    td_interval slots[SLOTS] = {0};
+    cells slots[SLOTS] = {0};
     uint64_t seed = longest;
     for (int i = 0; i < CHANGES; i++) {
-        td_interval *slot = &slots[unit_random(&seed) % SLOTS];
+        cells *slot = &slots[unit_random(&seed) % SLOTS];
         if (slot->end > 0) {
-            CU_ASSERT(td_timeline_remove(&timeline, *slot));
-            *slot = (td_interval){0};
+            CU_ASSERT(td_timeline_remove(&timeline, interval(slot->start, slot->end)));
+            *slot = (cells){0};
         } else {
-            slot->start = unit_random(&seed) % (CELLS - longest);
-            slot->end = slot->start + 1 + unit_random(&seed) % longest;
-            CU_ASSERT(td_timeline_add(&timeline, *slot));
+            slot->start = (int)(unit_random(&seed) % (CELLS - longest));
+            slot->end = slot->start + 1 + (int)(unit_random(&seed) % longest);
+            CU_ASSERT(td_timeline_add(&timeline, interval(slot->start, slot->end)));
         }
-        CU_ASSERT_EQUAL(td_timeline_covered(&timeline), painted_cells(slots));
+        CU_ASSERT_EQUAL(td_narrow(td_timeline_covered(&timeline)), painted_cells(slots));
     }
     td_timeline_free(&timeline);
 }
@@ -43,10 +51,10 @@ TEST(timeline_measures_the_union_as_intervals_come_and_go) {
 
 TEST(a_huge_interval_leaves_no_trace) {
     td_timeline timeline = {0};
-    td_interval huge = {-1e300, 1e300};
+    td_interval huge = interval(-1e300, 1e300);
     CU_ASSERT(td_timeline_add(&timeline, huge));
-    CU_ASSERT(td_timeline_add(&timeline, (td_interval){1, 1.25}));
+    CU_ASSERT(td_timeline_add(&timeline, interval(1, 1.25)));
     CU_ASSERT(td_timeline_remove(&timeline, huge));
-    CU_ASSERT_EQUAL(td_timeline_covered(&timeline), 0.25);
+    CU_ASSERT_EQUAL(td_narrow(td_timeline_covered(&timeline)), 0.25);
     td_timeline_free(&timeline);
 }
