@@ -1,5 +1,6 @@
 -- What is derived from the events of a profile. ?1 is its source, and ?2 and ?3 are its first and
--- last event id. docs/profiles.md gives the formulas.
+-- last event id. docs/profiles.md gives the formulas. CROSS JOIN fixes the order of the tables:
+-- SQLite does not know how few events have details, and would go through them all.
 
 -- name: find_copy_transfers
 INSERT INTO main.comm_transfers
@@ -7,8 +8,8 @@ SELECT d.collective_id, d.plane, d.src, ifnull(d.dst, d.src),
        CASE d.link_type WHEN 'ON_CHIP' THEN 'LOCAL' WHEN 'HCCS_SW' THEN 'HCCS' ELSE d.link_type END,
        d.bytes, e.start_ns, e.dur_ns
 FROM main.comm_details AS d
-JOIN main.profile_events AS e USING (id)
-JOIN main.event_types AS t USING (type_id)
+CROSS JOIN main.profile_events AS e USING (id)
+CROSS JOIN main.event_types AS t USING (type_id)
 WHERE d.id BETWEEN ?2 AND ?3 AND d.collective_id NOTNULL AND e.dur_ns NOTNULL
   AND d.transport = 'SDMA' AND t.name IN ('Memcpy', 'Reduce_Inline')
 
@@ -20,7 +21,7 @@ WITH tasks AS MATERIALIZED (
            ifnull(ifnull(d.rdma_type = 'RDMA_SEND_PAYLOAD', d.transport = 'RDMA' AND d.bytes > 4), 0)
                AS is_payload,
            row_number() OVER (PARTITION BY d.collective_id, d.plane ORDER BY e.start_ns, e.id) AS nth
-    FROM main.comm_details AS d JOIN main.profile_events AS e USING (id)
+    FROM main.comm_details AS d CROSS JOIN main.profile_events AS e USING (id)
     WHERE d.id BETWEEN ?2 AND ?3 AND d.id <> d.collective_id AND e.dur_ns NOTNULL
       AND d.collective_id IN (SELECT collective_id FROM main.comm_details
                               WHERE id BETWEEN ?2 AND ?3
@@ -49,8 +50,8 @@ GROUP BY r.collective_id, r.plane, r.last
 WITH tasks AS MATERIALIZED (
     SELECT d.collective_id AS id, d.plane, d.transport, e.start_ns, e.dur_ns, t.name
     FROM main.comm_details AS d
-    JOIN main.profile_events AS e USING (id)
-    JOIN main.event_types AS t USING (type_id)
+    CROSS JOIN main.profile_events AS e USING (id)
+    CROSS JOIN main.event_types AS t USING (type_id)
     WHERE d.id BETWEEN ?2 AND ?3 AND d.id <> d.collective_id AND e.dur_ns NOTNULL
 ), extents AS MATERIALIZED (
     SELECT id, max(start_ns + dur_ns) - min(start_ns) AS elapse_ns
@@ -83,8 +84,8 @@ SELECT e.rank, e.step, t.name, t.op_type, d.comm_group, e.start_ns, e.dur_ns,
        ifnull(x.transit_ns, d.transit_ns), ifnull(x.wait_ns, d.wait_ns), ifnull(x.sync_ns, d.sync_ns),
        ifnull(x.idle_ns, d.idle_ns), ifnull(x.bytes, d.bytes), d.launched_by, e.id
 FROM main.comm_details AS d
-JOIN main.profile_events AS e USING (id)
-JOIN main.event_types AS t USING (type_id)
+CROSS JOIN main.profile_events AS e USING (id)
+CROSS JOIN main.event_types AS t USING (type_id)
 LEFT JOIN derived AS x USING (id)
 WHERE d.id BETWEEN ?2 AND ?3 AND d.id = d.collective_id
 
