@@ -55,24 +55,23 @@ static int64_t message_bytes(const td_json_value *args, int64_t elements) {
     return TD_NO_INT;
 }
 
-static bool read_known_arg(const td_json_value *arg, td_event *event) {
-    for (size_t i = 0; i < TD_COUNT(known_args); i++) {
-        if (!td_text_equal(arg->key, known_args[i].key)) continue;
-        const td_event_field *field = &known_args[i].field;
-        if (field->is_text)
-            *td_event_text(event, field) = td_json_text(arg);
-        else
-            *td_event_int(event, field) = td_known_id(td_json_int(arg));
-        return true;
-    }
-    return false;
+/* Unrolled, it compares with constants, and only with those of the key's size. */
+static const td_event_field *field_of(td_text key) {
+#pragma GCC unroll 32
+    for (size_t i = 0; i < TD_COUNT(known_args); i++)
+        if (td_text_equal(known_args[i].key, key)) return &known_args[i].field;
+    return NULL;
 }
 
 void td_trace_read_args(const td_json_value *args, td_event *event) {
     if (!td_json_is(args, TD_JSON_OBJECT)) return;
     TD_JSON_EACH (arg, args) {
-        if (read_known_arg(arg, event)) continue;
-        if (td_text_is(arg->key, "task type")) {
+        const td_event_field *field = field_of(arg->key);
+        if (field && field->is_text) {
+            *td_event_text(event, field) = td_json_text(arg);
+        } else if (field) {
+            *td_event_int(event, field) = td_known_id(td_json_int(arg));
+        } else if (td_text_is(arg->key, "task type")) {
             event->kind = TD_COMM_TASK;
         } else if (td_text_is(arg->key, "event_type")) {
             td_text domain = td_json_text(td_json_member(args, "domain"));
