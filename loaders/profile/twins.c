@@ -144,7 +144,7 @@ int td_twins_merge_tables(td_twins *twins, td_event *event) {
     for (size_t i = 0; rc == SQLITE_OK && !is_found && i < TD_COUNT(offsets); i++)
         rc = merge_nearest(twins, twin_key(TD_FROM_TABLE, event, offsets[i]), &twins->rows, event,
                            &is_found);
-    if (rc == SQLITE_OK && !is_found && event->kind == TD_KERNEL)
+    if (rc == SQLITE_OK && !is_found && event->kind != TD_COMM && event->task_id != TD_NO_INT)
         rc = merge_by_task_id(twins, event);
     if (rc != SQLITE_OK || event->kind != TD_KERNEL || !twins->notes->has[TD_NOTE_TASK_ARGS])
         return rc;

@@ -5,7 +5,17 @@ import random
 import statistics
 
 import pytest
-from profile_builders import gpu, op, span, step, write_kineto
+from profile_builders import (
+    OP_SUMMARY,
+    at,
+    gpu,
+    op,
+    span,
+    step,
+    write_csv,
+    write_kineto,
+    write_msprof,
+)
 from support import load, loaded, rows
 
 STEP_NS = 10**12
@@ -92,3 +102,18 @@ def instructions_to_add_a_step(run, steps):
 def test_a_further_step_costs_no_more_after_many(run):
     after_few = instructions_to_add_a_step(run / "few", 2)
     assert 0 < instructions_to_add_a_step(run / "many", 40) < 1.2 * after_few
+
+
+def test_a_task_that_is_named_by_its_type_counts_once_as_the_kernel_of_its_row(run):
+    output = write_msprof(run)
+    write_csv(
+        output / "task_time_20250101120000.csv",
+        "Device_id,kernel_name,kernel_type,stream_id,task_id,task_time(us),task_start(us)",
+        (0, "KERNEL_AICPU", "KERNEL_AICPU", 2, 9, "0.1", at(200)),
+    )
+    write_csv(
+        output / "op_summary_20250101120000.csv",
+        f"{OP_SUMMARY},Stream ID,Task ID",
+        (0, "Sort1", "Sort", "AI_CPU", at(200), "0.1", 2, 9),
+    )
+    assert rows(loaded(run), "SELECT kind, name FROM events") == [("kernel", "Sort1")]
