@@ -5,6 +5,7 @@
 #include "ext/info.sql.h"
 #include "ext/msprobe/data2db.h"
 #include "loaders/load.h"
+#include "loaders/merge/merge.h"
 #include "loaders/store/schema.h"
 #include "loaders/store/transaction.h"
 
@@ -18,6 +19,10 @@ static int load(td_call *call) {
     td_summary_free(&summary);
     td_options_free(&options);
     return rc;
+}
+
+static int merge(td_call *call) {
+    return td_merge(&call->db, call->names[0], call->options, call->progress, &call->result);
 }
 
 static int update_schema(td_db *db, void *version) {
@@ -55,6 +60,7 @@ int td_register_commands(sqlite3 *db, td_error *err) {
     static const td_scalar init = {"trend_init", 0, 0, TD_DIRECT, sql_init};
     static const td_sql_command commands[] = {
         {"trend_load", {"path"}, TD_WITH_PROGRESS, load},
+        {"trend_merge", {"path"}, TD_WITH_PROGRESS, merge},
         {"trend_info", {NULL}, TD_NAMES_ONLY, info},
         {"trend_export", {"kind", "path"}, TD_WITH_OPTIONS, export},
         {"trend_data2db", {"data folder", "output folder"}, TD_WITH_PROGRESS, data2db},

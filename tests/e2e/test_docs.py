@@ -1,7 +1,8 @@
 """Runs the examples of the README and the manual, page by page and in order.
 
 A `console` block holds commands after "$ " with their output. A `sql` block runs on run.trend.db,
-and the `text` block after it is its output.
+and the `text` block after it is its output. Blocks fenced with ~~~ need other programs, and are run
+by the tests of those.
 """
 
 import re
@@ -49,7 +50,7 @@ def test_examples_print_what_the_page_shows(page, tmp_path):
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_lead_to_pages_and_headings(page):
     for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
-        text = (page.parent / path if path else page).read_text()
+        text = (page.parent / path if path else page).read_text(errors="ignore")
         headings = [title.lower().replace(" ", "-") for title in re.findall(r"#+ (.*)", text)]
         assert not anchor or anchor in headings, f"{path}#{anchor}"
 
