@@ -2,14 +2,18 @@
 
 enum { MOST_FIELDS = 8, CACHE_BYTES = 12 << 20 };
 
-static int find_or_add(td_db *db, const td_dictionary *dictionary, td_text packed, int64_t *id) {
+static int find_or_add(td_db *db, td_dictionary *dictionary, td_text packed, int64_t *id) {
     td_field fields[MOST_FIELDS];
     td_tuple tuple = {fields, dictionary->stored};
     td_tuple_unpack(packed, fields, tuple.count);
-    int rc = td_db_select_int(db, dictionary->find_sql, tuple, id);
-    if (rc != SQLITE_OK || *id != TD_NO_INT) return rc;
-    rc = td_db_execute(db, dictionary->add_sql, tuple);
-    *id = sqlite3_last_insert_rowid(db->handle);
+    if (!dictionary->is_complete) {
+        int rc = td_db_select_int(db, dictionary->find_sql, tuple, id);
+        if (rc != SQLITE_OK || *id != TD_NO_INT) return rc;
+    }
+    int rc = td_db_execute(db, dictionary->add_sql, tuple);
+    *id = dictionary->added_id = sqlite3_last_insert_rowid(db->handle);
+    bool was_empty = *id == 1;
+    dictionary->is_complete |= was_empty && dictionary->owns_table;
     return rc;
 }
 
@@ -18,7 +22,10 @@ static int find_or_add(td_db *db, const td_dictionary *dictionary, td_text packe
 static int64_t *cache_entry(td_dictionary *dictionary, td_text packed) {
     int64_t *guess = dictionary->latest ? td_map_next(dictionary->latest) : NULL;
     if (guess && td_text_equal(td_map_key(guess), packed)) return guess;
-    if (td_map_bytes(&dictionary->cache) > CACHE_BYTES) td_map_free(&dictionary->cache);
+    if (td_map_bytes(&dictionary->cache) > CACHE_BYTES) {
+        td_map_free(&dictionary->cache);
+        dictionary->is_complete = false;
+    }
     return td_map_put(&dictionary->cache, packed, sizeof *guess);
 }
 

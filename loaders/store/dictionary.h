@@ -7,9 +7,13 @@
 typedef struct td_dictionary {
     const char *find_sql, *add_sql; /* each takes the stored fields as its parameters */
     size_t stored;                  /* any further fields only keep cache entries apart */
+    bool owns_table; /* it stores all the fields, and nothing else adds to its table */
+
     td_map cache;
-    int64_t *latest; /* the cache entry that was asked for last */
-    uint32_t era;    /* an id that a symbol got in an earlier one may have been rolled back */
+    bool is_complete; /* the cache holds the whole table, so what it lacks is new */
+    int64_t added_id; /* of the latest new tuple */
+    int64_t *latest;  /* the cache entry that was asked for last */
+    uint32_t era;     /* an id that a symbol got in an earlier one may have been rolled back */
 } td_dictionary;
 
 /* The id of a packed tuple, which is added if it is new. `is_cached`, unless NULL, learns whether
@@ -33,6 +37,7 @@ static inline int td_dictionary_resolve(td_db *db, td_dictionary *dictionary, td
 /* Frees the cache and voids the ids of all symbols, as is needed after a rollback. */
 static inline void td_dictionary_forget(td_dictionary *dictionary) {
     td_map_free(&dictionary->cache);
+    dictionary->is_complete = false;
     dictionary->latest = NULL;
     dictionary->era++;
 }

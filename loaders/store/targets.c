@@ -1,6 +1,15 @@
 #include "loaders/store/targets.h"
 
+#include "loaders/store/bulk.h"
 #include "loaders/store/targets.sql.h"
+
+#include <stdlib.h>
+
+enum { MOST_TAGGINGS = 1 << 16 };
+
+typedef struct td_tagging {
+    int64_t tag_id, target_id;
+} tagging;
 
 td_targets td_targets_make(td_db *db, td_tag_rule dump_rule) {
     return (td_targets){
@@ -22,6 +31,36 @@ int td_targets_metric_id(td_targets *targets, td_text name, int64_t *id) {
     return look_up(targets, &targets->metrics, TD_TUPLE(td_txt(name)), id);
 }
 
+static void bind_tagging(td_binder *binder, const void *rows, size_t index) {
+    const tagging *row = (const tagging *)rows + index;
+    td_bind_int(binder, row->tag_id);
+    td_bind_int(binder, row->target_id);
+}
+
+int td_targets_flush(td_targets *targets) {
+    td_bulk bulk = {"tag_target_mapping",
+                    {"tag_id", "target_id"},
+                    bind_tagging,
+                    targets->taggings,
+                    .first_wins = true};
+    size_t count = targets->tagging_count;
+    targets->tagging_count = 0;
+    return td_bulk_insert(targets->db, &bulk, count);
+}
+
+static int add_tagging(td_targets *targets, tagging row) {
+    if (!TD_RESERVE(targets->taggings, targets->tagging_capacity, targets->tagging_count + 1))
+        return SQLITE_NOMEM;
+    targets->taggings[targets->tagging_count++] = row;
+    return targets->tagging_count < MOST_TAGGINGS ? SQLITE_OK : td_targets_flush(targets);
+}
+
+/* A target has all the tags of a metric or none, so the first tells. SQLITE_DONE if it has them. */
+static int try_tagging(td_db *db, tagging row) {
+    int rc = td_db_execute(db, map_tag_sql, TD_TUPLE(td_int(row.tag_id), td_int(row.target_id)));
+    return rc == SQLITE_OK && sqlite3_changes(db->handle) == 0 ? SQLITE_DONE : rc;
+}
+
 static int add_tags(td_targets *targets, const td_target *target, int64_t id, td_metric metric) {
     td_text name = {target->name.data, target->name.size - target->untagged};
     bool is_plain_name = metric.kind == TD_KIND_MONITOR || metric.kind == TD_KIND_PROFILE;
@@ -36,15 +75,15 @@ static int add_tags(td_targets *targets, const td_target *target, int64_t id, td
 
     for (size_t i = 0; rc == SQLITE_OK && i < targets->parsed.count; i++) {
         td_tag tag = targets->parsed.items[i];
-        int64_t tag_id;
+        tagging row = {.target_id = id};
         rc = look_up(targets, &targets->tags,
-                     TD_TUPLE(td_txt(tag.name), td_str(tag.category), td_int(metric_id)), &tag_id);
+                     TD_TUPLE(td_txt(tag.name), td_str(tag.category), td_int(metric_id)),
+                     &row.tag_id);
+        bool may_have_tags = i == 0 && id != targets->targets.added_id;
         if (rc == SQLITE_OK)
-            rc = td_db_execute(targets->db, map_tag_sql, TD_TUPLE(td_int(tag_id), td_int(id)));
-        bool was_tagged_before = sqlite3_changes(targets->db->handle) == 0;
-        if (was_tagged_before) break;
+            rc = may_have_tags ? try_tagging(targets->db, row) : add_tagging(targets, row);
     }
-    return rc;
+    return td_done(rc);
 }
 
 int td_targets_id(td_targets *targets, const td_target *target, td_metric metric, int64_t *id) {
@@ -53,7 +92,9 @@ int td_targets_id(td_targets *targets, const td_target *target, td_metric metric
     bool is_cached = false;
     int rc = td_dictionary_id(targets->db, &targets->targets,
                               td_buffer_text(&targets->packed_target), id, &is_cached);
-    return rc == SQLITE_OK && !is_cached ? add_tags(targets, target, *id, metric) : rc;
+    if (rc != SQLITE_OK || is_cached) return rc;
+    rc = add_tags(targets, target, *id, metric);
+    return rc == SQLITE_OK ? td_targets_flush(targets) : rc;
 }
 
 int td_targets_resolve(td_targets *targets, td_symbol *target, const td_symbol *metric) {
@@ -71,6 +112,9 @@ void td_targets_forget(td_targets *targets) {
     td_dictionary_forget(&targets->targets);
     td_dictionary_forget(&targets->tags);
     td_tags_free(&targets->parsed);
+    free(targets->taggings);
+    targets->taggings = NULL;
+    targets->tagging_count = targets->tagging_capacity = 0;
     td_buffer_free(&targets->packed_target);
     td_buffer_free(&targets->packed);
 }

@@ -7,9 +7,9 @@ void td_writer_init(td_writer *writer, td_db *db) {
     *writer = (td_writer){
         .db = db,
         .targets = td_targets_make(db, TD_RULE_DUMP),
-        .items = {find_item_sql, add_item_sql, .stored = 5},
-        .forms = {find_form_sql, add_form_sql, .stored = 5},
-        .texts = {find_text_sql, add_text_sql, .stored = 1},
+        .items = {find_item_sql, add_item_sql, .stored = 5, .owns_table = true},
+        .forms = {find_form_sql, add_form_sql, .stored = 5, .owns_table = true},
+        .texts = {find_text_sql, add_text_sql, .stored = 1, .owns_table = true},
         .pending.targets = &writer->targets,
         .facts = td_fact_writer_make(db, &writer->targets),
     };
@@ -90,6 +90,7 @@ int td_writer_add(td_writer *writer, td_batch *batch, td_claims *claims) {
     int rc = SQLITE_OK;
     for (size_t i = 0; rc == SQLITE_OK && i < batch->row_count; i++)
         rc = add_row(writer, &batch->rows[i], claims);
+    if (rc == SQLITE_OK) rc = td_targets_flush(&writer->targets);
     if (rc == SQLITE_OK) rc = add_entries(writer, batch, claims);
 
     if (batch->has_facts) { /* and so no rows, which would point into it */
