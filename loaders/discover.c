@@ -1,7 +1,7 @@
 #include "loaders/discover.h"
 
 #include "loaders/base/path.h"
-#include "loaders/formats/format.h"
+#include "loaders/formats/dump_layout.h"
 #include "loaders/search.h"
 
 #include <stdlib.h>
@@ -45,6 +45,8 @@ int td_discover(td_discovery *discovery, const char *path) {
     for (size_t i = 0; rc == SQLITE_OK && i < more->count; i++)
         rc = td_search(discovery, more->items[i], (int)i + 1);
     if (rc != SQLITE_OK || discovery->jobs.count == 0) return rc;
+    rc = td_dump_rank_processes(&discovery->jobs);
+    if (rc != SQLITE_OK) return rc;
     td_jobs_sort(&discovery->jobs);
     return select_jobs(&discovery->jobs, discovery->options);
 }

@@ -2,6 +2,7 @@
 
 #include "ext/msprobe/conversion.h"
 #include "loaders/base/path.h"
+#include "loaders/formats/dump_layout.h"
 
 static const td_converter *const converters[] = {&td_dump_converter, &td_monitor_converter};
 
@@ -46,6 +47,7 @@ static int build_file(td_conversion *run, const td_converter *converter, const t
     int rc = SQLITE_OK;
     for (size_t name = 0; rc == SQLITE_OK && name < data->count; name++)
         rc = converter->find(run, data->names[name], &jobs);
+    if (rc == SQLITE_OK) rc = td_dump_rank_processes(&jobs);
     if (rc == SQLITE_OK && jobs.count > 0) {
         file->path = sqlite3_mprintf("%s/%s", folder, converter->file_name);
         rc = file->path ? td_path_make_folders(folder, run->host->err) : SQLITE_NOMEM;

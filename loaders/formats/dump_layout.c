@@ -4,22 +4,48 @@
 #include "loaders/base/number.h"
 #include "loaders/base/path.h"
 
-/* The proc<pid> folders of a step are numbered by pid, after its highest rank<N>. */
-static int rank_process(td_text step_folder, td_job *job) {
+#include <stdlib.h>
+
+/* The processes that wrote into the folder of one step. */
+typedef struct processes {
+    td_text folder;
+    int64_t next_rank; /* after the highest rank<N> */
+    int64_t *pids;
+    size_t count, capacity;
+} processes;
+
+static int list_processes(processes *step, td_text path) {
     td_folder folder;
     td_error unlisted; /* a folder that cannot be listed has no others to count */
-    int rc = td_folder_list(&folder, step_folder, &unlisted);
-    int64_t earlier_processes = 0;
-    for (size_t i = 0; i < folder.count; i++) {
+    int rc = td_folder_list(&folder, path, &unlisted);
+    *step = (processes){path, .pids = step->pids, .capacity = step->capacity};
+    if (!TD_RESERVE(step->pids, step->capacity, folder.count)) rc = SQLITE_NOMEM;
+    for (size_t i = 0; rc != SQLITE_NOMEM && i < folder.count; i++) {
         td_text name = td_text_of(folder.names[i]);
         int64_t number;
-        if (td_numbered_name(name, "rank", &number) && number >= job->rank) job->rank = number + 1;
-        if (td_numbered_name(name, "proc", &number) && number < job->process_id)
-            earlier_processes++;
+        if (td_numbered_name(name, "rank", &number) && number >= step->next_rank)
+            step->next_rank = number + 1;
+        if (td_numbered_name(name, "proc", &number)) step->pids[step->count++] = number;
     }
-    job->rank += earlier_processes;
     td_folder_free(&folder);
     return rc == SQLITE_NOMEM ? rc : SQLITE_OK;
+}
+
+int td_dump_rank_processes(td_jobs *jobs) {
+    processes step = {0};
+    int rc = SQLITE_OK;
+    for (size_t n = 0; rc == SQLITE_OK && n < jobs->count; n++) {
+        td_job *job = &jobs->items[n];
+        if (job->process_id == TD_NO_INT) continue;
+        td_text folder = td_path_folder(td_path_folder(job->origin));
+        if (!step.folder.data || !td_text_equal(folder, step.folder))
+            rc = list_processes(&step, folder);
+        if (job->rank < step.next_rank) job->rank = step.next_rank;
+        for (size_t i = 0; i < step.count; i++)
+            job->rank += step.pids[i] < job->process_id;
+    }
+    free(step.pids);
+    return rc;
 }
 
 int td_dump_locate(td_text path, const td_options *options, td_job *job) {
@@ -33,8 +59,7 @@ int td_dump_locate(td_text path, const td_options *options, td_job *job) {
     job->origin = path;
 
     job->rank = options->as_rank;
-    if (td_numbered_name(process, "proc", &job->process_id))
-        return rank_process(td_path_folder(td_path_folder(path)), job);
+    if (td_numbered_name(process, "proc", &job->process_id)) return SQLITE_OK;
     bool has_rank = td_numbered_name(process, "rank", &job->rank) ||
                     td_numbered_name(process, "rank_", &job->rank);
     if (!has_rank && td_text_starts_with(process, "rank") && !td_text_is(process, "rank"))
