@@ -26,7 +26,8 @@ INSERT OR IGNORE INTO main.source_warnings (source_id, kind, byte_offset, count,
 VALUES (?1, ?2, ?3, ?4, ?5)
 
 -- name: set_selection
-UPDATE main.sources SET ranks = nullif(?2, ''), steps = nullif(?3, '')
+-- No rank is negative, so those from 0 on are all.
+UPDATE main.sources SET ranks = nullif(nullif(?2, ''), '0-'), steps = nullif(?3, '')
 WHERE source_id = ?1 OR owner_id = ?1
 
 -- name: note_taken

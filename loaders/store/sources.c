@@ -1,6 +1,7 @@
 #include "loaders/store/sources.h"
 
 #include "loaders/base/path.h"
+#include "loaders/formats/format.h"
 #include "loaders/store/sources.sql.h"
 
 #include <unistd.h>
@@ -135,9 +136,16 @@ static td_field ranges_field(const td_ranges *ranges, td_buffer *room) {
     return td_txt(room->size > 0 ? td_buffer_text(room) : TD_NO_TEXT);
 }
 
+/* A profile is of one rank, so if nothing was left out, no other choice of ranks would give more.
+ */
+static const td_ranges *ranks_taken(const td_job *job, int64_t rank, const td_report *report) {
+    static const td_ranges all;
+    bool is_whole = td_format_is_profile(job->format) && rank != TD_NO_INT && report->left_out == 0;
+    return is_whole ? &all : job->ranks;
+}
+
 int td_sources_end(td_sources *sources, int64_t id, const td_job *job, int file, int64_t rank,
                    const td_report *report, const char *status) {
-
     const td_file *input = &job->files[file];
     td_buffer ranks = {0};
     td_buffer steps = {0};
@@ -146,7 +154,7 @@ int td_sources_end(td_sources *sources, int64_t id, const td_job *job, int file,
         td_str(report->details), td_int(input->bytes),
         td_int(report->is_unreadable ? TD_NO_INT : input->modified_ns),
         td_int(placing_of(sources, job)), td_int(sources->naming), td_int(sources->key_filter),
-        ranges_field(job->ranks, &ranks), ranges_field(job->steps, &steps));
+        ranges_field(ranks_taken(job, rank, report), &ranks), ranges_field(job->steps, &steps));
     int rc = ranks.failed || steps.failed ? SQLITE_NOMEM
                                           : td_db_execute(sources->db, record_source_sql, outcome);
     td_buffer_free(&ranks);
