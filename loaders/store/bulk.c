@@ -21,9 +21,11 @@ static int prepare(td_db *db, const td_bulk *bulk, size_t rows, sqlite3_stmt **s
         td_buffer_add_string(&sql, bulk->columns[column]);
     }
     for (size_t row = 0; row < rows; row++) {
-        td_buffer_add_string(&sql, row ? "), (?" : ") VALUES (?");
-        for (int column = 1; bulk->columns[column]; column++)
-            td_buffer_add_string(&sql, ",?");
+        td_buffer_add_string(&sql, row ? "), (" : ") VALUES (");
+        for (size_t column = 0; bulk->columns[column]; column++) {
+            td_buffer_add_string(&sql, column ? ",?" : "?");
+            if (column < bulk->shared.count) td_buffer_add_int(&sql, (int64_t)column + 1);
+        }
     }
     td_buffer_add_char(&sql, ')');
     int rc = td_buffer_string(&sql) ? td_db_prepare(db, sql.data, statement) : SQLITE_NOMEM;
@@ -37,6 +39,8 @@ static int insert_runs(td_db *db, const td_bulk *bulk, size_t rows, size_t *next
     int rc = count - *next >= rows ? prepare(db, bulk, rows, &binder.statement) : SQLITE_OK;
     while (rc == SQLITE_OK && count - *next >= rows) {
         binder.parameter = 0;
+        for (size_t column = 0; column < bulk->shared.count; column++)
+            td_bind_field(&binder, bulk->shared.fields[column]);
         for (size_t end = *next + rows; *next < end; ++*next)
             bulk->bind(&binder, bulk->rows, *next);
         rc = td_db_check(db, binder.rc);

@@ -18,6 +18,7 @@ typedef struct td_bulk {
     void (*bind)(td_binder *binder, const void *rows, size_t index);
     const void *rows;
     bool first_wins; /* a row whose key is taken is dropped, instead of being an error */
+    td_tuple shared; /* the values of the first columns, for all rows; `bind` leaves them out */
 } td_bulk;
 
 void td_bulk_column(td_bulk *bulk, const char *name);
@@ -45,8 +46,12 @@ static inline void td_bind_double(td_binder *binder, double value) {
     td_binder_check(binder, sqlite3_bind_double(binder->statement, ++binder->parameter, value));
 }
 
+static inline void td_bind_field(td_binder *binder, td_field field) {
+    td_binder_check(binder, td_db_bind(binder->statement, ++binder->parameter, field));
+}
+
 static inline void td_bind_text(td_binder *binder, td_text text) {
-    td_binder_check(binder, td_db_bind(binder->statement, ++binder->parameter, td_txt(text)));
+    td_bind_field(binder, td_txt(text));
 }
 
 #endif

@@ -1,6 +1,6 @@
 #include "loaders/store/fact_writer.h"
 
-#include "loaders/store/bulk.h"
+#include "loaders/store/fact_insert.h"
 #include "loaders/store/fact_writer.sql.h"
 
 td_fact_writer td_fact_writer_make(td_db *db, td_targets *targets) {
@@ -93,50 +93,16 @@ static int claim_check(td_fact_writer *writer, td_fact_table table, const td_cel
                           &claim);
 }
 
-typedef struct fact_run {
-    const td_fact_layout *layout;
-    const td_facts *facts;
-    int64_t source_id;
-} fact_run;
-
-static void bind_row(td_binder *binder, const void *rows, size_t index) {
-    const fact_run *run = rows;
-    const td_cell *row = &run->facts->cells[index * run->facts->width];
-    for (int column = 0; run->layout->columns[column].name; column++) {
-        td_field field = row[TD_FIRST_COLUMN_CELL + column].field;
-        if (field.text.data)
-            td_bind_text(binder, field.text);
-        else if (run->layout->columns[column].kind == TD_REAL && field.integer != TD_NO_INT)
-            td_bind_double(binder, td_real_of(field.integer));
-        else
-            td_bind_int(binder, field.integer);
-    }
-    if (!run->layout->is_placed) return;
-    td_bind_int(binder, row[TD_RANK_CELL].field.integer);
-    td_bind_int(binder, row[TD_STEP_CELL].field.integer);
-    td_bind_int(binder, run->source_id);
-}
-
 static int add_table(td_fact_writer *writer, td_fact_table table, const td_facts *facts,
                      td_claims *claims, int64_t metric_id) {
-    const td_fact_layout *layout = &td_fact_layouts[table];
     for (size_t cell = 0; cell < facts->count; cell += facts->width) {
         td_cell *row = &facts->cells[cell];
         int rc = table >= TD_FIRST_CHECK_TABLE ? claim_check(writer, table, row, claims, metric_id)
                                                : prepare_row(writer, table, row, claims, metric_id);
         if (rc != SQLITE_OK) return rc;
     }
-    td_bulk bulk = {layout->table, .bind = bind_row,
-                    .rows = &(fact_run){layout, facts, claims->source_id}};
-    for (int column = 0; layout->columns[column].name; column++)
-        td_bulk_column(&bulk, layout->columns[column].name);
-    if (layout->is_placed) {
-        td_bulk_column(&bulk, "rank");
-        td_bulk_column(&bulk, "step");
-        td_bulk_column(&bulk, "source_id");
-    }
     if (table == TD_EVENTS) writer->events += (int64_t)(facts->count / facts->width);
-    return td_bulk_insert(writer->db, &bulk, facts->count / facts->width);
+    return td_facts_insert(writer->db, &td_fact_layouts[table], facts, claims->source_id);
 }
 
 static int begin_writing(td_fact_writer *writer, const td_batch *batch, td_claims *claims) {
