@@ -10,10 +10,10 @@
 #include <stdlib.h>
 
 enum {
-    MOST_CELLS = 16 << 20, /* of a stretch, at one byte each */
+    MOST_CELLS = 64 << 20, /* of a stretch, at one byte each */
     SPARE_CELLS = 8 << 20, /* spent on widening the band */
     LEAST_MARGIN = 64,
-    MOST_SHIFT = 16 << 10, /* the longest insertion that a stretch looks across */
+    MOST_SHIFT = 5000, /* the longest insertion that a stretch looks across */
 };
 
 typedef enum move { SKIP_TARGET, SKIP_GOLDEN, PAIR } move;
@@ -48,14 +48,15 @@ static int32_t smaller(int32_t a, int32_t b) {
 
 static int nearness(float a, float b) {
     float gap = fabsf(a - b), size = a + b;
+    if (size == 0) return 0;
     return (gap <= size * 0.2F) + (gap <= size * 0.02F) + (gap <= size * 2e-3F) +
            (gap <= size * 1e-5F);
 }
 
 static int likeness(const td_op_outline *a, const td_op_outline *b) {
-    enum { NAME = 8, SHAPES = 8, VALUES = 4, HOME = 4 };
-    int score =
-        NAME + nearness(a->input_size, b->input_size) + nearness(a->output_size, b->output_size);
+    enum { NAME = 2, SHAPES = 4, VALUES = 4, HOME = 4, NEARNESS = 3 };
+    int score = NAME + NEARNESS * (nearness(a->input_size, b->input_size) +
+                                   nearness(a->output_size, b->output_size));
     if (a->shapes == b->shapes) score += SHAPES;
     if (a->values == b->values) score += VALUES;
     return a->home && a->home == b->home ? score + HOME : score;
@@ -103,7 +104,8 @@ static band plan_band(const strand *target, const strand *golden) {
     int32_t margin = SPARE_CELLS / 2 / target->left;
     margin = smaller(margin > LEAST_MARGIN ? margin : LEAST_MARGIN, target->left);
     int32_t surplus = golden->left - target->left;
-    int32_t shift = smaller(abs(surplus), MOST_SHIFT);
+    bool fits_whole = abs(surplus) < MOST_CELLS / target->left - 2 * margin;
+    int32_t shift = fits_whole ? abs(surplus) : smaller(abs(surplus), MOST_SHIFT);
     band table = {.low = surplus < 0 ? -shift - margin : -margin, .width = shift + 2 * margin + 1};
     table.rows = smaller(smaller(target->left, MOST_CELLS / table.width), golden->left - table.low);
     return table;

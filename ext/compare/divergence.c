@@ -1,6 +1,7 @@
 #include "ext/compare/divergence.h"
 
 #include "ext/compare/run.sql.h"
+#include "ext/compare/tolerance.h"
 #include "ext/compare/traits.h"
 #include "ext/ops.h"
 #include "loaders/base/number.h"
@@ -38,19 +39,31 @@ static int find_parameter(inquiry *self, const td_leaf *leaf, td_buffer *name) {
                          name);
 }
 
+/* A difference just within its tolerance may well have made one just beyond it. */
+static bool could_explain(const td_match *input, const td_match *result) {
+    return input->verdict == TD_PASS && input->error > 0 &&
+           TD_GROWTH * input->error >= result->error;
+}
+
 /* An argument that only one run passes counts too. */
 static bool is_suspect(const inquiry *self, const td_match *match) {
     const td_leaf *leaf = td_match_leaf(match);
     if (td_is_result(leaf->role)) return false;
-    if (td_is_matched(match)) return match->verdict == TD_ERROR;
+    if (td_is_matched(match))
+        return match->verdict == TD_ERROR || could_explain(match, self->result);
     const td_op *op = match->target ? match->op : match->golden_op;
     return self->call->golden_op && leaf->text.data && !td_leaf_is_incidental(op, leaf);
 }
 
-/* A wrong tensor is better evidence than an argument that may merely spell out a default. */
+/* An argument of one run alone is the weakest evidence: it may merely spell out a default. */
+static int strength(const td_match *suspect) {
+    return td_is_matched(suspect) + (suspect->verdict == TD_ERROR);
+}
+
 static bool outranks(const inquiry *self, const td_match *match, cause suspected) {
     if (!self->culprit) return true;
-    if (td_is_matched(match) != td_is_matched(self->culprit)) return td_is_matched(match);
+    if (strength(match) != strength(self->culprit))
+        return strength(match) > strength(self->culprit);
     return suspected < self->cause;
 }
 

@@ -87,6 +87,14 @@ static void dissolve(td_outline *outline, bool keeps_forwards) {
         if (!keeps_forwards || op->direction != TD_FORWARD) op->partner = TD_NOBODY;
 }
 
+/* The backward of an extra call is no partner for that of the other run's extra call. It may be for
+ * another, since a run that recomputes takes the gradient of its second forward. */
+static void isolate_extra_backwards(td_outline *outline, uint64_t home) {
+    for (td_op_outline *op = outline->ops; op < outline->ops + outline->count; op++)
+        if (op->forward != TD_NOBODY && outline->ops[op->forward].partner == TD_NOBODY)
+            op->home = home;
+}
+
 int td_pair_all_ops(td_pairing *pairing, const td_compare_options *options, td_run *run) {
     td_outline *target = &pairing->target, *golden = &pairing->golden;
     int rc = join(pairing, options->mappings.layer.is_on ? by_order : by_name);
@@ -102,6 +110,8 @@ int td_pair_all_ops(td_pairing *pairing, const td_compare_options *options, td_r
     if (rc == SQLITE_OK && has_shifted) rc = td_align(target, golden, TD_FORWARD, run);
     if (rc == SQLITE_OK && has_shifted) rc = join(pairing, by_forward_identity);
     if (rc == SQLITE_OK) rc = join(pairing, by_forward);
+    isolate_extra_backwards(target, 1);
+    isolate_extra_backwards(golden, 2);
     if (rc == SQLITE_OK) rc = td_align(target, golden, TD_BACKWARD, run);
     return rc == SQLITE_OK ? join(pairing, by_identity) : rc;
 }

@@ -3,6 +3,8 @@
 #define TD_TOLERANCE_H
 #include "loaders/names/dtype.h"
 
+#define TD_GROWTH 4.0 /* how much one op may enlarge the errors before it */
+
 /* From fine to coarse. */
 typedef enum td_precision {
     TD_NOT_ROUNDED,

@@ -8,7 +8,6 @@
 #include <math.h>
 #include <stdlib.h>
 
-#define GROWTH 4.0        /* how much one op may enlarge the errors before it */
 #define MOST_WIDENING 8.0 /* of a type's tolerance, however the noise has grown */
 #define NOISE_DECAY 0.99  /* from one op to the next */
 #define MOST_GAIN 1e4 /* from the error of an op's inputs, as far as it shows, to its outputs' */
@@ -101,7 +100,7 @@ static double usual_tolerance(const hearing *self, td_precision own, double inpu
     const td_judge *judge = self->judge;
     double upstream = judge->tolerances->of[coarser(own, judge->coarsest)];
     if (!is_users(self))
-        upstream = fmin(fmax(upstream, GROWTH * judge->noise), MOST_WIDENING * upstream);
+        upstream = fmin(fmax(upstream, TD_GROWTH * judge->noise), MOST_WIDENING * upstream);
     return fmax(judge->tolerances->of[own], fmin(upstream, MOST_GAIN * input_error));
 }
 
@@ -139,11 +138,11 @@ static void seek_excuse(const hearing *self, td_match *match, double usual) {
     double norm = td_match_norm(match);
     allow(match, TD_THRESHOLD, threshold_tolerance(self, match, usual));
     if (norm > 0 && !td_leaf_is_discrete(match->target)) {
-        allow(match, TD_CANCELLATION, usual / GROWTH * size_of_terms(self, match) / norm);
+        allow(match, TD_CANCELLATION, usual / TD_GROWTH * size_of_terms(self, match) / norm);
         if (self->precision == TD_HALF)
             allow(match, TD_UNDERFLOW, HALF_SPACING * sqrt(match->target->count) / norm);
     }
-    allow(match, TD_INHERITED, GROWTH * self->excused_error);
+    allow(match, TD_INHERITED, TD_GROWTH * self->excused_error);
 }
 
 static bool has_blemish(const td_match *match) {

@@ -9,6 +9,7 @@ from support import connect, load, trenddb
 
 def attached(folder, target, golden):
     """A connection on which `main` holds one dump and `golden` the other."""
+    folder.mkdir(exist_ok=True)
     for name, path in (("golden.db", golden), ("target.db", target)):
         db = connect(folder / name)
         db.execute("PRAGMA synchronous = OFF")
