@@ -10,7 +10,7 @@
 #include <stdlib.h>
 
 enum {
-    MOST_CELLS = 64 << 20, /* of a stretch, at one byte each */
+    MOST_CELLS = 64 << 20, /* of a stretch, at two bits each */
     SPARE_CELLS = 8 << 20, /* spent on widening the band */
     LEAST_MARGIN = 64,
     MOST_SHIFT = 5000, /* the longest insertion that a stretch looks across */
@@ -32,6 +32,16 @@ typedef struct band {
     uint8_t *moves;
     int32_t *scores; /* of the latest row, with a spare cell after it */
 } band;
+
+static void set_move(band *table, int32_t row, int32_t k, move taken) {
+    uint32_t cell = (uint32_t)((row - 1) * table->width + k);
+    table->moves[cell / 4] |= (uint8_t)(taken << cell % 4 * 2);
+}
+
+static move get_move(const band *table, int32_t row, int32_t k) {
+    uint32_t cell = (uint32_t)((row - 1) * table->width + k);
+    return table->moves[cell / 4] >> cell % 4 * 2 & 3;
+}
 
 static const td_op_outline *op_at(const strand *side, int32_t offset) {
     return &side->outline->ops[side->next[offset]];
@@ -65,7 +75,7 @@ static int likeness(const td_op_outline *a, const td_op_outline *b) {
 /* Ties skip, so that of two equal candidates the earlier is paired. */
 static void fill_row(band *table, int32_t row, const strand *target, const strand *golden) {
     const td_op_outline *op = op_at(target, row - 1);
-    uint8_t *moves = table->moves + (size_t)(row - 1) * (size_t)table->width;
+    
     int32_t *scores = table->scores;
     int32_t first = row + table->low; /* the column of cell 0 */
     int32_t end = smaller(table->width, golden->left - first + 1);
@@ -74,7 +84,8 @@ static void fill_row(band *table, int32_t row, const strand *target, const stran
         const td_op_outline *other = op_at(golden, first + k - 1);
         int32_t paired = td_may_pair(op, other) ? scores[k] + likeness(op, other) : -1;
         int32_t skipped = scores[k + 1] > before ? scores[k + 1] : before;
-        moves[k] = paired > skipped ? PAIR : scores[k + 1] > before ? SKIP_TARGET : SKIP_GOLDEN;
+        move skip = scores[k + 1] > before ? SKIP_TARGET : SKIP_GOLDEN;
+set_move(table, row, k, paired > skipped ? PAIR : skip);
         scores[k] = before = paired > skipped ? paired : skipped;
     }
 }
@@ -85,9 +96,7 @@ static void trace_back(const band *table, int32_t trusted, strand *target, stran
     int32_t column = smaller(golden->left, row + table->low + table->width - 1);
     int32_t golden_used = 0;
     while (row > 0 && column > 0) {
-        size_t cell =
-            (size_t)(row - 1) * (size_t)table->width + (size_t)(column - row - table->low);
-        move taken = table->moves[cell];
+        move taken = get_move(table, row, column - row - table->low);
         if (taken == PAIR && row <= trusted) {
             td_pair_ops(target->outline, target->next[row - 1], golden->outline,
                         golden->next[column - 1]);
@@ -113,7 +122,7 @@ static band plan_band(const strand *target, const strand *golden) {
 
 static int align_stretch(strand *target, strand *golden) {
     band table = plan_band(target, golden);
-    table.moves = malloc((size_t)table.rows * (size_t)table.width);
+    table.moves = calloc((size_t)table.rows * (size_t)table.width / 4 + 1, 1);
     table.scores = calloc((size_t)table.width + 1, sizeof *table.scores);
     int rc = table.moves && table.scores ? SQLITE_OK : SQLITE_NOMEM;
     if (rc == SQLITE_OK) {

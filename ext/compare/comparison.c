@@ -8,17 +8,21 @@
 enum { BATCH_MATCHES = 512 };
 
 static int choose_mode(td_comparison *self) {
-    bool have_files = self->target.has_files && self->golden.has_files;
-    bool have_checksums = self->target.has_checksums && self->golden.has_checksums;
+    const td_run *target = &self->target, *golden = &self->golden;
+    bool have_files = target->has_files && golden->has_files;
+    bool have_checksums = target->has_checksums && golden->has_checksums;
     td_mode *mode = &self->options.mode;
-    if (*mode == TD_BEST_MODE)
-        *mode = have_files       ? TD_TENSOR_MODE
-                : have_checksums ? TD_CHECKSUM_MODE
-                                 : TD_STATISTICS_MODE;
-    if ((*mode != TD_TENSOR_MODE || have_files) && (*mode != TD_CHECKSUM_MODE || have_checksums))
-        return SQLITE_OK;
-    return td_fail(self->target.db->err, SQLITE_ERROR, "the mode %s needs %s in both runs",
-                   td_mode_names[*mode], *mode == TD_TENSOR_MODE ? "tensor files" : "checksums");
+    if (*mode == TD_TENSOR_MODE && !have_files)
+        return td_fail(target->db->err, SQLITE_ERROR,
+                       "the mode tensor needs tensor files in both runs");
+    if (*mode == TD_CHECKSUM_MODE && !have_checksums)
+        return td_fail(target->db->err, SQLITE_ERROR,
+                       "the mode checksum needs checksums in both runs");
+    if (*mode != TD_BEST_MODE) return SQLITE_OK;
+    *mode = have_checksums ? TD_CHECKSUM_MODE : TD_STATISTICS_MODE;
+    if (have_files && !target->is_of_statistics && !golden->is_of_statistics)
+        *mode = TD_TENSOR_MODE;
+    return SQLITE_OK;
 }
 
 int td_comparison_open(td_comparison *self, td_db *db, const char *const schemas[2],

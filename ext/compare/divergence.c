@@ -45,14 +45,20 @@ static bool could_explain(const td_match *input, const td_match *result) {
            TD_GROWTH * input->error >= result->error;
 }
 
+static bool reads_unwritten(const td_op *op, const td_match *input) {
+    return input->excuse == TD_UNWRITTEN && td_op_classify(op->key) == TD_COMPUTES &&
+           !td_op_overwrites(op->key, input->target->name) && !td_op_is_random(op);
+}
+
 /* An argument that only one run passes counts too. */
 static bool is_suspect(const inquiry *self, const td_match *match) {
     const td_leaf *leaf = td_match_leaf(match);
     if (td_is_result(leaf->role)) return false;
     if (td_is_matched(match))
-        return match->verdict == TD_ERROR || could_explain(match, self->result);
+        return match->verdict == TD_ERROR || could_explain(match, self->result) ||
+               reads_unwritten(match->op, match);
     const td_op *op = match->target ? match->op : match->golden_op;
-    return self->call->golden_op && leaf->text.data && !td_leaf_is_incidental(op, leaf);
+    return leaf->text.data && !td_leaf_is_incidental(op, leaf);
 }
 
 /* An argument of one run alone is the weakest evidence: it may merely spell out a default. */
@@ -104,9 +110,8 @@ static void add_stray(td_buffer *out, const td_stray *stray, const td_leaf *inpu
 
 static void explain_culprit(inquiry *self, td_buffer *out) {
     const td_match *culprit = self->culprit;
-    td_buffer_add_string(out, self->cause == INPUT    ? "the tensor "
-                              : self->cause == WEIGHT ? "the weight "
-                                                      : "the argument ");
+    td_buffer_add_string(out, cause_names[self->cause]);
+    td_buffer_add_string(out, " at ");
     add_place(out, culprit);
     if (self->parameter.size > 0) {
         td_buffer_add_string(out, " (");
@@ -117,7 +122,7 @@ static void explain_culprit(inquiry *self, td_buffer *out) {
         td_buffer_add_string(out, " = ");
         td_buffer_add(out, td_match_leaf(culprit)->text);
     }
-    td_buffer_add_string(out, " differs: ");
+    td_buffer_add_string(out, ": ");
     td_match_explain(culprit, out);
     if (self->cause != INPUT) return;
     add_stray(out, &self->all->extra, culprit->target, "target");
@@ -128,11 +133,12 @@ static void explain(inquiry *self, td_buffer *out) {
     if (self->culprit)
         explain_culprit(self, out);
     else if (self->cause == COMMUNICATION)
-        td_buffer_add_string(out, "what this rank sent agrees, so it came by communication");
+        td_buffer_add_string(out, "communication: all that this rank gave agrees");
+    else if (td_op_is_random(self->call->op))
+        td_buffer_add_string(out, "operator: it draws other random numbers");
     else
-        td_buffer_add_string(out,
-                             "the operator itself differs, since all that it was given agrees");
-    td_buffer_add_string(out, "; ");
+        td_buffer_add_string(out, "operator: all that it was given agrees");
+    td_buffer_add_string(out, "; result at ");
     add_place(out, self->result);
     td_buffer_add_string(out, ": ");
     td_match_explain(self->result, out);
@@ -163,15 +169,11 @@ static int distance_of(const inquiry *self) {
     const td_divergences *all = self->all;
     int distance = all->has_run_backward ? IN_BACKWARD : 0;
     if (self->cause == COMMUNICATION) return distance | RECEIVED;
-    if (self->cause == OPERATOR && all->has_received) {
-        TD_EACH_MATCH(match, self->call)
-        if (match->excuse == TD_UNWRITTEN) return distance | RECEIVED;
-    }
     if (self->cause != INPUT) return distance;
     const td_leaf *input = self->culprit->target;
     bool is_data =
         td_leaf_is_discrete(input) || (input->requires_grad == 0 && !all->has_run_backward);
-    if (is_data) return distance;
+    if (is_data && self->culprit->excuse != TD_UNWRITTEN) return distance;
     return distance | (all->has_received ? RECEIVED : MADE_ELSEWHERE);
 }
 

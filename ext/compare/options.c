@@ -132,6 +132,8 @@ int td_compare_options_parse(td_compare_options *options, td_text json, bool may
     *options = (td_compare_options){.tolerance = td_default_tolerances};
     size_t count = TD_COUNT(settings) - (may_write ? 0 : WRITING_SETTINGS);
     int rc = td_settings_read(json, settings, count, options, &options->document, err);
+    if (rc == SQLITE_OK && options->output && !*options->output)
+        return td_fail(err, TD_MISUSE, "option output: must not be empty");
     return rc == SQLITE_OK ? td_mappings_read(&options->mappings, err) : rc;
 }
 

@@ -40,6 +40,10 @@ static td_text value_of(const td_leaf *leaf) {
     return leaf->text.data ? leaf->text : td_text_of(leaf->is_tensor ? "a tensor" : "None");
 }
 
+static td_text type_of(const td_leaf *leaf) {
+    return leaf->dtype.data ? leaf->dtype : td_text_of("None");
+}
+
 static void explain_elements(const td_match *match, td_buffer *out) {
     const td_tensor_pair *files = match->files;
     long long nonfinite = files->nonfinite_mismatches + files->opposite_infinities;
@@ -84,12 +88,26 @@ static void explain_error(const td_match *match, td_buffer *out) {
         add(out, ", but %s", excuses[match->excuse]);
 }
 
+/* Leaves of the same place stay apart if their types are too different. */
+static void explain_one_side(const td_match *match, td_buffer *out) {
+    const td_op *own = match->target ? match->op : match->golden_op;
+    const td_op *other = match->target ? match->golden_op : match->op;
+    const td_leaf *leaf = td_match_leaf(match);
+    add(out, "only the %s has it", match->target ? "target" : "golden");
+    for (size_t i = 0; other && i < other->count; i++) {
+        const td_leaf *rival = &other->leaves[i];
+        if (!td_text_equal(td_leaf_place(other, rival), td_leaf_place(own, leaf))) continue;
+        if (td_text_equal(leaf->dtype, rival->dtype)) return;
+        add_both(out, " in this type: ", type_of(leaf), type_of(rival));
+        return;
+    }
+}
+
 void td_match_explain(const td_match *match, td_buffer *out) {
     const td_leaf *target = match->target, *golden = match->golden;
     size_t start = out->size;
     if (!td_is_matched(match)) {
-        add(out, "only the %s has it", target ? "target" : "golden");
-        if (match->op && match->golden_op) add(out, ", or has it in this type");
+        explain_one_side(match, out);
         return;
     }
     if (match->error > 0 || match->checksums_differ)

@@ -37,7 +37,7 @@ static int list_moments(td_run *run) {
 }
 
 static int describe(td_run *run) {
-    enum { FRAMEWORK, FILES, CHECKSUMS, STACKS, MINDSPORE_TENSORS };
+    enum { FRAMEWORK, FILES, CHECKSUMS, STACKS, MINDSPORE_TENSORS, STATISTICS_TASK };
     sqlite3_stmt *row = NULL;
     td_text framework;
     td_moment first = run->moments[0];
@@ -49,6 +49,7 @@ static int describe(td_run *run) {
     run->has_files = td_column_int(row, FILES);
     run->has_checksums = td_column_int(row, CHECKSUMS);
     run->has_stacks = td_column_int(row, STACKS);
+    run->is_of_statistics = td_column_int(row, STATISTICS_TASK);
     td_db_stop(row);
     return rc;
 }

@@ -14,6 +14,7 @@ typedef struct td_run {
     td_moment *moments; /* those that were dumped, by rank and step */
     size_t moment_count, moment_capacity;
     bool is_mindspore, has_files, has_checksums, has_stacks;
+    bool is_of_statistics; /* by its task; it may still have files, for a few chosen ops */
     int64_t folder_source; /* the source whose tensor files are in `folder` */
     td_buffer folder;
 } td_run;

@@ -6,7 +6,8 @@ SELECT (SELECT max(details ->> 'framework') FROM {1}.sources WHERE format IN ('d
        EXISTS (SELECT 1 FROM {1}.items WHERE data_name NOTNULL),
        EXISTS (SELECT 1 FROM {1}.trend_data WHERE (rank, step) = (?1, ?2) AND checksum NOTNULL),
        EXISTS (SELECT 1 FROM {1}.dump_entries WHERE (rank, step) = (?1, ?2) AND stack_id NOTNULL),
-       EXISTS (SELECT 1 FROM {1}.forms WHERE type = 'mindspore.Tensor')
+       EXISTS (SELECT 1 FROM {1}.forms WHERE type = 'mindspore.Tensor'),
+       EXISTS (SELECT 1 FROM {1}.sources WHERE format = 'dump' AND details ->> 'task' = 'statistics')
 
 -- name: list_moments
 SELECT DISTINCT rank, step FROM {1}.coverage AS c

@@ -8,7 +8,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-enum { SPOOL_BYTES = 24 << 20, MOST_FORM_BYTES = 8 << 20, MOST_ARENA_BYTES = 1 << 20 };
+enum { SPOOL_BYTES = 16 << 20, MOST_FORM_BYTES = 8 << 20, MOST_ARENA_BYTES = 1 << 20 };
 
 /* The columns of select_ops and select_tensors. */
 enum { SEQ, SOURCE, STACK, KEY, PARENT, ARGUMENTS };

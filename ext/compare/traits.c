@@ -48,6 +48,14 @@ bool td_op_receives(const td_op *op) {
     return is_api(op, NAMES("recv", "irecv", "batch_isend_irecv"));
 }
 
+bool td_op_is_random(const td_op *op) {
+    td_text api = td_op_api(op->key);
+    if (op->direction != TD_FORWARD) return false;
+    return td_text_has(op->key, ".Dropout.") || td_text_has(api, "dropout") ||
+           td_text_starts_with(api, "rand") ||
+           is_api(op, NAMES("bernoulli", "exponential", "multinomial", "normal", "uniform"));
+}
+
 bool td_op_takes_weight(const td_op *op, const td_leaf *leaf) {
     td_text place = td_leaf_place(op, leaf), api = td_op_api(op->key);
     if (leaf->role == TD_PARAMETER ||

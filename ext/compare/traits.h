@@ -16,6 +16,7 @@ bool td_op_broadcasts(const td_op *op);
 bool td_op_writes_part(const td_op *op);
 /* It waits for a message of one other rank. */
 bool td_op_receives(const td_op *op);
+bool td_op_is_random(const td_op *op);
 /* The argument is where a layer of this kind takes a parameter. */
 bool td_op_takes_weight(const td_op *op, const td_leaf *leaf);
 /* The value belongs to the machine and not to the model: a device, a rank, an address. */

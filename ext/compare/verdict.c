@@ -176,7 +176,8 @@ static bool is_unwritten_input(hearing *self, const td_match *match, const memor
     }
     bool takes_buffer =
         self->class == TD_MOVES || (td_op_writes_part(self->op) && match == self->call->matches);
-    if (!seen && takes_buffer) seen = recall(self, buffer_digest(match));
+    if (!seen && takes_buffer && verdict_on(match) == TD_ERROR)
+        seen = recall(self, buffer_digest(match));
     bool is_unwritten = seen && seen->excuse == TD_UNWRITTEN;
     self->has_unwritten_input |= is_unwritten && takes_buffer;
     return is_unwritten;

@@ -145,6 +145,7 @@ def test_damaged_dump_is_named_and_the_rest_is_compared(grids):
         (["--pairing", "best"], 2, "auto, exact, fuzzy or aligned"),
         (["--pair-ranks", "3-1:0"], 2, "option pair_ranks"),
         (["-tp", "other"], 2, "usage"),
+        (["-o", ""], 2, "must not be empty"),
         (["--mode", "tensor"], 1, "needs tensor files"),
         (["--pair-steps", "7:8"], 1, "neither run has"),
     ],

@@ -4,7 +4,7 @@ import dataclasses
 
 import numpy as np
 import pytest
-from builders import forward, tensor, write_dump
+from builders import ADD, forward, tensor, write_dump
 from comparing import attached, compared, divergences
 from training import Run, planted, rounded
 
@@ -226,3 +226,44 @@ def test_argument_that_only_one_run_passes_is_the_cause_and_a_device_is_not(tmp_
 
     cause, reason = origin(written(tmp_path, ranks), "cause", "reason")
     assert cause == "argument" and "input.alpha = 2" in reason
+
+
+@pytest.mark.parametrize(
+    ("op", "cause", "reason"),
+    [
+        ("Tensor.add_.0.forward", "input", "memory that has not been written"),
+        ("Tensor.normal_.0.forward", "operator", "other random numbers"),
+    ],
+)
+def test_result_made_from_unwritten_memory_or_by_chance(tmp_path, op, cause, reason):
+    def ranks(is_target):
+        junk = 7 + is_target
+        return [{"Torch.empty.0.forward": call(output=junk), op: call(junk, output=junk * 2)}]
+
+    (found,) = divergences(written(tmp_path, ranks))
+    assert (found["op"], found["cause"]) == (op, cause) and reason in found["reason"]
+
+
+@pytest.mark.parametrize(
+    ("target", "golden", "verdict"),
+    [
+        ({"shape": [4, 2]}, {}, "error"),
+        ({"shape": [2, 1, 4]}, {}, "pass"),
+        ({"Mean": 1e-9}, {"Mean": -3e-9}, "pass"),
+        ({"Min": -float("inf")}, {"Min": -float("inf")}, "pass"),
+        ({"Max": float("inf")}, {}, "error"),
+        ({"dtype": "torch.float16", "Norm": float("inf")}, {}, "pass"),
+        (
+            {"dtype": "torch.int64", "Max": 10**6 + 1},
+            {"dtype": "torch.int64", "Max": 10**6},
+            "error",
+        ),
+        ({"requires_grad": False}, {}, "warning"),
+        (dict.fromkeys(("Max", "Min", "Mean", "Norm")), {}, "unchecked"),
+    ],
+)
+def test_verdict_on_one_tensor(tmp_path, target, golden, verdict):
+    db = written(
+        tmp_path, lambda is_target: [{ADD: forward(tensor(**target if is_target else golden))}]
+    )
+    assert [row["verdict"] for row in compared(db)] == [verdict]
