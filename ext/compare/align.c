@@ -75,7 +75,7 @@ static int likeness(const td_op_outline *a, const td_op_outline *b) {
 /* Ties skip, so that of two equal candidates the earlier is paired. */
 static void fill_row(band *table, int32_t row, const strand *target, const strand *golden) {
     const td_op_outline *op = op_at(target, row - 1);
-    
+
     int32_t *scores = table->scores;
     int32_t first = row + table->low; /* the column of cell 0 */
     int32_t end = smaller(table->width, golden->left - first + 1);
@@ -85,7 +85,7 @@ static void fill_row(band *table, int32_t row, const strand *target, const stran
         int32_t paired = td_may_pair(op, other) ? scores[k] + likeness(op, other) : -1;
         int32_t skipped = scores[k + 1] > before ? scores[k + 1] : before;
         move skip = scores[k + 1] > before ? SKIP_TARGET : SKIP_GOLDEN;
-set_move(table, row, k, paired > skipped ? PAIR : skip);
+        set_move(table, row, k, paired > skipped ? PAIR : skip);
         scores[k] = before = paired > skipped ? paired : skipped;
     }
 }
