@@ -1,0 +1,75 @@
+"""Writes the seeds of each fuzz target into a folder. All are generated or constructed."""
+
+import shutil
+import sys
+import tempfile
+from pathlib import Path
+
+import raw_builder
+import tensor_builders as tensors
+from builders import write
+from support import ROOT
+
+EXAMPLES = ROOT / "tests/examples"
+
+
+def bundle(folder):
+    """A folder as fuzz_folder reads it."""
+    files = sorted(path for path in folder.rglob("*") if path.is_file())
+    return b"".join(f"==> {f.relative_to(folder)}\n".encode() + f.read_bytes() for f in files)
+
+
+def npy(scratch):
+    yield (EXAMPLES / "tensors/golden.npy").read_bytes()
+    for n, code in enumerate(tensors.CODES):
+        order, shape = "<>"[n % 2], [(2, 3), (6,), (), (1, 2, 0), (3, 1, 2)][n % 5]
+        path = tensors.write_npy(scratch / "a", range(12), shape, order + code, n > 6, 1 + n % 3)
+        yield path.read_bytes()
+
+
+def pt(scratch):
+    yield (EXAMPLES / "tensors/target.pt").read_bytes()
+    for dtype in ("FloatStorage", "BFloat16Storage", "ComplexFloatStorage", "float8_e5m2"):
+        for layout in [((2, 3), (3, 1)), ((3, 2, 2), (1, 0, 3), 2), ((), ())]:
+            members = tensors.pt_members(bytes(range(96)), *layout, dtype=dtype)
+            yield members["data.pkl"]
+        yield tensors.write_archive(scratch / "a", members | {"byteorder": "big"}).read_bytes()
+
+
+def raw(scratch):
+    yield bundle(raw_builder.training(steps=1).write(scratch / "whole", "PROF_1").parent)
+    for platform in (1, 5):
+        collection = raw_builder.Collection(platform)
+        collection.frequency(0, 800)
+        collection.kernel("MatMul_1", 2, 1, 2000, 4000, tensors=[(0, 2, 1, 8, 16)])
+        collection.counters(2, 1, 4000, 900, range(8))
+        collection.flip(2, 5000, 6000)
+        folder = scratch / f"platform{platform}"
+        collection.write(folder, "PROF_1", slice_bytes=200)
+        yield bundle(folder)
+
+
+def keys(_):
+    yield from b"""
+        Module.model.layers.3.mlp.Linear.forward.0 Cell.net.0.Dense.backward.12.input.0.1
+        Functional.linear.7.forward.output.0 Module.head.Linear.parameters_grad.1 loss.0.debug
+        0:decoder.layers.0.weight blocks.1.grad_output.0 0-7,16,100- 3,2,1-2
+    """.split()
+
+
+def number(_):
+    yield from b"""
+        0 -1.5 +.5e-3 1760000000123456.789 9007199254740993 1.7976931348623157e308 4.9e-324
+        2.2250738585072011e-308 0.30000000000000004 123456789012345678901234567890 NaN -Infinity
+    """.split()
+
+
+TARGETS = (npy, pt, raw, keys, number)
+
+if __name__ == "__main__":
+    for target in TARGETS:
+        folder = Path(sys.argv[1]) / target.__name__
+        shutil.rmtree(folder, ignore_errors=True)
+        with tempfile.TemporaryDirectory() as scratch:
+            for n, seed in enumerate(target(Path(scratch))):
+                write(folder / str(n), seed)
