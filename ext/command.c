@@ -11,7 +11,7 @@ int td_answer_with_query(td_call *call, const char *sql) {
     if (rc == SQLITE_ROW && (rc = td_column_text(row, 0, &text)) == SQLITE_OK)
         td_buffer_add(&call->result, text);
     td_db_stop(row);
-    return rc == SQLITE_OK ? td_buffer_status(&call->result) : rc;
+    return rc == SQLITE_OK && !td_buffer_string(&call->result) ? SQLITE_NOMEM : rc;
 }
 
 static int count_names(const td_sql_command *command) {

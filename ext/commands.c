@@ -14,8 +14,7 @@ static int load(td_call *call) {
     td_summary summary = {0};
     int rc = td_options_parse(&options, call->options, call->db.err);
     if (rc == SQLITE_OK)
-        rc = td_load(&call->db, call->names[0], &options, call->progress, &summary);
-    if (rc == SQLITE_OK) td_summary_write(&summary, &call->result);
+        rc = td_load(&call->db, call->names[0], &options, call->progress, &summary, &call->result);
     td_summary_free(&summary);
     td_options_free(&options);
     return rc;

@@ -1,5 +1,7 @@
 #include "ext/functions.h"
 
+#include <stdlib.h>
+
 int td_registered(sqlite3 *db, int rc, const char *name, td_error *err) {
     /* BUSY: it is defined already, and we were loaded again from a running statement. */
     if (rc == SQLITE_OK || rc == SQLITE_BUSY) return SQLITE_OK;
@@ -55,10 +57,11 @@ void td_result_error(sqlite3_context *context, const char *function, int rc, con
 }
 
 void td_result_buffer(sqlite3_context *context, td_buffer *buffer) {
-    td_text text = td_buffer_text(buffer);
-    if (buffer->failed)
+    if (td_buffer_string(buffer)) {
+        sqlite3_result_text(context, buffer->data, -1, free);
+        buffer->data = NULL;
+    } else {
         sqlite3_result_error_nomem(context);
-    else
-        sqlite3_result_text64(context, text.data, text.size, SQLITE_TRANSIENT, SQLITE_UTF8);
+    }
     td_buffer_free(buffer);
 }

@@ -27,7 +27,8 @@ int td_read_options(sqlite3_value *argument, const td_setting *settings, size_t 
 void td_result_field(sqlite3_context *context, td_field field);
 /* Makes the call fail with "<function>: <message>". */
 void td_result_error(sqlite3_context *context, const char *function, int rc, const td_error *err);
-/* Returns the text of `buffer` and frees it. */
+/* Returns the text of `buffer`, which holds no NUL, and takes its memory. It cannot fail once
+ * td_buffer_string has succeeded. */
 void td_result_buffer(sqlite3_context *context, td_buffer *buffer);
 
 int td_register_commands(sqlite3 *db, td_error *err);

@@ -11,6 +11,7 @@ typedef struct load {
     td_discovery discovery;
     const td_progress *progress;
     td_summary *summary;
+    td_buffer *json;
 } load;
 
 static int fail_nothing_loaded(const load *run) {
@@ -49,14 +50,17 @@ static int write_all(td_db *db, void *context) {
     for (size_t i = 0; rc == SQLITE_OK && i < found->ignored.count; i++)
         rc = td_sources_ignore(&store.sources, found->ignored.items[i]);
     td_store_free(&store);
+    if (rc != SQLITE_OK) return rc;
 
     /* A job that is being followed may not have written anything yet. */
-    if (rc != SQLITE_OK || run->summary->has_data || found->options->follow) return rc;
-    return fail_nothing_loaded(run);
+    if (!run->summary->has_data && !found->options->follow) return fail_nothing_loaded(run);
+    if (!run->json) return SQLITE_OK;
+    td_summary_write(run->summary, run->json);
+    return td_buffer_string(run->json) ? SQLITE_OK : SQLITE_NOMEM;
 }
 
 int td_load(td_db *db, const char *path, const td_options *options, const td_progress *progress,
-            td_summary *summary) {
+            td_summary *summary, td_buffer *json) {
     const char *database = sqlite3_db_filename(db->handle, "main");
     load run = {
         .path = path,
@@ -65,6 +69,7 @@ int td_load(td_db *db, const char *path, const td_options *options, const td_pro
                       .err = db->err},
         .progress = progress,
         .summary = summary,
+        .json = json,
     };
     bool has_switched = false;
     int rc = td_discover(&run.discovery, path);

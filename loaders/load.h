@@ -6,8 +6,9 @@
 #include "loaders/progress.h"
 #include "loaders/summary.h"
 
-/* `progress` may be NULL. On failure the database is as it was. */
+/* On failure the database is as it was. So the summary is written to `json` before the commit,
+ * after which nothing may fail. `progress` and `json` may be NULL. */
 int td_load(td_db *db, const char *path, const td_options *options, const td_progress *progress,
-            td_summary *summary);
+            td_summary *summary, td_buffer *json);
 
 #endif

@@ -108,7 +108,7 @@ static int load(td_collection *self) {
     summary->has_data = false;
     int rc = td_options_parse(&options, td_text_of("{\"format\": \"ascend\", \"replace\": true}"),
                               self->db.err);
-    if (rc == SQLITE_OK) rc = td_load(&self->db, self->path, &options, &progress, summary);
+    if (rc == SQLITE_OK) rc = td_load(&self->db, self->path, &options, &progress, summary, NULL);
     td_options_free(&options);
     return rc;
 }

@@ -2,6 +2,7 @@
 
 #include "loaders/base/buffer.h"
 
+#include <errno.h>
 #include <math.h>
 
 int td_read_flag(const td_setting *setting, const cJSON *value, void *field, td_error *err) {
@@ -77,12 +78,18 @@ static int read_member(const cJSON *member, const td_setting *settings, size_t c
     return fail_unknown(member->string, settings, count, err);
 }
 
+int td_parse_document(td_text json, cJSON **document, const char **end) {
+    errno = 0; /* cJSON gives NULL for bad text and for a failed allocation alike */
+    *document = cJSON_ParseWithLengthOpts(json.data, json.size, end, false);
+    return !*document && errno == ENOMEM ? SQLITE_NOMEM : SQLITE_OK;
+}
+
 int td_settings_read(td_text json, const td_setting *settings, size_t count, void *target,
                      cJSON **document, td_error *err) {
     *document = NULL;
     if (!json.data) return SQLITE_OK;
     const char *end = json.data;
-    *document = cJSON_ParseWithLengthOpts(json.data, json.size, &end, false);
+    if (td_parse_document(json, document, &end) != SQLITE_OK) return SQLITE_NOMEM;
     while (*document && end < td_text_end(json) && strchr(" \t\r\n", *end))
         end++;
     if (!*document || end < td_text_end(json))

@@ -36,6 +36,10 @@ td_setting_reader td_read_integer; /* int64_t */
 td_setting_reader td_read_string;  /* const char * */
 td_setting_reader td_read_strings; /* td_strings, from one string or a list */
 
+/* Parses with cJSON: SQLITE_OK, with no document if the text is no JSON, or else SQLITE_NOMEM.
+ * `*end`, unless that is NULL, is where it stopped. */
+int td_parse_document(td_text json, cJSON **document, const char **end);
+
 /* Reads `json`, which may be TD_NO_TEXT, into `target`. A null member keeps its default. Strings
  * point into `*document`, which the caller deletes whatever the result. */
 int td_settings_read(td_text json, const td_setting *settings, size_t count, void *target,

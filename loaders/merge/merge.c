@@ -27,6 +27,7 @@ typedef struct turn {
 typedef struct merge {
     td_options options;
     const td_progress *progress;
+    td_buffer *json;
     shard *shards;
     size_t shard_count;
     turn *turns;
@@ -131,17 +132,8 @@ static int take_turns(merge *run) {
     return rc;
 }
 
-static int write_all(td_db *db, void *context) {
-    merge *run = context;
-    td_store_init(&run->store, db, &run->options, &run->summary);
-    int rc = td_schema_update(db);
-    if (rc == SQLITE_OK) rc = take_turns(run);
-    if (rc == SQLITE_OK && run->has_changed) rc = td_store_finish(&run->store);
-    td_store_free(&run->store);
-    return rc;
-}
-
-static void write_summary(const merge *run, td_buffer *json) {
+/* Before the commit, after which nothing may fail. */
+static int write_summary(const merge *run, td_buffer *json) {
     const td_summary *summary = &run->summary;
     td_json_write_int_member(json, "rows", summary->rows);
     td_json_write_int_member(json, "events", summary->events);
@@ -152,6 +144,17 @@ static void write_summary(const merge *run, td_buffer *json) {
     td_json_write_int_member(json, "outdated", run->outdated);
     td_summary_write_warnings(summary, json);
     td_json_end_object(json);
+    return td_buffer_string(json) ? SQLITE_OK : SQLITE_NOMEM;
+}
+
+static int write_all(td_db *db, void *context) {
+    merge *run = context;
+    td_store_init(&run->store, db, &run->options, &run->summary);
+    int rc = td_schema_update(db);
+    if (rc == SQLITE_OK) rc = take_turns(run);
+    if (rc == SQLITE_OK && run->has_changed) rc = td_store_finish(&run->store);
+    td_store_free(&run->store);
+    return rc == SQLITE_OK ? write_summary(run, run->json) : rc;
 }
 
 int td_merge(td_db *db, const char *path, td_text options, const td_progress *progress,
@@ -160,12 +163,11 @@ int td_merge(td_db *db, const char *path, td_text options, const td_progress *pr
         {TD_SETTING(td_options, replace, td_read_flag)},
         {TD_SETTING(td_options, more_paths, td_read_strings)},
     };
-    merge run = {.progress = progress};
+    merge run = {.progress = progress, .json = json};
     int rc = td_settings_read(options, settings, TD_COUNT(settings), &run.options,
                               &run.options.document, db->err);
     if (rc == SQLITE_OK) rc = plan(&run, db, path);
     if (rc == SQLITE_OK) rc = td_atomically(db, write_all, &run);
-    if (rc == SQLITE_OK) write_summary(&run, json);
     free(run.shards);
     free(run.turns);
     td_map_free(&run.tagged);
