@@ -47,7 +47,8 @@ absent AS MATERIALIZED (
 -- The monitor's files can also be missing one by one, which gives a metric several patterns.
 uneven AS MATERIALIZED (
     SELECT * FROM held WHERE kind = 3 AND metric_id IN (
-        SELECT metric_id FROM held WHERE kind = 3 GROUP BY metric_id HAVING count(DISTINCT pattern) > 1)
+        SELECT metric_id FROM held WHERE kind = 3
+        GROUP BY metric_id HAVING count(DISTINCT pattern) > 1)
 ),
 metric_steps AS MATERIALIZED (
     SELECT DISTINCT metric_id, step
@@ -55,7 +56,8 @@ metric_steps AS MATERIALIZED (
 ),
 short AS MATERIALIZED (
     SELECT kind, metric_id, rank
-    FROM uneven JOIN (SELECT metric_id, count(*) AS whole FROM metric_steps GROUP BY 1) USING (metric_id)
+    FROM uneven
+    JOIN (SELECT metric_id, count(*) AS whole FROM metric_steps GROUP BY metric_id) USING (metric_id)
     GROUP BY metric_id, rank HAVING max(size) < whole
 ),
 numbers (kind, list, rank, number) AS (
@@ -69,7 +71,8 @@ numbers (kind, list, rank, number) AS (
     FROM (SELECT kind, metric_id, rank, step FROM short CROSS JOIN metric_steps USING (metric_id)
           EXCEPT
           SELECT kind, metric_id, rank, step
-          FROM short CROSS JOIN uneven USING (kind, metric_id, rank) CROSS JOIN patterns USING (pattern))
+          FROM short CROSS JOIN uneven USING (kind, metric_id, rank)
+          CROSS JOIN patterns USING (pattern))
     JOIN main.monitoring_metrics USING (metric_id)
     WHERE (kind, rank, step) NOT IN absent
 ),

@@ -2,17 +2,22 @@
 -- through coverage from one rank or metric to the next instead of reading it all.
 
 -- name: reset_global_stats
+-- The kinds above 4 are checks, which are not in trend_data.
 DELETE FROM main.global_stats;
 WITH RECURSIVE ranks (rank) AS (
     SELECT min(rank) FROM main.coverage
     UNION ALL
-    SELECT (SELECT min(rank) FROM main.coverage WHERE rank > ranks.rank) FROM ranks WHERE rank NOTNULL
+    SELECT (SELECT min(rank) FROM main.coverage WHERE rank > ranks.rank)
+    FROM ranks WHERE rank NOTNULL
+),
+spans (rank, first, last) AS (
+    SELECT rank, (SELECT min(step) FROM main.coverage WHERE rank = ranks.rank AND kind <= 4),
+           (SELECT max(step) FROM main.coverage WHERE rank = ranks.rank AND kind <= 4)
+    FROM ranks
 )
 INSERT INTO main.global_stats (max_rank, min_step, max_step)
-SELECT ifnull(max(rank), 0),
-       ifnull(min((SELECT min(step) FROM main.coverage WHERE rank = ranks.rank AND kind <= 4)), 0),
-       ifnull(max((SELECT max(step) FROM main.coverage WHERE rank = ranks.rank AND kind <= 4)), 0)
-FROM ranks;
+SELECT ifnull(max(rank), 0), ifnull(min(first), 0), ifnull(max(last), 0)
+FROM spans WHERE first NOTNULL;
 
 -- name: metric_statistics
 -- Each metric with every set of statistics that it has somewhere.
@@ -37,13 +42,14 @@ DELETE FROM main.sqlite_stat1 WHERE tbl IN ('trend_data', 'dump_entries', 'monit
 WITH RECURSIVE ranks (rank) AS (
     SELECT min(rank) FROM main.coverage
     UNION ALL
-    SELECT (SELECT min(rank) FROM main.coverage WHERE rank > ranks.rank) FROM ranks WHERE rank NOTNULL
+    SELECT (SELECT min(rank) FROM main.coverage WHERE rank > ranks.rank)
+    FROM ranks WHERE rank NOTNULL
 ),
 -- The first thousand moments stand for all.
 sample AS (SELECT sum(rows) AS rows FROM main.coverage GROUP BY rank, step LIMIT 1000),
 size AS (
-    SELECT (SELECT sum(rows) + 1 FROM main.sources) AS rows, (SELECT count(rank) FROM ranks) AS ranks,
-           sum(rows) / count(*) AS moment
+    SELECT (SELECT sum(rows) + 1 FROM main.sources) AS rows,
+           (SELECT count(rank) FROM ranks) AS ranks, sum(rows) / count(*) AS moment
     FROM sample HAVING count(*) > 0
 )
 INSERT INTO main.sqlite_stat1 (tbl, idx, stat)
