@@ -60,7 +60,8 @@ static bool is_spelling_of(const char *given, const char *name) {
 }
 
 static int fail_unknown(const char *name, const td_setting *settings, size_t count, td_error *err) {
-    td_error_set(err, TD_NO_OFFSET, "unknown option \"%.200s\"; the options are", name);
+    td_error_set(err, TD_NO_OFFSET, "unknown option \"%.200s\"; %s", name,
+                 count ? "the options are" : "this command takes none");
     for (size_t i = 0; i < count; i++)
         td_error_set(err, TD_NO_OFFSET, "%s%s %s", err->message, i ? "," : "", settings[i].name);
     return TD_MISUSE;

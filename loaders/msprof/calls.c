@@ -27,7 +27,7 @@ typedef struct calls {
 static struct level level_of(td_raw *raw, uint32_t number) {
     for (size_t i = 0; i < TD_COUNT(levels); i++)
         if (levels[i].number == number) return levels[i];
-    const char *digits = td_raw_named(raw, NULL, 0, number).data;
+    const char *digits = td_raw_decimal(raw, number).data;
     return (struct level){number, digits, digits};
 }
 

@@ -42,16 +42,31 @@ static void require(td_raw *raw, bool is_needed, int64_t device, td_raw_stream s
                     td_raw_layouts[stream].stem);
 }
 
+static bool has_dynamic(const td_raw *raw, td_raw_stream stream) {
+    for (const td_raw_slice *slice = raw->slices; slice < raw->slices + raw->slice_count; slice++)
+        if (slice->stream == stream && !slice->is_static) return true;
+    return false;
+}
+
+/* Dynamic operators need "aging" slices; those of a static graph cannot stand in. */
+static void check_host_streams(td_raw *raw) {
+    static const td_raw_stream of_tasks[] = {TD_TYPE_INFO_DIC, TD_HASH_DIC, TD_API_EVENT};
+    static const td_raw_stream of_operators[] = {TD_API_EVENT, TD_TASK_TRACK, TD_NODE_BASIC_INFO};
+    for (size_t i = 0; i < TD_COUNT(of_tasks); i++)
+        require(raw, td_raw_has(raw, TD_RAW_HOST, TD_TASK_TRACK), TD_RAW_HOST, of_tasks[i]);
+    if (!has_dynamic(raw, TD_NODE_BASIC_INFO) && !has_dynamic(raw, TD_TENSOR_INFO)) return;
+    for (size_t i = 0; i < TD_COUNT(of_operators); i++)
+        if (!has_dynamic(raw, of_operators[i]))
+            td_raw_warn(raw, TD_WARN_CUT, TD_NO_OFFSET, "all slices of aging.%s are missing",
+                        td_raw_layouts[of_operators[i]].stem);
+}
+
 static void read_id_mode(void *context, const td_raw_record *record) {
     ((td_raw *)context)->has_expanded_ids |= record->bytes[24] == 1;
 }
 
 static void read_host(td_raw *raw, td_raw_queue *launches) {
-    bool has_tasks = td_raw_has(raw, TD_RAW_HOST, TD_TASK_TRACK);
-    bool has_operators = td_raw_has(raw, TD_RAW_HOST, TD_NODE_BASIC_INFO);
-    require(raw, has_tasks, TD_RAW_HOST, TD_TYPE_INFO_DIC);
-    require(raw, has_operators, TD_RAW_HOST, TD_HASH_DIC);
-    require(raw, has_operators, TD_RAW_HOST, TD_API_EVENT);
+    check_host_streams(raw);
     td_raw_read_names(raw);
     td_raw_read(raw, TD_RAW_HOST, TD_EXPAND_STREAM_SPEC, read_id_mode, raw);
 

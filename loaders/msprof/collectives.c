@@ -9,6 +9,8 @@ static const char *const dtypes[] = {"INT8",  "INT16",  "INT32", "FP16",   "FP32
 static const char *const links[] = {"ON_CHIP", "HCCS",    "PCIE",         "ROCE",
                                     "SIO",     "HCCS_SW", "STANDARD_ROCE"};
 static const char *const transports[] = {"SDMA", "RDMA", "LOCAL"};
+static const char *const rdma_types[] = {"RDMA_SEND_NOTIFY", "RDMA_SEND_PAYLOAD"};
+enum { RDMA = 1 };
 
 #define TYPE_NAME(names, number)                                                                   \
     td_text_of((number) < TD_COUNT(names) ? (names)[number] : "INVALID_TYPE")
@@ -28,15 +30,21 @@ static void describe_transfer(td_raw *raw, const td_raw_transfer *transfer, td_e
     if (transfer->bytes < TD_INT_LIMIT) event->bytes = td_known_id((int64_t)transfer->bytes);
     event->transport = TYPE_NAME(transports, transfer->transport);
     event->link_type = TYPE_NAME(links, transfer->link);
-    td_raw_text_arg(raw, "notify_id", td_raw_named(raw, NULL, 0, transfer->notify));
+    td_raw_text_arg(raw, "notify_id", td_raw_decimal(raw, transfer->notify));
+    td_raw_real_arg(raw, "duration estimated(us)", transfer->estimate_us);
     td_raw_int_arg(raw, "src rank", transfer->src);
     td_raw_int_arg(raw, "dst rank", transfer->dst);
     td_raw_text_arg(raw, "transport type", event->transport);
     td_raw_int_arg(raw, "size(Byte)", event->bytes);
     td_raw_text_arg(raw, "data type", TYPE_NAME(dtypes, transfer->dtype));
     td_raw_text_arg(raw, "link type", event->link_type);
-    if (event->bytes != TD_NO_INT && event->dur > 0)
+    /* An RDMA task only posts its transfer, so its own duration tells no bandwidth. */
+    if (transfer->transport == RDMA) {
+        event->rdma_type = TYPE_NAME(rdma_types, transfer->rdma);
+        td_raw_text_arg(raw, "rdma type", event->rdma_type);
+    } else if (event->bytes != TD_NO_INT && event->dur > 0) {
         td_raw_real_arg(raw, "bandwidth(GB/s)", (double)event->bytes / (double)event->dur);
+    }
 }
 
 static void add_task(td_raw *raw, collective *whole, const td_raw_task *run) {
@@ -83,7 +91,7 @@ static void add_collective(td_raw *raw, collective *whole) {
     event.name = td_raw_format(raw, "%s_%03d_%lld_%u", name.data, (int)(group % 1000),
                                (long long)whole->number, whole->extent.execution);
     event.op_type = op.is.is_operator ? td_raw_hash_name(raw, op.is.op_type) : name;
-    event.group = td_raw_named(raw, NULL, 0, group);
+    event.group = td_raw_decimal(raw, group);
     td_raw_int_arg(raw, "rank_size", whole->ranks);
     td_raw_int_arg(raw, "connection_id", launch->call);
     td_raw_int_arg(raw, "model id", (int64_t)launch->model);

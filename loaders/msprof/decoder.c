@@ -73,9 +73,13 @@ td_text td_raw_clean(td_raw *raw, td_text bytes) {
     return (td_text){copy, bytes.size};
 }
 
+td_text td_raw_decimal(td_raw *raw, uint64_t number) {
+    return td_raw_format(raw, "%llu", (unsigned long long)number);
+}
+
 td_text td_raw_named(td_raw *raw, const char *const *names, size_t count, uint64_t number) {
     if (number < count && names[number]) return td_text_of(names[number]);
-    return td_raw_format(raw, "%llu", (unsigned long long)number);
+    return td_raw_decimal(raw, number);
 }
 
 void td_raw_int_arg(td_raw *raw, const char *key, int64_t value) {

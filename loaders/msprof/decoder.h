@@ -82,6 +82,7 @@ td_text td_raw_format(td_raw *raw, const char *format, ...);
 void td_raw_release(td_raw *raw);
 /* The same, with '?' for each byte that is NUL or no UTF-8. */
 td_text td_raw_clean(td_raw *raw, td_text bytes);
+td_text td_raw_decimal(td_raw *raw, uint64_t number);
 /* The name that a table gives a number, or else the number. */
 #define TD_RAW_NAMED(raw, names, number) td_raw_named(raw, names, TD_COUNT(names), number)
 td_text td_raw_named(td_raw *raw, const char *const *names, size_t count, uint64_t number);

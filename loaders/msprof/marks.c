@@ -30,6 +30,19 @@ static void find_device_side(td_raw *raw, uint64_t id, td_event *mark) {
     td_raw_int_arg(raw, "Task Id", copy[TASK].integer);
 }
 
+/* msprof shows a payload's bits as unsigned, whatever its type. Beyond int64 only text holds them.
+ */
+static void describe_msproftx(td_raw *raw, const uint8_t *at) {
+    uint64_t payload = td_u64(at + 56);
+    td_raw_text_arg(raw, "Category", td_raw_decimal(raw, td_u32(at + 44)));
+    td_raw_int_arg(raw, "Payload_type", (int32_t)td_u32(at + 52));
+    if (payload <= INT64_MAX)
+        td_raw_int_arg(raw, "Payload_value", (int64_t)payload);
+    else
+        td_raw_text_arg(raw, "Payload_value", td_raw_decimal(raw, payload));
+    td_raw_int_arg(raw, "Message_type", (int32_t)td_u32(at + 96));
+}
+
 static void add_mark(td_raw *raw, const uint8_t *at, td_text message) {
     uint64_t begin = td_u64(at + 64);
     uint64_t end = td_u64(at + 72);
@@ -45,10 +58,7 @@ static void add_mark(td_raw *raw, const uint8_t *at, td_text message) {
         td_raw_text_arg(raw, "domain", mark.domain);
         find_device_side(raw, td_u64(at + 80), &mark);
     } else {
-        td_raw_text_arg(raw, "Category", td_raw_named(raw, NULL, 0, td_u32(at + 44)));
-        td_raw_int_arg(raw, "Payload_type", td_u32(at + 52));
-        td_raw_int_arg(raw, "Payload_value", (int64_t)td_u64(at + 56));
-        td_raw_int_arg(raw, "Message_type", td_u32(at + 96));
+        describe_msproftx(raw, at);
     }
     td_raw_add(raw, &mark, raw->host.program[0] ? raw->host.program : "Python",
                td_raw_format(raw, "Thread %u", td_u32(at + 40)));

@@ -43,7 +43,7 @@ td_text td_raw_find_hash(td_raw *raw, uint64_t hash) {
 
 td_text td_raw_hash_name(td_raw *raw, uint64_t hash) {
     td_text name = td_raw_find_hash(raw, hash);
-    return name.data ? name : td_raw_named(raw, NULL, 0, hash);
+    return name.data ? name : td_raw_decimal(raw, hash);
 }
 
 td_text td_raw_type_name(td_raw *raw, uint64_t level, uint64_t type) {
@@ -52,5 +52,5 @@ td_text td_raw_type_name(td_raw *raw, uint64_t level, uint64_t type) {
     char *separator = put_digits(end, type) - 1;
     *separator = '_';
     td_text name = find(raw, td_text_between(put_digits(separator, level), end));
-    return name.data ? name : td_raw_named(raw, NULL, 0, type);
+    return name.data ? name : td_raw_decimal(raw, type);
 }

@@ -153,7 +153,10 @@ static void attach_transfer(td_raw *raw, span *owner, const uint8_t *at) {
         .dtype = td_u32(at + 124),
         .link = td_u32(at + 128),
         .transport = td_u32(at + 132),
+        .rdma = td_u32(at + 136),
     };
+    uint64_t estimate = td_u64(at + 88);
+    memcpy(&transfer.estimate_us, &estimate, sizeof estimate);
     uint32_t context = td_u32(at + 68);
     uint32_t ordinal = context == TD_RAW_NONE ? owner->transfers++ : 0;
     td_raw_put(raw, (td_raw_note){TD_RAW_COMM_TASK, (uint64_t)owner->call.id, context, ordinal},

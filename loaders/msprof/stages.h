@@ -3,7 +3,7 @@
  *   calls.c   API calls ---> owners.c  what each call launched --+
  *                                                                +--> join.c --> tasks.c
  *   steps.c   flips -------> runs.c    what the device ran ------+      ^    \-> collectives.c
- *      \----> marks.c                                             counters.c
+ *      \----> marks.c                                             counters.c <-- power.c
  */
 #ifndef TD_RAW_STAGES_H
 #define TD_RAW_STAGES_H
@@ -70,7 +70,8 @@ enum { TD_RAW_TENSOR_BYTES = 44 };
 /* An hccl_info. */
 typedef struct td_raw_transfer {
     uint64_t name, group, notify, bytes;
-    uint32_t src, dst, ranks, plane, dtype, link, transport;
+    uint32_t src, dst, ranks, plane, dtype, link, transport, rdma;
+    double estimate_us;
 } td_raw_transfer;
 
 /* Attaches the host's records to the `spans` around them, and queues the tasks of all devices. */
@@ -96,15 +97,23 @@ typedef struct td_raw_counts {
     double mhz;
 } td_raw_counts;
 
+typedef struct td_raw_frequencies {
+    struct td_raw_sample *samples;
+    size_t count, capacity;
+    double nominal_mhz;
+    bool has_zero;
+} td_raw_frequencies;
+
+/* Adds the samples of frequency and voltage, and returns the former. Free its `samples`. */
+td_raw_frequencies td_raw_read_power(td_raw *raw);
+double td_raw_mhz_at(const td_raw_frequencies *frequencies, uint64_t tick);
+
 typedef struct td_raw_counters {
     td_raw *raw;
     td_raw_queue kernels, blocks;
-    struct td_raw_frequency *frequencies;
-    size_t frequency_count, frequency_capacity;
-    bool has_bad_frequency;
+    td_raw_frequencies frequencies;
 } td_raw_counters;
 
-/* Also adds the samples of frequency and voltage. */
 void td_raw_counters_read(td_raw_counters *counters, td_raw *raw);
 /* The counts of a kernel's run. Ask in the order of stream, id, context and time. */
 td_raw_counts td_raw_counters_take(td_raw_counters *counters, const td_raw_task *run,

@@ -124,6 +124,9 @@ class Collection:
     def frequency(self, at, mhz):
         self.on_device("lpmFreqConv.data", 888, (0, "IIQI", 1, 0, tick(at), mhz))
 
+    def voltage(self, at, millivolts):
+        self.on_device("lpmInfoConv.data", 888, (0, "IIQI", 1, 1, tick(at), millivolts))
+
     def flip(self, stream, launched, ran, number=1, task=0):
         self.track(launched, stream, task, "FLIP_TASK", flip=number)
         self.on_device(
@@ -145,8 +148,14 @@ class Collection:
                 "additional.msproftx", 256, 20500, begin, (24, "HH", 1, segment), who, when, part
             )
 
+    def old_mark(self, message, at, payload_type, payload, message_type):
+        who = (36, "IIIIiQ", 4100, self.thread, 6, 0, payload_type, payload)
+        rest = (64, "QQQQi155s", stamp(at), stamp(at), 0, 0, message_type, message.encode())
+        self.on_host("additional.msproftx", 256, 20500, at, who, rest)
+
     def collective(self, at, stream, task, tasks, group="world", src=0, dst=1):
-        """An all-reduce of sub-tasks, each a name, a start, an end and bytes."""
+        """An all-reduce of sub-tasks, each a name, a start, an end, bytes, and perhaps the type
+        of an RDMA task."""
         name = self.hash("hcom_allReduce_")
         self.call(NODE, "launch", at, at + 100, name)
         info = (25, "BQQQ", 3, self.hash("RING"), 1024, self.hash(group))
@@ -155,18 +164,13 @@ class Collection:
         self.track(at + 40, stream, task, "FFTS_PLUS")
         self.contexts(COMMUNICATION, at + 40, [0, len(tasks) - 1])
         self.run(stream, task, tasks[0][1] - 20, tasks[-1][2] + 20)
-        for context, (kind, start, end, size) in enumerate(tasks):
+        for context, (kind, start, end, size, *rdma) in enumerate(tasks):
             who = (24, "QQQIII", self.hash(kind), 0, self.hash(group), src, dst, 2)
             how = (112, "QIIII", size, 0, 3, 1 if size else NONE, 0 if size else 2)
-            self.on_host(
-                "additional.hccl_info",
-                256,
-                COMMUNICATION,
-                at + 60,
-                who,
-                (64, "II", 0, context),
-                how,
-            )
+            if rdma:
+                how = (112, "QIIIII", size, 0, 3, 3, 1, *rdma)
+            fields = who, (64, "II", 0, context), (88, "d", 2.5), how
+            self.on_host("additional.hccl_info", 256, COMMUNICATION, at + 60, *fields)
             self.run(stream, task, start, end, context)
 
     def write_setup(self, folder):

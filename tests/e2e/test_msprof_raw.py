@@ -241,6 +241,18 @@ def test_a_mix_kernel_is_timed_by_its_subtask_and_sums_its_blocks(db, run):
     assert column(db, "SELECT value FROM counters ORDER BY time_ns") == [800, 2000, 800]
 
 
+def test_samples_begin_with_the_state_at_the_start_of_the_collection(db, run):
+    raw = series(1)
+    for at, millivolts in [(-9_000_000_000, 725), (-5000, 775), (-7000, 750), (4000, 800)]:
+        raw.voltage(at, millivolts)
+    load(db, raw.write(run))
+    assert rows(db, f"SELECT label, time_ns - {BEGIN}, value, series FROM counters ORDER BY 3") == [
+        ("NPU 0", 0, 775, "mV"),
+        ("NPU 0", 4000, 800, "mV"),
+        ("NPU 0", 0, 1000, "MHz"),
+    ]
+
+
 def test_level_0_knows_no_types(db, run):
     load(db, mix(profLevel="l0").write(run))
     assert kernels(db, "core") == [(None, 10_000, 10_000)]
@@ -332,6 +344,18 @@ def test_a_collective_of_plain_tasks_lasts_as_long_as_its_master(db, run):
     ) == [(f"Plane {plane}", kind) for plane in (1, 2) for kind in ("Notify_Wait", "Memcpy")]
 
 
+def test_rdma_payloads_are_told_by_their_type(db, run):
+    """The first payload is as small as a notify. The run lasts through four more tasks."""
+    raw = Collection()
+    notify, payload = 0, 1
+    kinds = [("RDMASend", 4, payload), ("RDMASend", 996, payload), ("RDMASend", 8, notify)]
+    kinds += [("Notify_Wait", 0), ("RDMASend", 8, notify), ("Notify_Wait", 0), ("Notify_Wait", 0)]
+    tasks = [(name, 1000 * n, 1000 * n + 500, *rest) for n, (name, *rest) in enumerate(kinds, 2)]
+    raw.collective(1000, 5, 0, tasks)
+    load(db, raw.write(run))
+    assert rows(db, "SELECT transport, bytes, dur_ns FROM comm_transfers") == [("RDMA", 1000, 5500)]
+
+
 def test_iterations_that_follow_each_other(db, run):
     raw = series(1)
     for tag, at in [(0, 1000), (0, 1500), (4, 2000), (1, 2500), (4, 4000)]:
@@ -412,6 +436,23 @@ def test_a_missing_stream_is_named(db, run, stem):
     raw = series(2)
     raw.frequency(0, 800)
     for path in list(raw.write(run).glob(f"*/data/*{stem}*")):
+        path.unlink()
+    load(db, run)
+    assert stem in warnings(db)["cut"]
+
+
+@pytest.mark.parametrize("stem", ["api_event", "hash_dic"])
+def test_level_0_needs_its_calls_and_names_too(db, run, stem):
+    folder = series(2, profLevel="l0").write(run)
+    for path in [*folder.glob(f"host/data/*{stem}*"), *folder.glob("host/data/*node_basic_info*")]:
+        path.unlink()
+    load(db, run)
+    assert stem in warnings(db)["cut"]
+
+
+@pytest.mark.parametrize("stem", ["api_event", "task_track", "node_basic_info"])
+def test_a_static_graph_does_not_hide_a_missing_stream(db, run, stem):
+    for path in list(training().write(run).glob(f"host/data/aging*{stem}*")):
         path.unlink()
     load(db, run)
     assert stem in warnings(db)["cut"]
