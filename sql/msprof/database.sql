@@ -2,7 +2,7 @@
 -- gives a text's id in STRING_IDS, where it adds the text if that is new.
 
 -- name: define_database
-CREATE TABLE output.STRING_IDS (id INTEGER PRIMARY KEY, value TEXT UNIQUE);
+CREATE TABLE output.STRING_IDS (id INTEGER PRIMARY KEY, value TEXT);
 CREATE TABLE output.RANK_DEVICE_MAP (rankId INTEGER, deviceId INTEGER);
 CREATE TABLE output.STEP_TIME (id INTEGER, startNs INTEGER, endNs INTEGER);
 CREATE TABLE output.CANN_API (startNs INTEGER, endNs INTEGER, type INTEGER, globalTid INTEGER,
@@ -46,20 +46,17 @@ INSERT INTO ENUM_HCCL_TRANSPORT_TYPE VALUES (0, 'SDMA'), (1, 'RDMA'), (2, 'LOCAL
 CREATE TABLE output.ENUM_HCCL_RDMA_TYPE (id INTEGER PRIMARY KEY, name TEXT);
 INSERT INTO ENUM_HCCL_RDMA_TYPE VALUES (0, 'RDMA_SEND_NOTIFY'), (1, 'RDMA_SEND_PAYLOAD');
 
--- name: find_string
-SELECT id FROM output.STRING_IDS WHERE value = ?1
-
 -- name: add_string
-INSERT INTO output.STRING_IDS (value) VALUES (?1)
+INSERT INTO output.STRING_IDS VALUES (?1, ?2)
 
 -- name: fill_host_tables
 INSERT INTO RANK_DEVICE_MAP SELECT ifnull(rank, -1), device FROM folders WHERE device NOTNULL;
 
 INSERT INTO STEP_TIME
-SELECT number, min(start_ns), max(start_ns + dur_ns) FROM iterations WHERE model = 4294967295 GROUP BY number;
+SELECT number, min(start_ns), max(end_ns) FROM iterations WHERE model = 4294967295 GROUP BY number;
 
 CREATE TEMP VIEW on_threads AS
-SELECT *, ((SELECT ifnull(pid, 0) FROM collection) << 32) + replace(thread, 'Thread ', '') AS global_tid
+SELECT *, ((SELECT ifnull(pid, 0) FROM collection) << 32) + host_thread AS global_tid
 FROM placed;
 
 INSERT INTO CANN_API
@@ -88,18 +85,15 @@ SELECT start_ns, start_ns + dur_ns, device, ifnull(args ->> '$.connection_id', -
 FROM tasks;
 
 INSERT INTO COMPUTE_TASK_INFO
-SELECT string_id(name), id, coalesce(args ->> '$."Block Num"', args ->> '$."Block Dim"', 0),
-       coalesce(args ->> '$."Mix Block Num"', args ->> '$."Mix Block Dim"', 0), string_id(known_core),
-       string_id(iif(known_core ISNULL AND op_type = name, NULL, op_type)),
-       string_id(args ->> '$."Input Formats"'), string_id(dtypes), string_id('"' || shapes || '"'),
+SELECT string_id(name), id, blocks, ifnull(mix_blocks, 0), string_id(core), string_id(op_type),
+       string_id(args ->> '$."Input Formats"'), string_id(dtypes), string_id(input_shapes),
        string_id(args ->> '$."Output Formats"'), string_id(args ->> '$."Output Data Types"'),
-       string_id('"' || trim(args ->> '$."Output Shapes"', '"') || '"')
-FROM tasks WHERE kind = 'kernel';
+       string_id(output_shapes)
+FROM operators;
 
 INSERT INTO TASK_PMU_INFO SELECT id, string_id(name), value FROM metrics;
 
-INSERT INTO AICORE_FREQ
-SELECT (SELECT device FROM collection), time_ns, value FROM main.counters WHERE name = 'AI Core Freq';
+INSERT INTO AICORE_FREQ SELECT device, time_ns, value FROM samples WHERE name = 'AI Core Freq';
 
 -- name: fill_communication_tables
 INSERT INTO COMMUNICATION_OP

@@ -4,17 +4,18 @@
 -- name: metric_columns
 -- More columns for op_summary: the hardware metrics that the kernels have, in their order.
 SELECT group_concat(format(', args ->> %Q AS "%w"', '$."' || name || '"', name), '')
-FROM (SELECT DISTINCT name FROM metrics WHERE NOT instr(name, '"') LIMIT 500)
+FROM (SELECT DISTINCT name FROM metrics
+      WHERE id IN (SELECT min(id) FROM chosen WHERE kind = 'kernel' GROUP BY outline(args))
+        AND NOT instr(name, '"')
+      LIMIT 500)
 
 -- name: op_summary
 -- A format, for the columns of the metrics.
 WITH ops AS (
-    SELECT id, device, model, task_id, stream, name, known_core AS core, start_ns, dur_ns, shapes, dtypes,
-           context, args, iif(known_core ISNULL AND op_type = name, NULL, op_type) AS op_type
-    FROM tasks WHERE kind = 'kernel'
+    SELECT * FROM operators
     UNION ALL
-    SELECT id, device, ifnull(args ->> '$."model id"', 4294967295), NULL, NULL, name, 'COMMUNICATION',
-           start_ns, dur_ns, NULL, NULL, NULL, NULL, op_type
+    SELECT id, device, ifnull(args ->> '$."model id"', 4294967295), NULL, NULL, NULL, name, start_ns, dur_ns,
+           NULL, 'COMMUNICATION', op_type, 0, NULL, NULL, NULL, NULL
     FROM chosen WHERE kind = 'comm'
 ), waits AS MATERIALIZED (
     SELECT id, start_ns - lag(start_ns + dur_ns) OVER (PARTITION BY device ORDER BY start_ns, id) AS ns
@@ -24,12 +25,11 @@ SELECT device AS "Device_id", model AS "Model ID", task_id AS "Task ID", stream 
        name AS "Op Name", op_type AS "OP Type", args ->> '$."OP State"' AS "OP State",
        core AS "Task Type", stamp(start_ns) || ?1 AS "Task Start Time(us)",
        dur_ns / 1e3 AS "Task Duration(us)", max(ifnull(waits.ns, 0), 0) / 1e3 AS "Task Wait Time(us)",
-       coalesce(args ->> '$."Block Num"', args ->> '$."Block Dim"', 0) AS "Block Num",
-       ifnull(args ->> '$."Mix Block Num"', args ->> '$."Mix Block Dim"') AS "Mix Block Num",
+       blocks AS "Block Num", mix_blocks AS "Mix Block Num",
        args ->> '$."HF32 Eligible"' AS "HF32 Eligible",
-       '"' || shapes || '"' AS "Input Shapes", dtypes AS "Input Data Types",
+       input_shapes AS "Input Shapes", dtypes AS "Input Data Types",
        args ->> '$."Input Formats"' AS "Input Formats",
-       '"' || trim(args ->> '$."Output Shapes"', '"') || '"' AS "Output Shapes",
+       output_shapes AS "Output Shapes",
        args ->> '$."Output Data Types"' AS "Output Data Types",
        args ->> '$."Output Formats"' AS "Output Formats",
        nullif(context, 4294967295) AS "Context ID"%s
@@ -38,12 +38,12 @@ ORDER BY device, start_ns, id
 
 -- name: op_statistic
 -- Level 0 knows no types, and so has none.
-SELECT device AS "Device_id", op_type AS "OP Type", known_core AS "Core Type", count(*) AS "Count",
+SELECT device AS "Device_id", op_type AS "OP Type", core AS "Core Type", count(*) AS "Count",
        sum(dur_ns) / 1e3 AS "Total Time(us)", min(dur_ns) / 1e3 AS "Min Time(us)",
        round(avg(dur_ns)) / 1e3 AS "Avg Time(us)", max(dur_ns) / 1e3 AS "Max Time(us)",
        round(1e5 * sum(dur_ns) / sum(sum(dur_ns)) OVER (PARTITION BY device)) / 1e3 AS "Ratio(%)"
-FROM tasks WHERE kind = 'kernel' AND known_core NOTNULL
-GROUP BY device, op_type, known_core
+FROM operators WHERE core NOTNULL
+GROUP BY device, op_type, core
 ORDER BY device, sum(dur_ns) DESC, op_type
 
 -- name: communication_statistic
@@ -80,26 +80,19 @@ SELECT device AS "Device_id",
 FROM tasks ORDER BY device, start_ns, id
 
 -- name: step_trace
--- All iterations, whichever were chosen. The times are taken as JSON text, which keeps their digits.
-WITH times AS (
-    SELECT device, model, number, dur_ns, start_ns + dur_ns AS end_ns,
-           nanoseconds(trim(ifnull(args -> '$."FP Start"', args -> '$."FP Start(us)"'), '"')) AS forward_ns,
-           nanoseconds(trim(ifnull(args -> '$."BP End"', args -> '$."BP End(us)"'), '"')) AS backward_ns
-    FROM iterations
-)
+-- All iterations, whichever were chosen.
 SELECT device AS "Device_id", number AS "Iteration ID", stamp(forward_ns) || ?1 AS "FP Start(us)",
        stamp(backward_ns) || ?1 AS "BP End(us)", stamp(end_ns) || ?1 AS "Iteration End(us)",
        dur_ns / 1e3 AS "Iteration Time(us)", (backward_ns - forward_ns) / 1e3 AS "FP to BP Time(us)",
        (end_ns - backward_ns) / 1e3 AS "Iteration Refresh(us)",
-       (forward_ns - lag(end_ns) OVER (PARTITION BY device ORDER BY end_ns)) / 1e3 AS "Data Aug Bound(us)",
-       model AS "Model ID"
-FROM times ORDER BY device, end_ns
+       data_aug_ns / 1e3 AS "Data Aug Bound(us)", model AS "Model ID"
+FROM iterations ORDER BY device, end_ns
 
 -- name: msprof_tx
 -- Marks of the interface before mstx have a category, and no domain.
 SELECT iif(device_start_ns ISNULL, 'host', ifnull(args ->> '$.Device_id', device)) AS "Device_id",
        ifnull(args ->> '$.pid', (SELECT pid FROM collection)) AS "pid",
-       replace(thread, 'Thread ', '') + 0 AS "tid",
+       host_thread AS "tid",
        ifnull(args ->> '$.Category', args ->> '$.category') + 0 AS "category",
        args ->> '$.event_type' AS "event_type",
        ifnull(args ->> '$.Payload_type', args ->> '$.payload_type') AS "payload_type",

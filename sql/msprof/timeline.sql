@@ -7,8 +7,9 @@ CREATE TEMP TABLE switched_off (switch TEXT PRIMARY KEY ON CONFLICT IGNORE);
 -- `device` is NULL on the host. `part` names the other file that has the event too, and
 -- `is_chosen` says whether msprof_<time>.json has it. `flow` is the id of a flow's start or end.
 CREATE TEMP TABLE items (ph TEXT, process TEXT, device INTEGER, tid INTEGER, thread TEXT, name TEXT,
-                         cat TEXT, start_ns INTEGER, dur_ns INTEGER, args TEXT, flow INTEGER,
+                         cat TEXT, start_ns INTEGER, dur_ns INTEGER, args TEXT, flow TEXT,
                          part TEXT, is_chosen INTEGER DEFAULT 1);
+CREATE INDEX temp.items_by_part ON items (part) WHERE part NOTNULL;
 
 -- name: switch_off
 INSERT INTO switched_off VALUES (iif(?1 = 'hccl', 'communication', ?1))
@@ -16,19 +17,18 @@ INSERT INTO switched_off VALUES (iif(?1 = 'hccl', 'communication', ?1))
 -- name: add_host_items
 CREATE TEMP TABLE calls (connection INTEGER PRIMARY KEY ON CONFLICT IGNORE, tid INTEGER, start_ns INTEGER);
 INSERT INTO calls
-SELECT args ->> '$.connection_id', replace(thread, 'Thread ', '') + 0, start_ns
+SELECT args ->> '$.connection_id', host_thread, start_ns
 FROM chosen WHERE kind = 'api' AND json_type(args, '$.connection_id') = 'integer';
 
 INSERT INTO items (ph, process, tid, thread, name, cat, start_ns, dur_ns, args)
-SELECT 'X', process, replace(thread, 'Thread ', '') + 0, thread, name, iif(kind = 'api', NULL, category),
+SELECT 'X', process, host_thread, thread, name, iif(kind = 'api', NULL, category),
        start_ns, dur_ns, iif(kind = 'api', json_set(ifnull(args, '{}'), '$.level', category), args)
 FROM chosen WHERE kind IN ('api', 'op', 'python');
 
 -- A mark, its copy on the device, and the flow between them.
 INSERT INTO items (ph, process, device, tid, thread, name, cat, start_ns, dur_ns, args, flow, part)
 WITH marks AS (
-    SELECT *, replace(thread, 'Thread ', '') + 0 AS host_thread,
-           ifnull(args ->> '$.Device_id', device) AS on_device,
+    SELECT *, ifnull(args ->> '$.Device_id', device) AS on_device,
            ifnull(args ->> '$."Physic Stream Id"', 0) AS on_stream
     FROM chosen JOIN main.mark_details USING (id)
 )
@@ -69,15 +69,6 @@ SELECT 'X', 'Communication', e.device,
 FROM chosen AS e LEFT JOIN main.comm_details AS op ON op.id = e.collective_id
 WHERE e.kind IN ('comm', 'comm_task');
 
--- A plane's task shows on its stream too, under the name of the engine that ran it.
-INSERT INTO items (ph, process, device, tid, thread, name, start_ns, dur_ns, args)
-SELECT 'X', 'Ascend Hardware', device, stream, 'Stream ' || stream, engine, start_ns, dur_ns,
-       json_object('Model Id', ifnull(args ->> '$."model id"', 4294967295), 'Task Type', engine,
-                   'Physic Stream Id', stream, 'Task Id', args ->> '$."task id"',
-                   'Batch Id', ifnull(args ->> '$."batch id"', 0), 'Subtask Id', args ->> '$."context id"')
-FROM (SELECT *, iif(name IN ('Memcpy', 'Reduce_Inline'), 'SDMA', replace(name, '_', ' ')) AS engine
-      FROM chosen WHERE kind = 'comm_task' AND stream NOTNULL);
-
 -- A flow leads from each launch to its task or collective.
 INSERT INTO items (ph, process, device, tid, thread, name, cat, start_ns, flow)
 WITH links AS MATERIALIZED (
@@ -91,14 +82,41 @@ FROM links
 UNION ALL
 SELECT 'f', process, device, tid, thread, 'HostToDevice' || id, 'HostToDevice', start_ns, id FROM links;
 
+-- A plane's task shows on its stream too, under the name of the engine that ran it. It gets no flow.
+INSERT INTO items (ph, process, device, tid, thread, name, start_ns, dur_ns, args)
+SELECT 'X', 'Ascend Hardware', device, stream, 'Stream ' || stream, engine, start_ns, dur_ns,
+       json_object('Model Id', ifnull(args ->> '$."model id"', 4294967295), 'Task Type', engine,
+                   'Physic Stream Id', stream, 'Task Id', args ->> '$."task id"',
+                   'Batch Id', ifnull(args ->> '$."batch id"', 0), 'Subtask Id', args ->> '$."context id"',
+                   'connection_id', (SELECT ifnull(op.args ->> '$.connection_id', -1)
+                                     FROM main.profile_events AS op WHERE op.id = collective_id))
+FROM (SELECT *, iif(name IN ('Memcpy', 'Reduce_Inline'), 'SDMA', replace(name, '_', ' ')) AS engine
+      FROM chosen WHERE kind = 'comm_task' AND stream NOTNULL);
+
 -- name: add_step_items
+-- msprof numbers a model's thread in 32 bits.
+CREATE TEMP VIEW step_lanes AS
+SELECT *, (70000 + model) % 4294967296 AS tid, format('Step Trace(Model ID:%d)', model) AS thread,
+       NOT EXISTS (SELECT 1 FROM chosen_ids) OR id IN chosen_ids AS is_chosen
+FROM step_spans;
+
 INSERT INTO items (ph, process, device, tid, thread, name, cat, start_ns, dur_ns, args, part, is_chosen)
-SELECT 'X', 'Ascend Hardware', device, 69999 + dense_rank() OVER (ORDER BY length(track), track), track,
-       iif(kind = 'step', 'Iteration ' || step, name), category, start_ns, dur_ns, args, 'step_trace',
-       NOT EXISTS (SELECT 1 FROM chosen_ids) OR id IN chosen_ids
-FROM (SELECT *, iif(thread GLOB 'Step Trace*', thread,
-                    format('Step Trace(Model ID:%d)', ifnull(args ->> '$."Model ID"', 4294967295))) AS track
-      FROM placed WHERE kind = 'step' OR kind = 'derived' AND thread GLOB 'Step Trace*');
+SELECT 'X', 'Ascend Hardware', device, tid, thread, iif(kind = 'step', 'Iteration ' || step, name), category,
+       start_ns, dur_ns, args, 'step_trace', is_chosen
+FROM step_lanes;
+
+-- A flow leads from the middle of an iteration's refresh to the next one's forward pass.
+INSERT INTO items (ph, process, device, tid, thread, name, cat, start_ns, args, flow, part, is_chosen)
+WITH ends (id, ph, number, ns, args) AS (
+    SELECT id, 't', number - 1, forward_ns, json_object('Iteration ID', number) FROM iterations
+    UNION ALL
+    SELECT id, 's', number, backward_ns + (end_ns - backward_ns) / 2,
+           json_object('Data_aug Bound(us)', ifnull(data_aug_ns, 0) / 1e3)
+    FROM iterations
+)
+SELECT ph, 'Ascend Hardware', device, tid, thread, 'Data_aug Bound ' || number, 'Data_aug Bound', ns, ends.args,
+       format('Data_aug Bound %d_%d', device, tid), 'step_trace', is_chosen
+FROM ends JOIN step_lanes USING (id) WHERE ns NOTNULL;
 
 -- name: add_overlap_items
 -- Each lane is on from one edge of the work to another. Any task may bound the free time.
@@ -133,14 +151,21 @@ SELECT 'X', 'Overlap Analysis', device, tid, name, name, min(ns), max(next_ns) -
 FROM pieces GROUP BY device, tid, time_off;
 
 -- name: add_counter_items
+-- Chosen iterations begin with the sample that holds at their start.
 INSERT INTO items (ph, process, device, tid, name, start_ns, args)
 WITH period AS MATERIALIZED (
-    SELECT min(start_ns) AS first_ns, max(start_ns + dur_ns) AS last_ns FROM items WHERE is_chosen
+    SELECT min(start_ns) AS first_ns, max(start_ns + dur_ns) AS last_ns
+    FROM placed WHERE id IN chosen_ids AND kind NOT IN ('api', 'mark')
+), shown AS (
+    SELECT samples.* FROM period, samples
+    WHERE first_ns ISNULL OR time_ns > first_ns AND time_ns <= last_ns
+    UNION ALL
+    SELECT process, name, series, max(max(time_ns), first_ns), value, label, device
+    FROM period, samples WHERE time_ns <= first_ns GROUP BY device, process, name, series, label
 )
-SELECT 'C', process, (SELECT device FROM collection), 0, name, time_ns,
+SELECT 'C', process, device, 0, name, time_ns,
        json_patch(json_object(ifnull(series, 'value'), value), json_object('acc_id', label))
-FROM main.counters, period
-WHERE NOT EXISTS (SELECT 1 FROM chosen_ids) OR time_ns BETWEEN first_ns AND last_ns;
+FROM shown;
 
 -- name: number_processes
 -- As msprof does: from the program's pid, the process's place in the viewer, and the device.
@@ -160,9 +185,10 @@ FROM listed;
 -- One JSON event in each row, for the file that ?1 names. Switches concern only "msprof".
 WITH shown AS NOT MATERIALIZED (
     SELECT i.*, p.pid, p.place
-    FROM items AS i CROSS JOIN processes AS p ON p.process = i.process AND p.device IS i.device
-    WHERE iif(?1 = 'msprof', is_chosen AND iif(part = 'msprof_tx', 'msproftx', switch) NOT IN switched_off,
-              part = ?1)
+    FROM (SELECT * FROM items WHERE ?1 = 'msprof' AND is_chosen
+          UNION ALL SELECT * FROM items WHERE part = ?1) AS i
+    CROSS JOIN processes AS p ON p.process = i.process AND p.device IS i.device
+    WHERE ?1 <> 'msprof' OR iif(part = 'msprof_tx', 'msproftx', switch) NOT IN switched_off
 ), threads AS MATERIALIZED (
     SELECT DISTINCT pid, process, place, device, tid, thread FROM shown
 ), names (pid, tid, name, args) AS (

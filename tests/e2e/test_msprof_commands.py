@@ -168,7 +168,7 @@ def test_choosing_iterations(request, source, model, count, types, launches):
         ("export timeline --model-id 2 --iteration-id 1", 1, "no model 2; its models are"),
         ("export summary --format xml", 2, 'unknown format "xml"'),
         ("export timeline -reports nowhere.json", 1, "nowhere.json"),
-        ("export db --format csv", 2, "format"),
+        ("export db --format csv", 2, '"format"; this command takes none'),
         ("export", 2, "the commands are import, query, export summary"),
         ("analyze --rule communication,memory", 2, 'unknown rule "memory"'),
         ("analyze", 2, "--rule is required"),
@@ -212,9 +212,50 @@ def test_timeline(folder):
     assert sum(e["name"] == "Iteration 2" for e in timeline(folder, "step_trace")) == 2
 
 
+def test_each_device_and_iteration_has_its_frequency(run):
+    raw = training()
+    for at, mhz in [(1_500_000, 900), (1_600_000, 800), (2_100_000, 700), (3_100_000, 600)]:
+        raw.frequency(at, mhz)
+    raw.device = 1
+    raw.frequency(0, 500)
+    folder = raw.write(run)
+    msprof("export timeline", folder, "--model-id", STEPS, "--iteration-id", 2)
+    samples = [e for e in timeline(folder) if e["ph"] == "C"]
+    assert sorted((e["pid"] % 32, e["ts"][-8:], e["args"]) for e in samples) == [
+        (0, "2000.000", {"MHz": 800}),
+        (0, "2100.000", {"MHz": 700}),
+        (1, "2000.000", {"MHz": 500}),
+    ]
+
+
+def test_the_payloads_of_marks(run):
+    raw = Collection()
+    raw.kernel("Add", 1, 0, 2000, 3000)
+    raw.old_mark("small", 1000, 1, 42, 2)
+    raw.old_mark("large", 2000, -1, 2**64 - 2, -3)
+    folder = raw.write(run)
+    msprof("export summary", folder)
+    headers = ["message", "category", "payload_type", "payload_value", "message_type"]
+    assert table(folder, "msprof_tx", *headers) == [
+        ("small", "6", "1", "42", "2"),
+        ("large", "6", "-1", str(2**64 - 2), "-3"),
+    ]
+
+
+def test_kernels_with_other_metrics_add_columns(run):
+    raw = Collection(ai_core_profiling_events="0x1", aiv_profiling_events="0x2")
+    for task in range(3):
+        raw.kernel("Add", 1, task, 2000 * task + 2000, 2000 * task + 3000)
+    raw.counters(1, 2, 7000, 1000, [7] * 8)
+    folder = raw.write(run)
+    msprof("export summary", folder)
+    assert table(folder, "op_summary", "aic_0x1") == [("N/A",), ("N/A",), ("7",)]
+
+
 def test_reports_switch_lanes_off(folder, tmp_path):
     path = tmp_path / "reports.json"
-    switches = {"cann": False, "communication": False, "msproftx": False, "ascend": True}
+    switches = {"cann": False, "communication": False, "msproftx": False, "freq": False}
+    switches["ascend"] = True
     path.write_text(json.dumps({"json_process": switches}))
     msprof("export timeline", folder, "-reports", path)
     assert {e["process"] for e in timeline(folder)} == {"Ascend Hardware", "Overlap Analysis"}
