@@ -4,7 +4,7 @@
 
 #include <stdlib.h>
 
-enum { BATCH_ROWS = 8192, BATCH_TEXT_BYTES = 1 << 20 };
+enum { BATCH_ROWS = 2048, BATCH_TEXT_BYTES = 1 << 20 };
 
 typedef struct cell {
     int type, size;
@@ -18,7 +18,8 @@ typedef struct cell {
 typedef struct column {
     const char *name;
     td_id_kind kind;
-    int64_t usual; /* its default; TD_NO_INT for NULL */
+    int64_t usual;  /* its default; TD_NO_INT for NULL */
+    bool is_steady; /* long runs of rows have the same value in it */
 } column;
 
 typedef struct layout {
@@ -44,13 +45,14 @@ static bool is_left_out(const td_copy *copy, td_text name) {
 }
 
 static int add_column(layout *table, const td_copy *copy, sqlite3_stmt *row) {
+    static const char *const steady[] = {"rank", "step", "source_id", NULL};
     td_text name;
     int rc = td_column_text(row, 0, &name);
     if (rc != SQLITE_OK || is_left_out(copy, name)) return rc;
     if (table->width == TD_BULK_COLUMNS - 1) return SQLITE_TOOBIG;
     if (!td_arena_keep(&table->names, &name)) return SQLITE_NOMEM;
-    table->columns[table->width++] =
-        (column){name.data, td_id_kind_of(name), td_column_int(row, 1)};
+    table->columns[table->width++] = (column){name.data, td_id_kind_of(name), td_column_int(row, 1),
+                                              td_text_is_among(name, steady)};
     return SQLITE_OK;
 }
 
@@ -164,8 +166,31 @@ static void bind_row(td_binder *binder, const void *context, size_t index) {
     }
 }
 
-static int insert_batch(td_db *db, td_copy *copy, const batch *rows) {
+static bool is_same_in_all(const batch *rows, int index) {
+    const cell *first = &rows->cells[index];
+    for (size_t i = 0; i < rows->rows; i++) {
+        const cell *each = first + i * (size_t)rows->layout->width;
+        if (each->type != SQLITE_INTEGER || each->integer != first->integer) return false;
+    }
+    return true;
+}
+
+/* Takes the columns that need only be bound once a statement out of those that rows bind. */
+static void share_columns(batch *rows, td_bulk *bulk, td_field *values) {
+    bulk->shared = (td_tuple){values, 0};
+    for (int i = 0; i < rows->layout->width; i++) {
+        if (!rows->layout->columns[i].is_steady || !is_same_in_all(rows, i)) continue;
+        td_bulk_column(bulk, rows->layout->columns[i].name);
+        values[bulk->shared.count++] = td_int(rows->cells[i].integer);
+        rows->needed &= ~((uint64_t)1 << i);
+    }
+}
+
+static int insert_batch(td_db *db, td_copy *copy, batch *rows) {
+    if (rows->rows == 0) return SQLITE_OK;
+    td_field shared[TD_BULK_COLUMNS];
     td_bulk bulk = {copy->table, .bind = bind_row, .rows = rows, .first_wins = copy->first_wins};
+    share_columns(rows, &bulk, shared);
     for (uint64_t left = rows->needed; left; left &= left - 1)
         td_bulk_column(&bulk, rows->layout->columns[__builtin_ctzll(left)].name);
     int64_t changes_before = sqlite3_total_changes64(db->handle);

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 
 /* Ids are dense, so they are their own hash. One that was pushed out is looked up again. */
-enum { SLOTS = 1 << 18, MOST_FIELDS = 8 };
+enum { SLOTS = 1 << 18, MOST_FIELDS = 8, METRIC_OF_TAG = 2 };
 
 typedef struct td_id_pair {
     int64_t theirs, ours;
@@ -21,6 +21,7 @@ static const struct {
 } dictionaries[TD_DICTIONARIES] = {
     [TD_ID_METRIC] = DICTIONARY(monitoring_metrics, targets.metrics),
     [TD_ID_TARGET] = DICTIONARY(monitoring_targets, targets.targets),
+    [TD_ID_TAG] = DICTIONARY(monitoring_tags, targets.tags),
     [TD_ID_ITEM] = DICTIONARY(items, items),
     [TD_ID_FORM] = DICTIONARY(forms, forms),
     [TD_ID_TEXT] = DICTIONARY(texts, texts),
@@ -38,7 +39,7 @@ td_id_kind td_id_kind_of(td_text column) {
         {"stack_id", TD_ID_TEXT},       {"arguments_id", TD_ID_TEXT}, {"type_id", TD_ID_TYPE},
         {"lane_id", TD_ID_LANE},        {"source_id", TD_ID_SOURCE},  {"id", TD_ID_EVENT},
         {"first_id", TD_ID_EVENT},      {"last_id", TD_ID_EVENT},     {"launcher_id", TD_ID_EVENT},
-        {"collective_id", TD_ID_EVENT},
+        {"collective_id", TD_ID_EVENT}, {"tag_id", TD_ID_TAG},
     };
     for (size_t i = 0; i < TD_COUNT(columns); i++)
         if (td_text_is(column, columns[i].name)) return columns[i].kind;
@@ -59,6 +60,10 @@ static int adopt_row(td_ids *ids, td_id_kind kind, sqlite3_stmt *row, int64_t *o
 
     int64_t theirs = sqlite3_column_int64(row, 0);
     int rc = td_column_fields(row, 1, fields, dictionary->stored);
+    if (rc == SQLITE_OK && kind == TD_ID_TAG) {
+        int64_t *metric = &fields[METRIC_OF_TAG].integer;
+        rc = td_ids_turn(ids, TD_ID_METRIC, *metric, metric);
+    }
     if (rc == SQLITE_OK) rc = td_ids_look_up(ids, dictionary, fields, ours);
     if (rc == SQLITE_OK) ids->known[kind][theirs & (SLOTS - 1)] = (id_pair){theirs, *ours};
     return rc;

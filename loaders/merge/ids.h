@@ -7,6 +7,7 @@
 typedef enum td_id_kind {
     TD_ID_METRIC,
     TD_ID_TARGET,
+    TD_ID_TAG,
     TD_ID_ITEM,
     TD_ID_FORM,
     TD_ID_TEXT,

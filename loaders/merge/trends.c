@@ -3,7 +3,6 @@
 #include "loaders/merge/copy.h"
 #include "loaders/merge/shard.h"
 #include "loaders/merge/trends.sql.h"
-#include "loaders/store/targets.sql.h"
 
 #include <stdlib.h>
 
@@ -13,6 +12,9 @@ typedef struct merging {
     td_ids *ids;
     td_db *db;
     td_map *tagged;
+    const void *latest; /* the entry of `tagged` for the row before */
+    bool is_all_taken;  /* every row of the shard is copied */
+    bool needs_tags;
 } merging;
 
 #define KEY_TUPLE(key)                                                                             \
@@ -20,9 +22,11 @@ typedef struct merging {
 
 /* Targets are added in the shard's order, not in that of its rows, because their ids and
  * monitor_order tell the order of execution. */
-static int copy_targets(td_ids *ids) {
+static int copy_targets(merging *merge) {
+    td_ids *ids = merge->ids;
     int64_t is_all = 0;
     int rc = td_db_select_int(ids->shard, is_all_taken_sql, TD_EMPTY_TUPLE, &is_all);
+    merge->is_all_taken = is_all;
     if (rc == SQLITE_OK && !is_all) {
         char *rows = sqlite3_mprintf(taken_trends_sql, "trend_data");
         const char *note =
@@ -40,30 +44,27 @@ static int copy_targets(td_ids *ids) {
     return rc == SQLITE_OK ? td_copy_rows(ids, &order) : rc;
 }
 
-static int add_tag(merging *merge, sqlite3_stmt *row, const td_key *ours) {
-    td_field tag[] = {[2] = td_int(ours->metric)};
-    int64_t id = 0;
-    int rc = td_column_fields(row, 0, tag, 2);
-    if (rc == SQLITE_OK)
-        rc = td_ids_look_up(merge->ids, &merge->ids->writer->targets.tags, tag, &id);
-    if (rc != SQLITE_OK) return rc;
-    return td_db_execute(merge->db, map_tag_sql, TD_TUPLE(td_int(id), td_int(ours->target)));
-}
-
-/* Most shards have the same targets, so the tags of each are read from the first alone. */
-static int copy_tags(void *context, const td_key *theirs, td_key *ours) {
+/* Most shards have the same targets, and then their tags need not be read. Every step has its rows
+ * in much the same order, so the next entry is a good guess. */
+static int note_if_untagged(void *context, const td_key *theirs, td_key *ours) {
+    (void)theirs;
     merging *merge = context;
     int64_t pair[] = {ours->target, ours->metric};
-    if (td_map_find(merge->tagged, TD_KEY(pair))) return SQLITE_OK;
-    if (td_map_bytes(merge->tagged) > MOST_TAGGED_BYTES) td_map_free(merge->tagged);
-    if (!td_map_put(merge->tagged, TD_KEY(pair), 0)) return SQLITE_NOMEM;
+    const void *guess = merge->latest ? td_map_next(merge->latest) : NULL;
+    bool is_right = guess && td_text_equal(td_map_key(guess), TD_KEY(pair));
+    merge->latest = is_right ? guess : td_map_find(merge->tagged, TD_KEY(pair));
+    if (merge->latest) return SQLITE_OK;
 
-    sqlite3_stmt *row = NULL;
-    int rc = td_db_query(merge->ids->shard, list_tags_sql,
-                         TD_TUPLE(td_int(theirs->target), td_int(theirs->metric)), &row);
-    while (rc == SQLITE_ROW && (rc = add_tag(merge, row, ours)) == SQLITE_OK)
-        rc = td_db_next(merge->ids->shard, row);
-    return td_done(rc);
+    merge->needs_tags = true;
+    if (td_map_bytes(merge->tagged) > MOST_TAGGED_BYTES) td_map_free(merge->tagged);
+    return td_map_put(merge->tagged, TD_KEY(pair), 0) ? SQLITE_OK : SQLITE_NOMEM;
+}
+
+static int copy_tags(merging *merge) {
+    td_copy copy = {.table = "tag_target_mapping",
+                    .from = merge->is_all_taken ? whole_tagging_sql : used_tagging_sql,
+                    .first_wins = true};
+    return merge->needs_tags ? td_copy_rows(merge->ids, &copy) : SQLITE_OK;
 }
 
 /* Gives `ours` the next micro-step of `target` that is unused in its step. */
@@ -77,10 +78,9 @@ static int take_next_micro_step(merging *merge, td_field *target, td_key *ours) 
             td_ids_look_up(merge->ids, &merge->ids->writer->targets.targets, target, &ours->target);
         if (rc == SQLITE_OK) rc = td_key_is_stored(merge->db, ours, &is_used);
     }
-    if (rc != SQLITE_OK) return rc;
-    return td_db_execute(
-        merge->db, order_like_sql,
-        TD_TUPLE(td_int(first.target), td_int(first.metric), td_int(ours->target)));
+    td_tuple likeness = TD_TUPLE(td_int(first.target), td_int(first.metric), td_int(ours->target));
+    if (rc == SQLITE_OK) rc = td_db_execute(merge->db, order_like_sql, likeness);
+    return rc == SQLITE_OK ? td_db_execute(merge->db, tag_like_sql, likeness) : rc;
 }
 
 /* A row that is in place keeps its key, and so is dropped. */
@@ -97,7 +97,7 @@ static int move_if_displaced(void *context, const td_key *theirs, td_key *ours) 
     if (rc == SQLITE_OK && holder != fields[SOURCE].integer)
         rc = take_next_micro_step(merge, fields, ours);
     td_db_stop(row);
-    return rc == SQLITE_OK ? copy_tags(merge, theirs, ours) : rc;
+    return rc;
 }
 
 /* Most of the columns are empty, and reading them would take longer than inserting the rest. */
@@ -117,6 +117,7 @@ static int list_absent_statistics(td_db *shard, td_strings *names) {
  * that none takes the key that another was born with. */
 static int copy_rows(merging *merge, td_copy *copy) {
     int rc = td_copy_rows(merge->ids, copy);
+    if (rc == SQLITE_OK) rc = copy_tags(merge);
     if (rc != SQLITE_OK || !copy->has_dropped) return rc;
     copy->visit = move_if_displaced;
     copy->is_stepwise = true;
@@ -124,13 +125,13 @@ static int copy_rows(merging *merge, td_copy *copy) {
 }
 
 int td_merge_trends(td_ids *ids, td_map *tagged) {
-    merging merge = {ids, ids->writer->db, tagged};
+    merging merge = {.ids = ids, .db = ids->writer->db, .tagged = tagged};
     td_copy copy = {.table = "trend_data",
                     .from = taken_trends_sql,
                     .first_wins = true,
-                    .visit = copy_tags,
+                    .visit = note_if_untagged,
                     .context = &merge};
-    int rc = copy_targets(ids);
+    int rc = copy_targets(&merge);
     if (rc == SQLITE_OK) rc = list_absent_statistics(ids->shard, &copy.left_out);
     if (rc == SQLITE_OK) rc = copy_rows(&merge, &copy);
     free(copy.left_out.items);

@@ -29,10 +29,13 @@ temp.used CROSS JOIN main.%s AS r USING (target_id, metric_id) ORDER BY r.positi
 -- name: taken_statistics
 SELECT DISTINCT statistics FROM temp.taken CROSS JOIN main.coverage USING (source_id)
 
--- name: list_tags
-SELECT tag_name, category
-FROM main.tag_target_mapping CROSS JOIN main.monitoring_tags USING (tag_id)
-WHERE target_id = ?1 AND metric_id = ?2
+-- name: whole_tagging
+main.%s AS r
+
+-- name: used_tagging
+temp.used AS u
+CROSS JOIN main.%s AS r ON r.target_id = u.target_id
+CROSS JOIN main.monitoring_tags AS g ON g.tag_id = r.tag_id AND g.metric_id = u.metric_id
 
 -- name: describe_row
 SELECT target_name, vpp_stage, micro_step, new_id
@@ -42,10 +45,15 @@ JOIN temp.taken USING (source_id)
 WHERE (rank, step, target_id, metric_id) = (?1, ?2, ?3, ?4)
 
 -- name: find_holder
--- This and the next are for the merged file.
+-- This and the rest are for the merged file.
 SELECT source_id FROM main.trend_data WHERE (rank, step, target_id, metric_id) = (?1, ?2, ?3, ?4)
 
 -- name: order_like
--- The target ?3 is a monitor's if ?1 is.
+-- This and the next make the target ?3 like ?1, for the metric ?2.
 INSERT OR IGNORE INTO main.monitor_order (target_id, metric_id)
 SELECT ?3, metric_id FROM main.monitor_order WHERE target_id = ?1 AND metric_id = ?2
+
+-- name: tag_like
+INSERT OR IGNORE INTO main.tag_target_mapping (tag_id, target_id)
+SELECT tag_id, ?3 FROM main.tag_target_mapping CROSS JOIN main.monitoring_tags USING (tag_id)
+WHERE target_id = ?1 AND metric_id = ?2
