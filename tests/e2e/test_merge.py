@@ -33,11 +33,13 @@ from contents import assert_same_data, norms, sql_dump, sql_dump_of
 from profile_builders import op, training, write_kineto
 from support import (
     BUILD,
+    REFERENCE,
     SAMPLES,
     column,
     connect,
     load,
     loaded,
+    needs_reference,
     plain,
     rows,
     running,
@@ -174,6 +176,13 @@ def test_the_samples_merge_by_rank(db, shard, sample):
     assert_merges_to(db, shards, loaded(SAMPLES / sample))
     diagnosis = "SELECT * FROM trend_diagnose()"
     assert rows(db, diagnosis) == rows(loaded(SAMPLES / sample), diagnosis) != []
+
+
+@needs_reference
+@pytest.mark.parametrize("name", ["dump/debug-save", "monitor/tiny-gpt-v2", "profile/ascend-text"])
+def test_the_reference_runs_merge_by_rank(db, shard, name):
+    shards = [shard(REFERENCE / name, ranks=ranks) for ranks in ("1-", "0")]
+    assert_merges_to(db, shards, loaded(REFERENCE / name))
 
 
 def test_a_file_of_several_ranks_is_put_together(db, run, shard):
