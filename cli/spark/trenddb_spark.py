@@ -129,7 +129,7 @@ def views(spark: SparkSession, shards: Sequence[Path]) -> dict[str, DataFrame]:
     spark.sparkContext.addPyFile(__file__)
     last_id = "SELECT ifnull(max(last_id), 0) FROM profiles"
     shifts = itertools.accumulate((_select(s, last_id)[0][0] for s in shards), initial=0)
-    shifted = dict(zip(shards, shifts, strict=False))
+    shifted = {shard.resolve(): shift for shard, shift in zip(shards, shifts, strict=False)}
     parts = {view: _read(spark, shifted, view) for view in (*VIEWS, "group_members")}
     # What depends on more than one shard is completed by the query of its name.
     joined = {sql.stem: spark.sql(sql.read_text(), None, **parts) for sql in HERE.glob("*.sql")}

@@ -91,7 +91,8 @@ static int move_if_displaced(void *context, const td_key *theirs, td_key *ours) 
     td_field fields[SOURCE + 1];
     int64_t holder = TD_NO_INT;
     int rc = td_db_query(merge->ids->shard, describe_row_sql, KEY_TUPLE(theirs), &row);
-    if (rc == SQLITE_ROW) rc = td_column_fields(row, 0, fields, TD_COUNT(fields));
+    if (rc != SQLITE_ROW) return td_done(rc);
+    rc = td_column_fields(row, 0, fields, TD_COUNT(fields));
     if (rc == SQLITE_OK)
         rc = td_db_select_int(merge->db, find_holder_sql, KEY_TUPLE(ours), &holder);
     if (rc == SQLITE_OK && holder != fields[SOURCE].integer)
