@@ -12,8 +12,9 @@ typedef struct emitter {
     td_profile *profile;
     td_links links;
     td_buffer type, lane, group;
-    int64_t total_ns; /* of all durations so far */
-    int64_t device;   /* of the last kernel, or TD_NO_INT */
+    const td_lane *latest_lane; /* the one that is packed */
+    int64_t total_ns;           /* of all durations so far */
+    int64_t device;             /* of the last kernel, or TD_NO_INT */
 } emitter;
 
 static int add(emitter *self, td_fact_table table, const td_event *event, td_tuple fields) {
@@ -23,6 +24,14 @@ static int add(emitter *self, td_fact_table table, const td_event *event, td_tup
 static td_field packed(td_buffer *room, td_tuple tuple) {
     td_tuple_pack(room, tuple);
     return td_txt(td_buffer_text(room));
+}
+
+static td_field packed_lane(emitter *self, const td_lane *lane) {
+    if (lane == self->latest_lane) return td_txt(td_buffer_text(&self->lane));
+    self->latest_lane = lane;
+    return packed(&self->lane, TD_TUPLE(td_txt(td_process_name(lane)), td_txt(td_thread_name(lane)),
+                                        td_txt(lane->process->id), td_txt(lane->id),
+                                        td_txt(lane->process->label)));
 }
 
 static bool has_details(const td_event *event) {
@@ -61,10 +70,7 @@ static int add_event(emitter *self, const td_event *event, const td_lane *lane) 
         packed(&self->type, TD_TUPLE(td_txt(name), td_str(td_event_kind_name(event->kind)),
                                      td_txt(event->op_type.data ? event->op_type : name),
                                      td_txt(event->category)));
-    td_field place =
-        packed(&self->lane,
-               TD_TUPLE(td_txt(td_process_name(lane)), td_txt(td_thread_name(lane)),
-                        td_txt(lane->process->id), td_txt(lane->id), td_txt(lane->process->label)));
+    td_field place = packed_lane(self, lane);
     if (self->type.failed || self->lane.failed) return SQLITE_NOMEM;
     int rc = add(self, TD_EVENTS, event,
                  TD_TUPLE(td_int(event->index), type, place, td_int(event->start),
