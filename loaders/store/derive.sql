@@ -134,7 +134,7 @@ WITH metrics (kind, metric) AS (
 )
 SELECT * FROM (
     SELECT rank, step, metric, op_type, sum(count), sum(total_ns), min(min_ns), max(max_ns)
-    FROM main.event_totals JOIN main.event_types USING (type_id) JOIN metrics USING (kind)
+    FROM main.event_totals CROSS JOIN main.event_types USING (type_id) CROSS JOIN metrics USING (kind)
     WHERE source_id = ?1
     GROUP BY rank, step, metric, op_type
     HAVING metric <> 'range_time' OR max(max_ns) > 0
