@@ -35,7 +35,7 @@ static bool is_nccl(td_text kernel) {
 
 static int64_t kind_of_category(const td_event *event) {
     if (!event->category.data) return TD_OP;
-#pragma GCC unroll 16
+#pragma GCC unroll 16 /* so that it compares with constants */
     for (size_t i = 0; i < TD_COUNT(by_category); i++) {
         if (!td_text_equal(by_category[i].category, event->category)) continue;
         int64_t kind = by_category[i].kind;

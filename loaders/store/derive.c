@@ -57,7 +57,7 @@ typedef struct summary {
     const char *table, *select_sql, *join_sql;
 } summary;
 
-static int add_rows(td_db *db, const summary *stats, int64_t first_id) {
+static int add_summary_rows(td_db *db, const summary *stats, int64_t first_id) {
     char *sql = sqlite3_mprintf("INSERT INTO main.%s %s", stats->table, stats->select_sql);
     int rc =
         sql ? td_db_execute(db, sql, TD_TUPLE(td_int(TD_NO_INT), td_int(first_id))) : SQLITE_NOMEM;
@@ -77,7 +77,7 @@ static int update_summary(td_db *db, const summary *stats, int64_t first_id) {
     int64_t last_new = 0;
     int rc = first_id == 0 ? td_db_script(db, "DELETE FROM main.%s", stats->table)
                            : find_last_row(db, stats, &last_old);
-    if (rc == SQLITE_OK) rc = add_rows(db, stats, first_id);
+    if (rc == SQLITE_OK) rc = add_summary_rows(db, stats, first_id);
     if (rc != SQLITE_OK || last_old == 0) return rc;
     rc = find_last_row(db, stats, &last_new);
     if (rc == SQLITE_OK) rc = td_db_execute(db, stats->join_sql, TD_TUPLE(td_int(last_old)));

@@ -1,4 +1,4 @@
-/* Derives the analyses of a profile from its events, once they are all stored. */
+/* Derives the analyses of a profile from its events and their tally, once they are all stored. */
 #ifndef TD_DERIVE_H
 #define TD_DERIVE_H
 #include "loaders/store/writer.h"

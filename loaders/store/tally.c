@@ -8,14 +8,15 @@
 
 enum { OPEN_TOTALS = 4096, SORTER_BYTES = 6 << 20 };
 
-/* Exact, so that the result does not depend on the order of the events. */
+/* Exact, so that the order of the events is of no account. A sorter aligns to 8 bytes only. */
 typedef __uint128_t squares __attribute__((aligned(8)));
 
+/* A row of event_totals, or a part of one. */
 typedef struct td_total {
     int64_t rank, step, type;
     int64_t count, sum, min, max, first;
     squares sum_of_squares;
-    int64_t activity;
+    int64_t activity; /* of the type */
 } total;
 
 typedef struct total_run {

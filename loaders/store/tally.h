@@ -7,7 +7,7 @@
 #include "loaders/records/vocabulary.h"
 
 typedef struct td_tally {
-    struct td_total *open; /* the totals that are being added to */
+    struct td_total *open; /* those being added to, each at the place that its type gives */
     td_sorter totals;      /* those that had to make way; several may be parts of one */
     td_sorter work;        /* kernels and collectives */
 } td_tally;
