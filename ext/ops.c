@@ -105,7 +105,7 @@ static frame find_users_frame(const cJSON *frames) {
 
 int td_source_line(td_text stack, td_buffer *line) {
     cJSON *frames = stack.data ? cJSON_ParseWithLength(stack.data, stack.size) : NULL;
-    frame parts = cJSON_IsArray(frames) ? find_users_frame(frames) : (frame){0};
+    frame parts = frames && cJSON_IsArray(frames) ? find_users_frame(frames) : (frame){0};
     td_buffer_add(line, parts.path);
     if (parts.line.size > 0) td_buffer_add_char(line, ':');
     td_buffer_add(line, parts.line);

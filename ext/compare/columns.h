@@ -14,7 +14,7 @@ typedef struct td_column_value {
 /* A text may be in `room`, which the caller then checks. */
 td_column_value td_match_column(const td_op_matches *call, const td_match *match, int column,
                                 td_buffer *room);
-td_field td_divergence_column(const td_divergence *divergence, int column);
+td_field td_divergence_column(const td_divergence *found, int column);
 extern const char *const td_divergence_column_names[TD_DIVERGENCE_COLUMNS];
 
 /* One of the six element metrics, in msprobe's order. */

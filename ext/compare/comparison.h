@@ -21,13 +21,13 @@ typedef struct td_comparison {
 } td_comparison;
 
 /* The schemas must outlive the comparison. Call td_comparison_close whatever the result. */
-int td_comparison_open(td_comparison *comparison, td_db *db, const char *const schemas[2],
+int td_comparison_open(td_comparison *self, td_db *db, const char *const schemas[2],
                        td_text options, bool may_write);
-void td_comparison_close(td_comparison *comparison);
+void td_comparison_close(td_comparison *self);
 
 /* These return SQLITE_ROW or SQLITE_DONE. The first moves to the next rank and step, which is read
  * only if the second is called. An op is valid until the next call of either. */
-int td_comparison_next_meeting(td_comparison *comparison, td_meeting *meeting);
-int td_comparison_next_op(td_comparison *comparison, const td_op_matches **call);
+int td_comparison_next_meeting(td_comparison *self, td_meeting *meeting);
+int td_comparison_next_op(td_comparison *self, const td_op_matches **call);
 
 #endif

@@ -25,8 +25,8 @@ typedef struct inquiry {
     td_buffer reason, key, stack, source;
 } inquiry;
 
-bool td_divergences_have(const td_divergences *divergences, int64_t rank) {
-    return td_map_find(&divergences->ranks, TD_KEY(rank));
+bool td_divergences_have(const td_divergences *all, int64_t rank) {
+    return td_map_find(&all->ranks, TD_KEY(rank));
 }
 
 static int find_parameter(inquiry *self, const td_leaf *leaf, td_buffer *name) {

@@ -31,10 +31,10 @@ typedef struct td_divergences {
 } td_divergences;
 
 /* Shows it the ops of each rank and step in turn, the steps rising. */
-int td_divergences_watch(td_divergences *divergences, const td_op_matches *call);
-bool td_divergences_have(const td_divergences *divergences, int64_t rank);
+int td_divergences_watch(td_divergences *all, const td_op_matches *call);
+bool td_divergences_have(const td_divergences *all, int64_t rank);
 /* Sorts `found`, the origin first. */
-void td_divergences_sort(td_divergences *divergences);
-void td_divergences_free(td_divergences *divergences);
+void td_divergences_sort(td_divergences *all);
+void td_divergences_free(td_divergences *all);
 
 #endif

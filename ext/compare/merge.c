@@ -40,10 +40,13 @@ static int find_partner(td_merge *merge, int32_t leaf, int32_t usual_op, td_aren
     const td_outline *golden = &merge->pairing.golden;
     const td_op_outline *owner = &golden->ops[usual_op];
     int rc = SQLITE_OK;
-    if (leaf < owner->first_leaf || leaf >= owner->first_leaf + owner->leaf_count) {
+    if (!match->golden_op || leaf < owner->first_leaf ||
+        leaf >= owner->first_leaf + owner->leaf_count) {
         int32_t other = td_outline_owner(golden, leaf);
         owner = &golden->ops[other];
-        rc = get_op(&merge->golden, other, arena, &match->golden_op);
+        td_op *copy = NULL;
+        rc = td_sequence_get(&merge->golden, (size_t)other, arena, &copy);
+        match->golden_op = copy;
     }
     if (rc == SQLITE_OK) match->golden = &match->golden_op->leaves[leaf - owner->first_leaf];
     return rc;

@@ -55,7 +55,7 @@ static void fire_if(bool condition, td_match *match, rule fired) {
 }
 
 static bool is_output(const td_match *match) {
-    return td_text_has(match->target->name, ".output.");
+    return match->target && td_text_has(match->target->name, ".output.");
 }
 
 td_text td_msprobe_checksum(const td_leaf *leaf, td_checksum_room room) {

@@ -22,7 +22,7 @@ void td_sequence_free(td_sequence *sequence); /* leaves it zeroed */
 int td_sequence_add(td_sequence *sequence, const td_op *op, int64_t time);
 void td_sequence_sort(td_sequence *sequence);
 /* Copies an op, with its leaves and their texts, into `arena`. */
-int td_sequence_get(td_sequence *sequence, size_t index, td_arena *arena, td_op **op);
+int td_sequence_get(td_sequence *sequence, size_t index, td_arena *arena, td_op **copy);
 
 /* Calls `visit` for each op in turn. The op lives until that returns. */
 typedef int td_op_visitor(void *context, size_t index, const td_op *op);

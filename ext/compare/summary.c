@@ -73,8 +73,8 @@ static int save_match(summary *self, const td_op_matches *call, const td_match *
 }
 
 static int take_op(summary *self, const td_op_matches *call, bool is_shared) {
-    if (is_shared && !call->golden_op) count_call(&self->target, call->op);
-    if (is_shared && !call->op) count_call(&self->golden, call->golden_op);
+    if (is_shared && call->op && !call->golden_op) count_call(&self->target, call->op);
+    if (is_shared && call->golden_op && !call->op) count_call(&self->golden, call->golden_op);
     int rc = td_divergences_watch(&self->divergences, call);
     TD_EACH_MATCH(match, call) {
         count_match(self, match);

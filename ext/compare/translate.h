@@ -14,7 +14,7 @@ typedef struct td_translator {
 
 /* Replaces the contents of `stem` with `key`, translated, less its direction and call number.
  * `rule`, which may be NULL, gets the user's rule for that API, or NULL. */
-int td_translate(td_translator *translator, td_text key, td_buffer *stem, const td_api_rule **rule);
+int td_translate(td_translator *self, td_text key, td_buffer *stem, const td_api_rule **rule);
 void td_translator_free(td_translator *translator);
 
 #endif
