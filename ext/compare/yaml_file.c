@@ -5,8 +5,9 @@
 #include <stdio.h>
 #include <sys/stat.h>
 
-/* libyaml's tree takes many times the size of the text. */
-enum { MOST_MEGABYTES = 16 };
+/* libyaml's tree takes many times the size of the text, and its time grows with the square of the
+ * depth and of the number of anchors. */
+enum { MOST_MEGABYTES = 16, MOST_NODES = 500000, DEEPEST_NESTING = 100, MOST_REFERENCES = 100 };
 
 static int fail_at_line(const td_yaml *file, yaml_mark_t mark, const char *problem) {
     return td_fail(file->err, SQLITE_ERROR, "%s, line %zu: %s", file->path, mark.line + 1, problem);
@@ -58,13 +59,60 @@ int td_yaml_each_pair(td_yaml *file, const yaml_node_t *node, td_yaml_visitor *v
     return rc;
 }
 
-static int load(td_yaml *file, yaml_parser_t *parser, yaml_document_t *document) {
-    if (yaml_parser_load(parser, document)) return SQLITE_OK;
+static int explain(td_yaml *file, const yaml_parser_t *parser) {
     if (parser->error == YAML_MEMORY_ERROR) return SQLITE_NOMEM;
     if (parser->error != YAML_READER_ERROR)
         return fail_at_line(file, parser->problem_mark, parser->problem);
     return td_fail(file->err, SQLITE_ERROR, "%s, byte %zu: %s", file->path, parser->problem_offset,
                    parser->problem);
+}
+
+static int load(td_yaml *file, yaml_parser_t *parser, yaml_document_t *document) {
+    return yaml_parser_load(parser, document) ? SQLITE_OK : explain(file, parser);
+}
+
+typedef struct extent {
+    int nodes, depth, references;
+} extent;
+
+static void measure(extent *size, const yaml_event_t *event) {
+    yaml_event_type_t type = event->type;
+    bool opens = type == YAML_SEQUENCE_START_EVENT || type == YAML_MAPPING_START_EVENT;
+    bool closes = type == YAML_SEQUENCE_END_EVENT || type == YAML_MAPPING_END_EVENT;
+    size->depth += opens - closes;
+    size->nodes += opens || type == YAML_SCALAR_EVENT;
+    size->references += type == YAML_ALIAS_EVENT ||
+                        (type == YAML_SCALAR_EVENT && event->data.scalar.anchor) ||
+                        (type == YAML_SEQUENCE_START_EVENT && event->data.sequence_start.anchor) ||
+                        (type == YAML_MAPPING_START_EVENT && event->data.mapping_start.anchor);
+}
+
+/* The limit that has been passed, or NULL. */
+static const char *excess(const extent *size) {
+    if (size->nodes > MOST_NODES) return "there are more than 500000 values";
+    if (size->depth > DEEPEST_NESTING) return "values are nested more than 100 deep";
+    return size->references > MOST_REFERENCES ? "there are more than 100 anchors and aliases"
+                                              : NULL;
+}
+
+/* Goes through the file without building its tree. */
+static int check_limits(td_yaml *file, FILE *stream) {
+    yaml_parser_t parser;
+    if (!yaml_parser_initialize(&parser)) return SQLITE_NOMEM;
+    yaml_parser_set_input_file(&parser, stream);
+    extent size = {0};
+    int rc = SQLITE_OK;
+    for (bool is_over = false; rc == SQLITE_OK && !is_over;) {
+        yaml_event_t event;
+        if (!yaml_parser_parse(&parser, &event)) rc = explain(file, &parser);
+        measure(&size, &event); /* which is empty after a failure */
+        if (excess(&size)) rc = fail_at_line(file, event.start_mark, excess(&size));
+        is_over = event.type == YAML_STREAM_END_EVENT;
+        yaml_event_delete(&event);
+    }
+    yaml_parser_delete(&parser);
+    if (rc != SQLITE_OK || fseek(stream, 0, SEEK_SET) == 0) return rc;
+    return td_fail_errno(file->err, SQLITE_ERROR, file->path);
 }
 
 static int check_end(td_yaml *file, yaml_parser_t *parser) {
@@ -101,7 +149,8 @@ int td_yaml_read(const char *path, td_yaml_reader *read, void *context, td_error
                        MOST_MEGABYTES);
     FILE *stream = fopen(path, "rb");
     if (!stream) return td_fail_errno(err, SQLITE_ERROR, path);
-    int rc = parse(&file, stream, read, context);
+    int rc = check_limits(&file, stream);
+    if (rc == SQLITE_OK) rc = parse(&file, stream, read, context);
     (void)fclose(stream); /* it was only read */
     return rc;
 }
