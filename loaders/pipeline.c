@@ -66,9 +66,10 @@ static int ship(void *receiver, td_batch *batch) {
     return pipeline->meter.cancelled ? SQLITE_INTERRUPT : SQLITE_OK;
 }
 
-static _Thread_local slot *own_job;
+static _Thread_local td_task *own_task;
 
 static void await_turn(void) {
+    const slot *own_job = own_task->receiver;
     td_pipeline *pipeline = own_job->pipeline;
     pthread_mutex_lock(&pipeline->lock);
     while (!pipeline->meter.cancelled && own_job->job != pipeline->current)
@@ -76,8 +77,11 @@ static void await_turn(void) {
     pthread_mutex_unlock(&pipeline->lock);
 }
 
+static int note_repairs(td_repair_kind kind, int64_t offset, int64_t count) {
+    return td_task_note_repairs(own_task, kind, offset, count);
+}
+
 static int run_job(td_pipeline *pipeline, slot *job, td_vocabulary **vocabulary) {
-    own_job = job;
     job->reports = calloc((size_t)pipeline->jobs->items[job->job].file_count, sizeof *job->reports);
     if (!job->reports) return SQLITE_NOMEM;
     td_task task = {
@@ -91,7 +95,10 @@ static int run_job(td_pipeline *pipeline, slot *job, td_vocabulary **vocabulary)
         .ship = ship,
         .receiver = job,
     };
-    return td_task_finish(&task, task.job->format->load(&task));
+    own_task = &task;
+    int rc = task.job->format->load(&task);
+    own_task = NULL;
+    return td_task_finish(&task, rc);
 }
 
 static void *work(void *context) {
@@ -149,6 +156,7 @@ int td_pipeline_start(const td_jobs *jobs, const td_options *options, td_db *hos
     if (!pipeline) return SQLITE_NOMEM;
     pipeline->jobs = jobs;
     pipeline->meter.await_turn = await_turn;
+    pipeline->meter.note_repairs = note_repairs;
     pipeline->options = options;
     pipeline->host = host;
     pipeline->progress = progress;

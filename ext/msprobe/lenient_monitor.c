@@ -3,6 +3,7 @@
 #include "loaders/base/number.h"
 #include "loaders/base/path.h"
 #include "loaders/formats/cells.h"
+#include "loaders/formats/monitor_header.h"
 
 const char *const td_data2db_metrics[TD_DATA2DB_METRICS] = {
     "actv",         "actv_grad",    "exp_avg",       "exp_avg_sq", "grad_unreduced",
@@ -31,7 +32,7 @@ int td_data2db_metric_of(const char *path) {
 
 int td_lenient_monitor_statistics(const char *path, td_statistic_set *statistics, td_error *err) {
     td_table table;
-    int rc = td_table_open(&table, path, NULL, err);
+    int rc = td_table_open(&table, path, td_monitor_is_header, NULL, err);
     for (td_statistic statistic = 0; statistic < TD_ANALYZER_STATISTICS; statistic++)
         if (td_table_find(&table, td_statistic_name(statistic)) != TD_NO_COLUMN)
             *statistics |= TD_BIT(statistic);
@@ -74,7 +75,7 @@ static int load(td_task *task) {
         return td_fail(task->err, TD_DAMAGED, "no metric of data2db's");
     const char *metric = td_data2db_metrics[index];
     reader file = {.task = task, .metric = {td_text_of(metric), TD_KIND_MONITOR}};
-    int rc = td_table_open(&file.table, path, task->meter, task->err);
+    int rc = td_table_open(&file.table, path, td_monitor_is_header, task->meter, task->err);
     file.name = td_table_find(&file.table, "name");
     file.vpp_stage = td_table_find(&file.table, "vpp_stage");
     file.step = td_table_find(&file.table, "step");

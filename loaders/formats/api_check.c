@@ -47,14 +47,21 @@ static bool is_named(const td_candidate *file, const char *prefix) {
     return td_text_starts_with(name, prefix) && td_text_ends_with(name, ".csv");
 }
 
+static bool is_result_header(td_text head) {
+    return td_header_has(head, "Forward Test Success");
+}
+
+static bool is_details_header(td_text head) {
+    return td_header_has(head, "API Name,Status");
+}
+
 static bool matches_result(const td_candidate *file) {
-    return is_named(file, "accuracy_checking_result") ||
-           td_first_line_has(file->head, "Forward Test Success");
+    return is_named(file, "accuracy_checking_result") || is_result_header(file->head);
 }
 
 static bool matches_details(const td_candidate *file) {
     return is_named(file, "accuracy_checking_details") ||
-           td_first_line_has(file->head, "API Name,Bench Dtype");
+           td_header_has(file->head, "API Name,Bench Dtype");
 }
 
 static int locate(td_text path, const td_options *options, td_job *job) {
@@ -102,13 +109,18 @@ static int read_details(void *context) {
 }
 
 static int load_result(td_task *task) {
-    static const td_check_layout layout = {result_columns, RESULT_COLUMNS, .required = 3,
-                                           .least_width = 2, .read_row = read_result};
+    static const td_check_layout layout = {result_columns,
+                                           RESULT_COLUMNS,
+                                           .required = 3,
+                                           .least_width = 2,
+                                           .is_header = is_result_header,
+                                           .read_row = read_result};
     return td_check_file_load(task, &layout);
 }
 
 static int load_details(td_task *task) {
     static const td_check_layout layout = {detail_columns, COLUMNS, .required = 2,
+                                           .is_header = is_details_header,
                                            .read_row = read_details};
     return td_check_file_load(task, &layout);
 }

@@ -191,7 +191,7 @@ static const layout layouts[] = {
 
 bool td_ascend_is_csv_header(td_text head) {
     for (const layout *known = layouts; known < layouts + TD_COUNT(layouts); known++)
-        if (td_first_line_has(head, known->marks[0]) && td_first_line_has(head, known->marks[1]))
+        if (td_header_has(head, known->marks[0]) && td_header_has(head, known->marks[1]))
             return true;
     return false;
 }
@@ -234,6 +234,8 @@ static int read_cell(csv_file *file, const column *spec, int index, line *row) {
         return SQLITE_OK;
     }
     if (*(int64_t *)field != TD_NO_INT || parse_number(cell, spec->unit, field)) return SQLITE_OK;
+    if (td_table_mend_number(&file->table, index) && parse_number(cell, spec->unit, field))
+        return SQLITE_OK;
     return td_table_reject(&file->table, index, "a number");
 }
 
@@ -314,7 +316,7 @@ static int find_columns(csv_file *file) {
 int td_ascend_read_csv(td_profile *profile, const char *path) {
     td_task *task = profile->task;
     csv_file file = {.profile = profile};
-    int rc = td_table_open(&file.table, path, task->meter, task->err);
+    int rc = td_table_open(&file.table, path, td_ascend_is_csv_header, task->meter, task->err);
     if (rc == SQLITE_OK) rc = find_layout(&file);
     if (rc == SQLITE_OK) rc = find_columns(&file);
     if (rc == SQLITE_OK) rc = td_cells_each_row(task, &file.table, read_line, &file);

@@ -29,13 +29,23 @@ int td_cell_int(td_table *table, int column, int64_t *value) {
     return td_table_reject(table, column, "a whole number");
 }
 
+static int read_odd_statistic(td_table *table, int column, td_values *values,
+                              td_statistic statistic) {
+    double value;
+    if (!td_table_mend_number(table, column) ||
+        !td_parse_double(td_table_cell(table, column), &value))
+        return td_table_reject(table, column, "a number");
+    td_values_set(values, statistic, value);
+    return SQLITE_OK;
+}
+
 int td_cell_statistic(td_table *table, int column, td_values *values, td_statistic statistic) {
     td_text cell = td_table_cell(table, column);
     double value;
     if (td_parse_statistic(cell, &value))
         td_values_set(values, statistic, value);
     else if (!td_cell_is_blank(cell))
-        return td_table_reject(table, column, "a number");
+        return read_odd_statistic(table, column, values, statistic);
     return SQLITE_OK;
 }
 

@@ -42,7 +42,8 @@ static int read_row(void *context) {
 
 int td_check_file_load(td_task *task, const td_check_layout *layout) {
     td_check_file file = {.task = task, .layout = layout};
-    int rc = td_table_open(&file.table, td_job_path(task->job), task->meter, task->err);
+    int rc = td_table_open(&file.table, td_job_path(task->job), layout->is_header, task->meter,
+                           task->err);
     file.table.least_width = layout->least_width;
     if (rc == SQLITE_OK) rc = find_columns(&file);
     if (rc == SQLITE_OK) rc = td_cells_each_row(task, &file.table, read_row, &file);
@@ -72,6 +73,8 @@ int td_check_real(td_check_file *file, int column, td_field *real) {
     td_text cell = td_check_text(file, column);
     double number = NAN;
     bool is_number = td_parse_double(cell, &number);
+    if (!is_number && td_table_mend_number(&file->table, file->columns[column]))
+        is_number = td_parse_double(cell, &number);
     *real = td_int(isnan(number) ? TD_NO_INT : td_real_bits(number));
     if (!cell.data || !isnan(number)) return SQLITE_OK;
     td_cell_copy(&file->table, file->columns[column], &file->extra);

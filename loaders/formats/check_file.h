@@ -14,6 +14,7 @@ typedef struct td_check_layout {
     const td_check_column *columns;
     int count, required; /* the first so many must be in the header */
     int least_width;     /* as in td_table */
+    td_header_test *is_header;
     int (*read_row)(void *file);
 } td_check_layout;
 

@@ -55,15 +55,18 @@ static int read_companions(dump *file) {
     const char *stacks = task->job->files[STACK_FILE].path;
     int rc = SQLITE_OK;
     if (construct) {
+        task->file = CONSTRUCT_FILE;
         rc = td_construct_read(&file->construct, construct, task->meter, task->err);
         rc = td_task_settle(task, CONSTRUCT_FILE, rc);
         if (is_refused(file, CONSTRUCT_FILE)) td_spill_map_free(&file->construct.links);
     }
     if (rc == SQLITE_OK && stacks) {
+        task->file = STACK_FILE;
         rc = td_stacks_read(&file->stacks, stacks, task->meter, task->err);
         rc = td_task_settle(task, STACK_FILE, rc);
         if (is_refused(file, STACK_FILE)) td_stacks_free(&file->stacks);
     }
+    task->file = TD_MAIN_FILE;
     return rc;
 }
 

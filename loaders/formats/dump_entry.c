@@ -3,6 +3,9 @@
 #include "loaders/names/tags.h"
 #include "loaders/read/json_write.h"
 
+/* Each tensor and argument repeats the names above it, so a short entry could grow without end. */
+enum { LONGEST_NAME = 16 << 10, LONGEST_ARGUMENTS = 24 << 20 };
+
 typedef struct section {
     const char *member; /* of the entry */
     td_text name;       /* the part that it adds to names */
@@ -40,6 +43,11 @@ static bool suits_data2db(const td_form *form) {
     static const char *const dtypes[] = {
         "torch.float32", "torch.bfloat16", "torch.float16", "Float32", "BFloat16", "Float16", NULL};
     return td_text_is_among(form->type, types) && td_text_is_among(form->dtype, dtypes);
+}
+
+static int refuse(const td_entry_reader *reader, const char *excess) {
+    return td_fail_at(reader->task->err, TD_DAMAGED, reader->offset,
+                      "an entry is beyond a limit: %s", excess);
 }
 
 static int add_tensor(td_entry_reader *reader, const td_json_value *tensor, const char *list) {
@@ -108,10 +116,12 @@ static int walk_children(td_entry_reader *reader, const td_json_value *parent, c
 }
 
 static int walk(td_entry_reader *reader, const td_json_value *value, const char *list) {
+    if (reader->item.size > LONGEST_NAME) return refuse(reader, "a name is longer than 16 KB");
     if (td_is_tensor(value)) return add_tensor(reader, value, list);
     if (!is_leaf(value)) return walk_children(reader, value, NULL);
     add_argument(reader, value);
-    return SQLITE_OK;
+    if (reader->arguments.size <= LONGEST_ARGUMENTS) return SQLITE_OK;
+    return refuse(reader, "its arguments, with their names, are longer than 24 MB");
 }
 
 /* A parameter's value may be wrapped in a list, whose first element then adds no index. */

@@ -60,7 +60,3 @@ int td_format_check_name(const char *name, td_error *err) {
         td_error_set(err, TD_NO_OFFSET, "%s, %s", err->message, formats[i]->name);
     return TD_MISUSE;
 }
-
-bool td_first_line_has(td_text head, const char *word) {
-    return td_text_has(td_text_take_first(&head, '\n'), word);
-}

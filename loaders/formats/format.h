@@ -54,7 +54,4 @@ const td_format *td_format_of_member(const td_folder *listing, td_text name, con
 bool td_format_is_profile(const td_format *format);
 int td_format_check_name(const char *name, td_error *err);
 
-/* Whether the first line of a file holds `word`. */
-bool td_first_line_has(td_text head, const char *word);
-
 #endif

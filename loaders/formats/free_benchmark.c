@@ -12,9 +12,12 @@ static const td_check_column columns[COLUMNS] = {
     {"output_index", NULL}, {"dtype", NULL}, {"shape", NULL},
 };
 
+static bool is_header(td_text head) {
+    return td_header_has(head, "stage,api_name,max_rel");
+}
+
 static bool matches(const td_candidate *file) {
-    return td_text_is(td_path_name(file->path, 0), "free_benchmark.csv") ||
-           td_first_line_has(file->head, "stage,step,api_name,max_rel");
+    return td_text_is(td_path_name(file->path, 0), "free_benchmark.csv") || is_header(file->head);
 }
 
 /* Leaves `*count` as it is if the cell is blank. */
@@ -59,7 +62,8 @@ static int read_row(void *file) {
 }
 
 static int load(td_task *task) {
-    static const td_check_layout layout = {columns, COLUMNS, .required = 3, .read_row = read_row};
+    static const td_check_layout layout = {columns, COLUMNS, .required = 3, .is_header = is_header,
+                                           .read_row = read_row};
     return td_check_file_load(task, &layout);
 }
 

@@ -25,6 +25,10 @@ enum {
     STORED,
     /* These have no field of their own, and so stay in `extra` like any unknown column. */
     TASK_ID = STORED,
+    OP_TYPE,
+    STREAM_ID,
+    TIMESTAMP,
+    DATA_SIZE,
     SHA1,
     COUNT,
     ZERO_COUNT,
@@ -46,6 +50,10 @@ static const char *const column_names[COLUMNS] = {
     "NaN Count",
     "MD5",
     "Task ID",
+    "Op Type",
+    "Stream ID",
+    "Timestamp",
+    "Data Size",
     "SHA1",
     "Count",
     "Zero Count",
@@ -60,9 +68,12 @@ typedef struct graph {
     td_buffer shape, extra;
 } graph;
 
+static bool is_header(td_text head) {
+    return td_header_has(head, "Op Name,IO,Slot");
+}
+
 static bool matches(const td_candidate *file) {
-    return td_text_is(td_path_name(file->path, 0), "statistic.csv") ||
-           td_first_line_has(file->head, "Op Type,Op Name,Task ID");
+    return td_text_is(td_path_name(file->path, 0), "statistic.csv") || is_header(file->head);
 }
 
 static int locate(td_text path, const td_options *options, td_job *job) {
@@ -146,12 +157,14 @@ static int read_row(void *context) {
 static int load(td_task *task) {
     if (task->job->is_folder) return td_graph_tensors_load(task);
     graph file = {.rows.task = task};
-    int rc = td_table_open(&file.table, td_job_path(task->job), task->meter, task->err);
+    int rc = td_table_open(&file.table, td_job_path(task->job), is_header, task->meter, task->err);
     for (int known = 0; rc == SQLITE_OK && known < COLUMNS; known++) {
         if (known < REQUIRED)
             rc = td_table_require(&file.table, column_names[known], &file.columns[known]);
         else
             file.columns[known] = td_table_find(&file.table, column_names[known]);
+        if (file.columns[known] != TD_NO_COLUMN) /* `extra` gets MindSpore's spelling */
+            file.table.names[file.columns[known]] = td_text_of(column_names[known]);
     }
     if (rc == SQLITE_OK) rc = td_cells_each_row(task, &file.table, read_row, &file);
 

@@ -4,6 +4,7 @@
 #include "loaders/base/number.h"
 #include "loaders/formats/graph_rows.h"
 #include "loaders/read/csv.h"
+#include "loaders/read/header.h"
 #include "loaders/read/json_write.h"
 #include "loaders/tensor/tensor.h"
 
@@ -95,6 +96,7 @@ static int read_mapping(step_folder *self) {
     if (!path) return SQLITE_NOMEM;
     td_csv csv;
     int rc = td_csv_open(&csv, path, task->meter, task->err);
+    if (rc == SQLITE_OK) csv.separator = td_header_separator(td_input_window(&csv.input));
     while (rc == SQLITE_OK && (rc = td_csv_next(&csv)) == SQLITE_ROW)
         rc = add_real_name(self, &csv);
     td_csv_close(&csv);

@@ -188,7 +188,7 @@ static int load(td_task *task) {
     td_monitor_name parsed;
     const td_monitor_name *name =
         td_monitor_name_parse(td_path_name(td_text_of(path), 0), &parsed) ? &parsed : NULL;
-    int rc = td_table_open(&file.table, path, task->meter, task->err);
+    int rc = td_table_open(&file.table, path, td_monitor_is_header, task->meter, task->err);
     if (rc == SQLITE_OK && !file.is_v2) rc = read_metric(&file, name);
     if (rc == SQLITE_OK) rc = td_monitor_header_read(&file.header, &file.table, file.is_v2);
     if (rc == SQLITE_OK) rc = check_step(&file, name);

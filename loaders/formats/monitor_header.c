@@ -1,7 +1,14 @@
 #include "loaders/formats/monitor_header.h"
 
+static const char *const spellings[] = {"name", "module_name", "param_name"};
+
+bool td_monitor_is_header(td_text head) {
+    for (size_t i = 0; i < TD_COUNT(spellings); i++)
+        if (td_header_has(head, spellings[i])) return true;
+    return false;
+}
+
 static int find_name(td_monitor_header *header, td_table *table) {
-    static const char *const spellings[] = {"name", "module_name", "param_name"};
     for (size_t i = 0; i < TD_COUNT(spellings); i++) {
         header->name = td_table_find(table, spellings[i]);
         if (header->name != TD_NO_COLUMN) return SQLITE_OK;

@@ -27,4 +27,6 @@ typedef struct td_monitor_header {
 /* The header lives as long as the table. */
 int td_monitor_header_read(td_monitor_header *header, td_table *table, bool is_v2);
 
+td_header_test td_monitor_is_header;
+
 #endif

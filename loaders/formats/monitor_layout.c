@@ -2,6 +2,7 @@
 
 #include "loaders/base/number.h"
 #include "loaders/base/path.h"
+#include "loaders/read/header.h"
 
 enum { MONTHS = 12, DAYS = 31 };
 
@@ -83,7 +84,7 @@ bool td_monitor_v1_matches(const td_candidate *file) {
     int64_t rank;
     int64_t started;
     if (!td_monitor_name_parse(td_path_name(file->path, 0), &name) || name.is_v2)
-        return td_first_line_has(file->head, "vpp_stage");
+        return td_header_has(file->head, "vpp_stage");
     return td_text_is_among(name.metric, metrics) || file->head.data ||
            td_monitor_folder_parse(td_path_name(file->path, 1), &rank, &started);
 }
@@ -94,7 +95,7 @@ bool td_monitor_v2_matches(const td_candidate *file) {
     td_monitor_name name;
     int64_t rank;
     if (!td_monitor_name_parse(td_path_name(file->path, 0), &name) || !name.is_v2)
-        return td_first_line_has(file->head, "module_name,scope");
+        return td_header_has(file->head, "module_name,scope");
     return td_text_is_among(name.metric, monitors) || file->head.data ||
            td_numbered_name(td_path_name(file->path, 1), "rank_", &rank);
 }

@@ -9,14 +9,15 @@ enum { MOST_CELLS = 10000, NEEDS_MORE = SQLITE_NOTFOUND };
 
 /* One try at a record. Nothing in the window is changed until the record is known to be whole. */
 typedef struct record {
-    td_stops stops; /* commas and quotes */
+    td_stops stops; /* separators and quotes */
+    char separator;
     const char *at, *end;
     int64_t line_breaks; /* inside quotes */
     bool has_quotes, has_inner_quotes, has_odd_bytes;
 } record;
 
 int td_csv_open(td_csv *csv, const char *path, td_meter *meter, td_error *err) {
-    *csv = (td_csv){.err = err, .next_line = 1};
+    *csv = (td_csv){.err = err, .next_line = 1, .separator = ','};
     return td_input_open(&csv->input, path, meter, err);
 }
 
@@ -30,12 +31,17 @@ static bool ends_line(const char *at) {
     return *at == '\n' || (*at == '\r' && at[1] != '\n');
 }
 
+void td_csv_skip_to(td_csv *csv, const char *place) {
+    for (; csv->input.at < place; csv->input.at++)
+        csv->next_line += ends_line(csv->input.at);
+}
+
 static bool ends_cell(const record *scan, const char *at) {
-    return *at == ',' || *at == '\n' || *at == '\r' || at == scan->end;
+    return *at == scan->separator || *at == '\n' || *at == '\r' || at == scan->end;
 }
 
 static inline const char *next_stop(record *scan) {
-    return td_stops_next(&scan->stops, ',', '"');
+    return td_stops_next(&scan->stops, scan->separator, '"');
 }
 
 static inline void scan_bare(record *scan) {
@@ -53,7 +59,7 @@ static inline bool scan_quoted(record *scan) {
             scan->at = at + 1;
             if (at[1] != '"') return true;
             scan->has_inner_quotes = true;
-        } else if (*at != ',') {
+        } else if (*at != scan->separator) {
             scan->has_odd_bytes = true;
             scan->line_breaks += ends_line(at);
         }
@@ -74,7 +80,7 @@ static inline int scan_cells(td_csv *csv, record *scan) {
         if (csv->count == MOST_CELLS) return td_csv_reject(csv, "over %d cells", MOST_CELLS);
         if (!TD_RESERVE(csv->cells, csv->capacity, csv->count + 1)) return SQLITE_NOMEM;
         csv->cells[csv->count++] = td_text_between(start, scan->at);
-        if (*scan->at != ',') break;
+        if (*scan->at != scan->separator) break;
     }
     bool may_go_on = !csv->input.is_last || csv->input.is_cut;
     return scan->at == scan->end && may_go_on ? NEEDS_MORE : SQLITE_OK;
@@ -83,11 +89,12 @@ static inline int scan_cells(td_csv *csv, record *scan) {
 static int check_bytes(td_csv *csv, td_text line) {
     size_t sound = td_text_utf8_prefix(line);
     if (memchr(line.data, '\0', line.size))
-        return td_csv_reject(csv, "%s", "a NUL byte is no text");
+        return td_csv_reject(csv, "%s", "a NUL byte is no text; save the file as UTF-8");
     if (sound == line.size) return SQLITE_OK;
     bool is_cut_inside_character = csv->lacks_line_end && line.size - sound < 4;
     if (is_cut_inside_character) return td_input_more(&csv->input, csv->err);
-    return td_csv_reject(csv, "byte 0x%02X is not UTF-8", (unsigned char)line.data[sound]);
+    return td_csv_reject(csv, "byte 0x%02X is not UTF-8; save the file as UTF-8",
+                         (unsigned char)line.data[sound]);
 }
 
 static void halve_quotes(td_csv *csv, td_text *cell) {
@@ -117,11 +124,14 @@ static int read_record(td_csv *csv) {
 
     csv->line = csv->next_line;
     csv->offset = td_input_offset(input, input->at);
-    record scan = {td_stops_from(input->at, ',', '"'), .at = input->at, .end = input->end};
+    record scan = {td_stops_from(input->at, csv->separator, '"'), csv->separator, .at = input->at,
+                   .end = input->end};
     int rc = scan_cells(csv, &scan);
     if (rc != SQLITE_OK) return rc;
 
     td_text line = td_text_between(input->at, scan.at);
+    if (line.size > TD_LONGEST_TEXT)
+        return td_csv_reject(csv, "it is longer than %d MB", TD_LONGEST_TEXT_MB);
     csv->lacks_line_end = scan.at == scan.end;
     if (scan.has_odd_bytes && (rc = check_bytes(csv, line)) != SQLITE_OK) return rc;
     if (scan.has_quotes) unquote_cells(csv, scan.has_inner_quotes);

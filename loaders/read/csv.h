@@ -10,6 +10,7 @@ typedef struct td_csv {
     int64_t line, offset; /* where the record begins; lines count from 1 */
     bool lacks_line_end;  /* the file ends with this record's last cell */
 
+    char separator; /* a comma, unless the caller sets another */
     td_input input;
     td_error *err;
     size_t capacity;
@@ -20,6 +21,8 @@ typedef struct td_csv {
 int td_csv_open(td_csv *csv, const char *path, td_meter *meter, td_error *err);
 /* Returns SQLITE_ROW, SQLITE_DONE or an error. */
 int td_csv_next(td_csv *csv);
+/* Passes over whole lines, up to `place` in the current window. */
+void td_csv_skip_to(td_csv *csv, const char *place);
 void td_csv_close(td_csv *csv);
 
 /* Fails with TD_DAMAGED at the current record. */

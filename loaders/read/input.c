@@ -4,6 +4,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <iconv.h>
 #include <stdlib.h>
 #include <unistd.h>
 #include <zlib.h>
@@ -12,13 +13,25 @@ enum {
     FIRST_WINDOW = 96 << 10,
     MODEST_WINDOW = 512 << 10,
     LARGEST_WINDOW = 24 << 20,
-    GZIP_HEADER = 16
+    LONGEST_CHARACTER = 4,
+    GZIP_HEADER = 16,
+    /* Traces shrink some 10 to 50 times, and deflate can do 1032. */
+    HIGHEST_RATIO = 500,
+    UNPACKED_AT_ANY_RATIO = 64 << 20,
 };
 
 struct td_gzip {
     z_stream stream;
     bool between_members;
+    int64_t packed_size, unpacked_size; /* so far */
     unsigned char packed[FIRST_WINDOW];
+};
+
+struct td_utf16 {
+    iconv_t converter;
+    char *at;
+    size_t left;
+    char units[FIRST_WINDOW];
 };
 
 /* `*size` is the room on entry and the bytes read on return, 0 at the end of the file. */
@@ -45,6 +58,7 @@ static int read_gzip(td_input *input, char *into, size_t *size, td_error *err) {
             if (rc != SQLITE_OK) return rc;
             stream->next_in = gzip->packed;
             stream->avail_in = (unsigned)count;
+            gzip->packed_size += (int64_t)count;
         }
         if (gzip->between_members && stream->avail_in == 0) break;
         if (gzip->between_members && *stream->next_in == 0) { /* padding, as on a tape */
@@ -60,20 +74,56 @@ static int read_gzip(td_input *input, char *into, size_t *size, td_error *err) {
         if (input->is_cut) break;
         if (status == Z_MEM_ERROR) return SQLITE_NOMEM;
         if (status != Z_OK)
-            return td_fail_at(err, TD_DAMAGED, td_input_offset(input, (char *)stream->next_out),
+            return td_fail_at(err, TD_DAMAGED,
+                              gzip->unpacked_size + ((char *)stream->next_out - into),
                               "the gzip stream is damaged (%s)", stream->msg ? stream->msg : "?");
     }
     *size -= stream->avail_out;
+    gzip->unpacked_size += (int64_t)*size;
+    if (gzip->unpacked_size <= UNPACKED_AT_ANY_RATIO ||
+        gzip->unpacked_size / HIGHEST_RATIO <= gzip->packed_size - stream->avail_in)
+        return SQLITE_OK;
+    return td_fail_at(err, TD_DAMAGED, gzip->unpacked_size,
+                      "the gzip stream is beyond a limit: it unpacks to more than %d times its "
+                      "size; to load it all the same, unpack it first",
+                      HIGHEST_RATIO);
+}
+
+static int read_unpacked(td_input *input, char *into, size_t *size, td_error *err) {
+    return input->gzip ? read_gzip(input, into, size, err) : read_raw(input, into, size, err);
+}
+
+static int read_utf16(td_input *input, char *into, size_t *size, td_error *err) {
+    struct td_utf16 *utf16 = input->utf16;
+    char *out = into;
+    for (size_t room = *size;;) {
+        if (iconv(utf16->converter, &utf16->at, &utf16->left, &out, &room) == (size_t)-1 &&
+            errno == EILSEQ)
+            return td_fail_at(err, TD_DAMAGED, td_input_offset(input, out), "invalid UTF-16");
+        if (out > into) break;
+
+        utf16->at = memmove(utf16->units, utf16->at, utf16->left);
+        size_t count = sizeof utf16->units - utf16->left;
+        int rc = read_unpacked(input, utf16->at + utf16->left, &count, err);
+        if (rc != SQLITE_OK) return rc;
+        input->is_cut |= count == 0 && utf16->left > 0;
+        if (count == 0) break;
+        utf16->left += count;
+    }
+    *size = (size_t)(out - into);
     return SQLITE_OK;
+}
+
+static size_t least_room(const td_input *input) {
+    return input->utf16 ? LONGEST_CHARACTER : 1;
 }
 
 static int fill(td_input *input, td_error *err) {
     int rc = SQLITE_OK;
     size_t room;
     while (rc == SQLITE_OK && !input->is_last &&
-           (room = input->capacity - (size_t)(input->end - input->data)) > 0) {
-        rc = (input->gzip ? read_gzip(input, input->end, &room, err)
-                          : read_raw(input, input->end, &room, err));
+           (room = input->capacity - (size_t)(input->end - input->data)) >= least_room(input)) {
+        rc = (input->utf16 ? read_utf16 : read_unpacked)(input, input->end, &room, err);
         if (rc == SQLITE_OK) input->end += room;
         input->is_last = room == 0;
     }
@@ -81,7 +131,13 @@ static int fill(td_input *input, td_error *err) {
     return rc;
 }
 
-/* The window turned out to be packed: hands it to zlib and fills it again. */
+static int fill_again(td_input *input, td_error *err) {
+    input->end = input->data;
+    input->is_last = false;
+    return fill(input, err);
+}
+
+/* The window turned out to be packed, so it is handed to zlib. */
 static int start_gzip(td_input *input, td_error *err) {
     struct td_gzip *gzip = calloc(1, sizeof *gzip);
     if (!gzip || inflateInit2(&gzip->stream, GZIP_HEADER + MAX_WBITS) != Z_OK) {
@@ -92,10 +148,25 @@ static int start_gzip(td_input *input, td_error *err) {
     memcpy(gzip->packed, packed.data, packed.size);
     gzip->stream.next_in = gzip->packed;
     gzip->stream.avail_in = (unsigned)packed.size;
+    gzip->packed_size = (int64_t)packed.size;
     input->gzip = gzip;
-    input->end = input->data;
-    input->is_last = false;
-    return fill(input, err);
+    return fill_again(input, err);
+}
+
+/* Likewise to iconv, which takes the byte order from the mark. */
+static int start_utf16(td_input *input, td_error *err) {
+    struct td_utf16 *utf16 = malloc(sizeof *utf16);
+    if (!utf16) return SQLITE_NOMEM;
+    utf16->converter = iconv_open("UTF-8", "UTF-16");
+    if ((intptr_t)utf16->converter == -1) {
+        int rc = td_fail_errno(err, TD_UNREADABLE, "its UTF-16 cannot be converted");
+        free(utf16);
+        return rc;
+    }
+    utf16->left = td_input_window(input).size;
+    utf16->at = memcpy(utf16->units, input->data, utf16->left);
+    input->utf16 = utf16;
+    return fill_again(input, err);
 }
 
 int td_input_open(td_input *input, const char *path, td_meter *meter, td_error *err) {
@@ -112,7 +183,7 @@ int td_input_open(td_input *input, const char *path, td_meter *meter, td_error *
 
     td_text start = td_input_window(input);
     if (td_text_starts_with(start, "\xff\xfe") || td_text_starts_with(start, "\xfe\xff"))
-        return td_fail_at(err, TD_DAMAGED, 0, "the text is UTF-16; save it as UTF-8");
+        return start_utf16(input, err);
     if (td_text_starts_with(start, "\xef\xbb\xbf")) input->at += 3;
     return SQLITE_OK;
 }
@@ -134,7 +205,7 @@ int td_input_more(td_input *input, td_error *err) {
     memmove(input->data, input->at, kept);
     input->at = input->data;
     input->end = input->data + kept;
-    if (kept == LARGEST_WINDOW)
+    if (kept + least_room(input) > LARGEST_WINDOW)
         return td_fail_at(err, TD_DAMAGED, input->offset, "a record is longer than %d MB",
                           LARGEST_WINDOW >> 20);
 
@@ -151,10 +222,12 @@ int td_input_more(td_input *input, td_error *err) {
 }
 
 void td_input_close(td_input *input) {
-    /* Nothing was written, so neither call has a failure that matters. */
+    /* Nothing was written, so no call has a failure that matters. */
     if (input->gzip) (void)inflateEnd(&input->gzip->stream);
     if (input->descriptor >= 0) (void)close(input->descriptor);
+    if (input->utf16) (void)iconv_close(input->utf16->converter);
     free(input->gzip);
+    free(input->utf16);
     free(input->data);
     *input = (td_input){.descriptor = -1};
 }

@@ -1,6 +1,7 @@
 /* Streaming reader for JSON files of any size. The caller enters the outer containers and takes
  * their children, the records, one at a time; memory is bounded by the largest record. What a
- * call returns is valid until the next call. A reader belongs to one thread. */
+ * call returns is valid until the next call. A reader belongs to one thread.
+ * A damaged record is repaired if the meter takes note of repairs. */
 #ifndef TD_JSON_H
 #define TD_JSON_H
 #include "loaders/read/input.h"
@@ -9,10 +10,12 @@
 typedef struct td_json {
     td_input input;
     td_json_parser parser;
+    td_json_repair repair;
     td_error *err;
     int64_t record_offset; /* where the latest value began */
     td_text key;           /* of the member that was left unread */
     bool is_first;         /* the current container has had no child yet */
+    bool is_closed;        /* its end came instead of a child */
 } td_json;
 
 /* Call td_json_close whatever the result. */

@@ -36,7 +36,7 @@ static bool is_surrogate(int32_t unit, int32_t half) {
 }
 
 /* Reads the escape at `*at` and steps over it. NO_UNIT if it is invalid. */
-static int32_t read_escape(const char **at, const char *end) {
+static inline int32_t read_escape(const char **at, const char *end) {
     enum { HIGH = 0xD800, LOW = 0xDC00 };
     static const char letters[] = "\"\\/bfnrt";
     static const char meanings[] = "\"\\/\b\f\n\r\t";
@@ -75,4 +75,12 @@ const char *td_json_unescape(td_text escaped, char *out, size_t *size) {
     }
     *size = (size_t)(next - out);
     return NULL;
+}
+
+bool td_json_escapes_are_valid(td_text escaped) {
+    const char *at = escaped.data;
+    const char *end = td_text_end(escaped);
+    while ((at = memchr(at, '\\', (size_t)(end - at))))
+        if (read_escape(&at, end) == NO_UNIT) return false;
+    return true;
 }

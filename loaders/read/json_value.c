@@ -8,7 +8,7 @@
 
 #include <stdlib.h>
 
-enum { DEEPEST_NESTING = 1000, MOST_VALUES = 1 << 20 };
+enum { MOST_VALUES = 1 << 20 };
 
 static const char *fail_with(td_json_parser *parser, int failure, const char *at) {
     parser->failure = failure;
@@ -162,7 +162,7 @@ static inline const char *parse_value(td_json_parser *parser, const char *at, td
 }
 
 static const char *parse_children(td_json_parser *parser, const char *at, char closer, int depth) {
-    if (depth > DEEPEST_NESTING) return refuse(parser, at, "values are nested more than 1000 deep");
+    if (depth > TD_JSON_DEEPEST) return refuse(parser, at, "values are nested more than 1000 deep");
     size_t container = parser->count - 1;
     for (bool is_first = true; at; is_first = false) {
         td_text key = TD_NO_TEXT;
@@ -189,6 +189,12 @@ void td_json_parser_free(td_json_parser *parser) {
     td_arena_free(&parser->decoded);
     free(parser->values);
     *parser = (td_json_parser){0};
+}
+
+bool td_json_key_matches(td_text key, const char *pattern) {
+    td_text name = td_text_of(pattern);
+    if (td_text_cut_suffix(&name, "*") && key.size > name.size) key.size = name.size;
+    return td_text_equal(key, name);
 }
 
 int64_t td_json_int(const td_json_value *value) {

@@ -4,6 +4,8 @@
 #include "loaders/base/arena.h"
 #include "loaders/base/error.h"
 
+enum { TD_JSON_DEEPEST = 1000 }; /* levels of nesting in one record */
+
 typedef enum td_json_type {
     TD_JSON_NULL,
     TD_JSON_BOOL,
@@ -49,6 +51,9 @@ static inline const td_json_value *td_json_member(const td_json_value *object, c
         if (td_text_equal(member->key, wanted)) return member;
     return NULL;
 }
+
+/* A `*` at the end of `pattern` stands for any text. */
+bool td_json_key_matches(td_text key, const char *pattern);
 
 /* It starts out zeroed. */
 typedef struct td_json_parser {

@@ -1,5 +1,7 @@
 #include "loaders/read/table.h"
 
+enum { LONGEST_HEADER = 128 << 10 };
+
 static int fail_cut(td_table *table) {
     return td_input_more(&table->csv.input, table->csv.err);
 }
@@ -20,14 +22,25 @@ static int next_filled(td_csv *csv) {
     return rc;
 }
 
-int td_table_open(td_table *table, const char *path, td_meter *meter, td_error *err) {
+static void go_to_header(td_csv *csv, td_header_test *is_header) {
+    td_text line = td_header_find(td_input_window(&csv->input), is_header);
+    td_csv_skip_to(csv, line.data);
+    csv->separator = td_header_separator(line);
+}
+
+int td_table_open(td_table *table, const char *path, td_header_test *is_header, td_meter *meter,
+                  td_error *err) {
     *table = (td_table){0};
     td_csv *csv = &table->csv;
     int rc = td_csv_open(csv, path, meter, err);
-    if (rc == SQLITE_OK) rc = next_filled(csv);
+    if (rc != SQLITE_OK) return rc;
+    go_to_header(csv, is_header);
+    rc = next_filled(csv);
     if (rc == SQLITE_DONE) return fail_cut(table);
     if (rc != SQLITE_ROW) return rc;
 
+    if (td_input_offset(&csv->input, csv->input.at) - csv->offset > LONGEST_HEADER)
+        return td_csv_reject(csv, "the header is longer than %d KB", LONGEST_HEADER >> 10);
     int width = filled_width(csv);
     table->names = td_arena_alloc(&table->arena, (size_t)width * sizeof *table->names);
     if (!table->names) return SQLITE_NOMEM;
@@ -41,7 +54,7 @@ int td_table_open(td_table *table, const char *path, td_meter *meter, td_error *
     return SQLITE_OK;
 }
 
-int td_table_next(td_table *table) {
+static int next_row(td_table *table) {
     td_csv *csv = &table->csv;
     int rc = next_filled(csv);
     if (rc != SQLITE_ROW || csv->count == (size_t)table->width) {
@@ -57,6 +70,31 @@ int td_table_next(td_table *table) {
     return td_csv_reject(csv, "%zu cells, but the header has %d", csv->count, table->width);
 }
 
+bool td_table_mend_number(td_table *table, int column) {
+    td_text cell = td_table_cell(table, column);
+    return cell.size > 0 && td_decimal_mend(&table->marks, &table->csv, cell);
+}
+
+/* The commas of a shape, such as 32,128, part its lengths. */
+static bool holds_shapes(td_text name) {
+    td_text word = td_text_take_last(&name, ' ');
+    word = td_text_take_last(&word, '_');
+    return td_text_is_nocase(word, "shape") || td_text_is_nocase(word, "shapes");
+}
+
+static void mend_numbers(td_table *table) {
+    for (int column = 0; column < table->width; column++)
+        if (!holds_shapes(table->names[column])) td_table_mend_number(table, column);
+}
+
+int td_table_next(td_table *table) {
+    int rc = next_row(table);
+    if (rc == SQLITE_ROW && table->csv.separator != ',') mend_numbers(table);
+    if (rc != SQLITE_DONE && rc != TD_CUT) return rc;
+    int verdict = td_decimal_judge(&table->marks, &table->csv);
+    return verdict == SQLITE_OK ? rc : verdict;
+}
+
 void td_table_close(td_table *table) {
     td_csv_close(&table->csv);
     td_arena_free(&table->arena);
@@ -64,7 +102,7 @@ void td_table_close(td_table *table) {
 
 int td_table_find(const td_table *table, const char *name) {
     for (int column = 0; column < table->width; column++)
-        if (td_text_is_nocase(table->names[column], name)) return column;
+        if (td_header_name_is(table->names[column], td_text_of(name))) return column;
     return TD_NO_COLUMN;
 }
 
@@ -73,8 +111,10 @@ int td_table_require(td_table *table, const char *name, int *column) {
     if (*column != TD_NO_COLUMN) return SQLITE_OK;
     if (table->csv.lacks_line_end) return fail_cut(table);
     if (table->width == 1)
-        return td_csv_reject(&table->csv, "expected column names with commas between, not \"%.*s\"",
-                             TD_QUOTE(table->names[0]));
+        return td_csv_reject(
+            &table->csv,
+            "expected column names with commas, semicolons or tabs between, not \"%.*s\"",
+            TD_QUOTE(table->names[0]));
     return td_csv_reject(&table->csv, "the header has no column \"%s\"", name);
 }
 

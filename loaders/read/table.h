@@ -1,8 +1,10 @@
-/* A CSV file with a header. Columns are found by name, and every row has a cell for each. */
+/* A CSV file with a header. Columns are found by name, and every row has a cell for each.
+ * It may have been through a spreadsheet, and gained a title, semicolons and decimal commas. */
 #ifndef TD_TABLE_H
 #define TD_TABLE_H
 #include "loaders/base/arena.h"
-#include "loaders/read/csv.h"
+#include "loaders/read/header.h"
+#include "loaders/repair/decimal_comma.h"
 
 enum { TD_NO_COLUMN = -1 };
 
@@ -11,16 +13,19 @@ typedef struct td_table {
     td_text *names;
     int width;
     int least_width; /* if set, a row with so many cells is taken, though it lacks the rest */
-    td_arena arena;  /* callers may allocate from it what lives as long as the table */
+    td_decimal_marks marks;
+    td_arena arena; /* callers may allocate from it what lives as long as the table */
 } td_table;
 
-/* Reads the header. Call td_table_close whatever the result. */
-int td_table_open(td_table *table, const char *path, td_meter *meter, td_error *err);
+/* Reads the header: the first line that `is_header` takes, or else the first of all.
+ * Call td_table_close whatever the result. */
+int td_table_open(td_table *table, const char *path, td_header_test *is_header, td_meter *meter,
+                  td_error *err);
 /* Returns SQLITE_ROW, SQLITE_DONE or an error. Rows of empty cells are skipped. */
 int td_table_next(td_table *table);
 void td_table_close(td_table *table);
 
-/* Ignores letter case and surrounding spaces. TD_NO_COLUMN if there is none. */
+/* By td_header_name_is. TD_NO_COLUMN if there is none. */
 int td_table_find(const td_table *table, const char *name);
 /* As above, but a missing column is an error. */
 int td_table_require(td_table *table, const char *name, int *column);
@@ -32,6 +37,10 @@ static inline td_text td_table_cell(const td_table *table, int column) {
     bool is_tight = cell.size > 0 && cell.data[0] > ' ' && cell.data[cell.size - 1] > ' ';
     return is_tight ? cell : td_text_trim(cell);
 }
+
+/* For a cell that should be a number and is none: if it has a decimal comma, turns that into a
+ * point and returns true. Where commas do not part the cells, this has been done to them all. */
+bool td_table_mend_number(td_table *table, int column);
 
 /* Fails because a cell is not `expected`, such as "a number": with TD_CUT if the file ends in
  * that cell, else with TD_DAMAGED. */

@@ -1,7 +1,7 @@
 /* How the reading of one file went. */
 #ifndef TD_REPORT_H
 #define TD_REPORT_H
-#include "loaders/base/error.h"
+#include "loaders/repair/json_repair.h"
 
 #include <stdbool.h>
 
@@ -10,7 +10,8 @@ typedef enum td_warning_kind {
     TD_WARN_REFUSED,
     TD_WARN_CUT,
     TD_WARN_NO_LINE_END,
-    TD_FAULTS, /* those before this make a strict load fail */
+    TD_WARN_REPAIRED,                               /* plus a td_repair_kind */
+    TD_FAULTS = TD_WARN_REPAIRED + TD_REPAIR_KINDS, /* those before this make a strict load fail */
     TD_WARN_EMPTY = TD_FAULTS,
     TD_WARN_DUMP_ERROR,
     TD_WARN_RESTART,

@@ -64,6 +64,18 @@ int td_task_note(td_task *task, int file, td_warning_kind kind) {
     return td_report_warn(&task->reports[file], task->job->files[file].path, kind, task->err);
 }
 
+int td_task_note_repairs(td_task *task, td_repair_kind repair, int64_t offset, int64_t count) {
+    td_warning_kind kind = (td_warning_kind)(TD_WARN_REPAIRED + (int)repair);
+    td_warning *warning = &task->reports[task->file].warnings[kind];
+    int64_t total = warning->count + count;
+    int rc = SQLITE_OK;
+    if (warning->count == 0)
+        rc = td_task_warn(task, kind, offset, "the JSON needs a repair: %s",
+                          td_repair_describe(repair));
+    if (rc == SQLITE_OK) warning->count = total;
+    return rc;
+}
+
 int td_task_settle(td_task *task, int file, int rc) {
     if (rc == TD_CUT) return td_task_note(task, file, TD_WARN_CUT);
     if (rc != TD_DAMAGED && rc != TD_UNREADABLE) return rc;

@@ -39,6 +39,8 @@ void td_task_leave_out(td_task *task);
     (td_error_set((task)->err, offset, __VA_ARGS__), td_task_note(task, (task)->file, kind))
 /* The same for any file of the job, with the cause that `task->err` holds. */
 int td_task_note(td_task *task, int file, td_warning_kind kind);
+/* Counts repairs in the file being read, of which the first was at `offset`. */
+int td_task_note_repairs(td_task *task, td_repair_kind repair, int64_t offset, int64_t count);
 
 /* Takes the result of reading one file. A fault of that file goes into its report, and gives
  * SQLITE_OK; any other failure is returned. */

@@ -103,10 +103,11 @@ def test_text_in_place_of_a_number_is_reported_and_not_stored(db, run):
     assert column(db, "SELECT norm FROM trends WHERE norm IS NOT NULL") == [1]
 
 
-def test_bytes_that_are_not_utf8_are_refused_with_their_place(db, run):
+def test_bytes_that_are_not_utf8_are_replaced_with_their_place_named(db, run):
     path = write_dump(run)
     write(path, path.read_bytes().replace(b"Torch.add", b"Torch.a\xffd"))
-    message = load_error(db, run)
+    (message,) = (warning["message"] for warning in load(db, run)["warnings"])
+    assert op_keys(db) == ["Torch.a\ufffdd.0.forward"]
     assert f"{path}: byte {path.read_bytes().index(0xFF)}" in message
     assert "UTF-8" in message
 

@@ -99,18 +99,6 @@ def refusal_offset(db, name):
     return int(re.search(r"byte (\d+)", message)[1])
 
 
-@pytest.mark.parametrize(
-    "name",
-    [
-        *("backslash_paths", "quotes_in_name", "source_line_as_name", "bad_bytes_in_name"),
-        *("bare_inf_in_args", "decimal_comma_args", "decimal_comma_times", "key_missing_quote"),
-        "broken_log_after_events",
-    ],
-)
-def test_json_that_needs_repair_is_refused_with_a_place(db, name):
-    assert 0 < refusal_offset(db, f"{name}.json") < (AWKWARD / f"{name}.json").stat().st_size
-
-
 def test_the_output_of_two_writers_is_refused_as_damaged(db):
     assert 241 <= refusal_offset(db, "two_writers_interleaved.json") <= 463
     assert "damaged" in load_error(db, AWKWARD / "two_writers_interleaved.json")

@@ -131,13 +131,15 @@ TEST(damage_to_a_gzip_stream_is_placed_in_the_unpacked_text) {
     td_buffer_free(&packed);
 }
 
-TEST(byte_order_marks_are_skipped_or_refused_packed_or_not) {
+TEST(byte_order_marks_are_obeyed_packed_or_not) {
     static const unit_reading cases[] = {
         {"\xef\xbb\xbfx", "x|end"},
         {"\xef\xbb\xbf", "|end"},
         {"x\xef\xbb\xbf", "x\xef\xbb\xbf|end"},
-        {"\xff\xfex", "|damaged at 0: the text is UTF-16; save it as UTF-8"},
-        {"\xfe\xffx", "|damaged at 0: the text is UTF-16; save it as UTF-8"},
+        {"\xff\xfe\x4d\x52", "前|end"},
+        {"\xfe\xff\x52\x4d", "前|end"},
+        {"\xfe\xff\x52\x4d\x54", "前|cut at 3"},
+        {"\xfe\xff\x52\x4d\xdc\x01", "|damaged at 3: invalid UTF-16"},
     };
     CHECK_READINGS(read_text, cases);
     td_buffer packed = {0};
@@ -146,6 +148,21 @@ TEST(byte_order_marks_are_skipped_or_refused_packed_or_not) {
         CHECK_READING(read_text, td_buffer_text(&packed), cases[i].account);
     }
     td_buffer_free(&packed);
+}
+
+TEST(utf16_characters_survive_the_ends_of_windows) {
+    td_buffer units = {0};
+    td_buffer text = {0};
+    for (size_t shift = 0; shift < 7; shift++, units.size = text.size = 0) {
+        td_buffer_add_string(&units, "\xfe\xff");
+        unit_repeat(&units, "\x52\x4d", shift);
+        unit_repeat(&units, "\x52\x4d\xd8\x3d\xde\x01", WINDOW / 2);
+        unit_repeat(&text, "前", shift);
+        unit_repeat(&text, "前😁", WINDOW / 2);
+        check_gives("UTF-16", td_buffer_text(&units), td_buffer_text(&text));
+    }
+    td_buffer_free(&units);
+    td_buffer_free(&text);
 }
 
 TEST(window_grows_for_one_record_up_to_24_mb) {

@@ -105,7 +105,8 @@ TEST(file_is_taken_for_a_monitors_by_its_name_folder_or_header) {
         {"/run/sales_2023-2024.csv", NULL, NULL},
         {"/run/loss_step0-9.csv", NULL, NULL},
         {"/run/Dec25_15-45-25-rank1-b42e70c9/stack_info.csv", NULL, NULL},
-        {"/run/notes.csv", "title\nvpp_stage\n", NULL},
+        {"/run/renamed.csv", "title\nVPP_Stage;name\n", "monitor-v1"},
+        {"/run/notes.csv", "the vpp_stage is 0\n", NULL},
     };
     for (size_t i = 0; i < TD_COUNT(cases); i++) {
         td_candidate file = {td_text_of(cases[i].path), td_text_of(cases[i].head)};

@@ -1,12 +1,16 @@
 #include "loaders/read/table.h"
 #include "tests/unit/support.h"
 
+static bool is_header(td_text head) {
+    return td_header_has(head, "step");
+}
+
 /* Writes "name=step " for each row. The column name is optional, and a step must be digits. */
 static void read_steps(const char *path, td_buffer *out) {
     td_error err;
     td_table table;
     int step = TD_NO_COLUMN;
-    int rc = td_table_open(&table, path, NULL, &err);
+    int rc = td_table_open(&table, path, is_header, NULL, &err);
     if (rc == SQLITE_OK) rc = td_table_require(&table, "step", &step);
     while (rc == SQLITE_OK && (rc = td_table_next(&table)) == SQLITE_ROW) {
         td_text cell = td_table_cell(&table, step);
@@ -46,8 +50,12 @@ TEST(misshapen_tables_are_damaged) {
         {"name,step\na,1,x\n", "damaged at 10: line 2: 3 cells, but the header has 2"},
         {"step,name,Step\n", "damaged at 0: line 1: two columns are called \"Step\""},
         {"name,norm\n", "damaged at 0: line 1: the header has no column \"step\""},
-        {"name;step\n",
-         "damaged at 0: line 1: expected column names with commas between, not \"name;step\""},
+        {"name|step\n",
+         "damaged at 0: line 1: expected column names with commas, semicolons or tabs "
+         "between, not \"name|step\""},
+        {"a,1,2\nname,step,norm\n", "damaged at 0: line 1: the header has no column \"step\""},
+        {"title\r\n\r\nname;step\r\na;x\r\n",
+         "damaged at 20: line 4: column \"step\" holds \"x\", which is not a step"},
         {"step,name\nx,a",
          "damaged at 10: line 2: column \"step\" holds \"x\", which is not a step"},
     };
