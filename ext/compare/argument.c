@@ -97,13 +97,13 @@ int td_argument_read(const td_op *op, const td_json_value *member, td_arena *are
 
     td_text type = td_json_text(td_json_member(member, "type"));
     const char *value_key = td_text_is(type, process_group) ? "group_ranks" : "value";
-    const td_json_value *value = type.data ? td_json_member(member, value_key) : member;
+    const td_json_value *value = type.size > 0 ? td_json_member(member, value_key) : member;
     bool is_slice = td_text_is(type, "slice");
     bool is_size = td_text_is(type, "torch.Size");
     leaf->dtype = type;
     bool keeps_type =
         is_slice || is_size || td_text_is(type, "ellipsis") || td_argument_is_peer(leaf);
-    if (!keeps_type || !type.data) leaf->dtype = td_text_of(python_class(value));
+    if (!keeps_type || type.size == 0) leaf->dtype = td_text_of(python_class(value));
     rc = read_value(type, value, arena, leaf);
     leaf->shape = is_size ? leaf->text : td_text_of(is_slice ? "(3,)" : "[]");
     return rc;

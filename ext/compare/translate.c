@@ -31,11 +31,12 @@ static const renaming functions[] = {
 
 /* Replaces `old`, which is a part of `name`. */
 static void splice(td_translator *self, td_buffer *name, td_text old, td_text replacement) {
+    td_text whole = td_buffer_text(name);
     td_buffer *result = &self->scratch;
     result->size = 0;
-    td_buffer_add(result, td_text_between(name->data, old.data));
+    td_buffer_add(result, td_text_between(whole.data, old.data));
     td_buffer_add(result, replacement);
-    td_buffer_add(result, td_text_between(td_text_end(old), name->data + name->size));
+    td_buffer_add(result, td_text_between(td_text_end(old), td_text_end(whole)));
     td_buffer before = *name;
     *name = *result;
     *result = before;
@@ -43,7 +44,7 @@ static void splice(td_translator *self, td_buffer *name, td_text old, td_text re
 
 static void replace_prefix(td_translator *self, td_buffer *name, renaming prefix) {
     if (td_text_starts_with(td_buffer_text(name), prefix.mindspore))
-        splice(self, name, (td_text){name->data, strlen(prefix.mindspore)},
+        splice(self, name, (td_text){td_buffer_text(name).data, strlen(prefix.mindspore)},
                td_text_of(prefix.torch));
 }
 
