@@ -130,6 +130,6 @@ void td_raw_add(td_raw *raw, td_event *event, const char *process, td_text threa
     if (event->dur == TD_NO_INT && event->kind < TD_EVENT_KINDS)
         td_raw_warn(raw, TD_WARN_UNFINISHED, TD_NO_OFFSET,
                     "the event %.*s is unfinished, and enters no total", TD_QUOTE(event->name));
-    if (raw->rc == SQLITE_OK) raw->rc = find_lane(raw, event, td_text_of(process), thread);
+    if (raw->rc == SQLITE_OK) td_raw_check(raw, find_lane(raw, event, td_text_of(process), thread));
     if (raw->rc == SQLITE_OK) raw->rc = td_profile_add(profile, event);
 }
