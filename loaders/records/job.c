@@ -25,6 +25,15 @@ int td_jobs_make(td_jobs *jobs, const struct td_format *format, const td_file *f
     return SQLITE_OK;
 }
 
+static int64_t modified_ns(const struct stat *status) {
+#ifdef __APPLE__
+    struct timespec time = status->st_mtimespec;
+#else
+    struct timespec time = status->st_mtim;
+#endif
+    return (int64_t)((uint64_t)time.tv_sec * 1000000000 + (uint64_t)time.tv_nsec);
+}
+
 bool td_file_measure(const char *path, td_file *file) {
     struct stat status;
     *file = (td_file){0};
@@ -32,8 +41,7 @@ bool td_file_measure(const char *path, td_file *file) {
     if (stat(path, &status) == 0 ? !S_ISREG(status.st_mode) : lstat(path, &status) != 0)
         return false;
     file->bytes = status.st_size;
-    file->modified_ns =
-        (int64_t)((uint64_t)status.st_mtim.tv_sec * 1000000000 + (uint64_t)status.st_mtim.tv_nsec);
+    file->modified_ns = modified_ns(&status);
     return true;
 }
 
