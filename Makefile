@@ -1,19 +1,34 @@
-# make        builds build/trenddb.so and build/trenddb
-# make demo   loads the bundled run, prints a few queries and diagnoses it
-# make test   runs the unit, golden and end-to-end tests
-# make test-clients   runs BI tools on a database, and a browser on the report
-# make lint   runs the formatters and linters
+# make          builds build/trenddb.so and build/trenddb
+# make demo     loads the bundled run, prints a few queries and diagnoses it
+# make test     runs the unit, golden and end-to-end tests; tests/*/rules.mk have further ones
+# make lint     runs the formatters and linters
+# make install  installs under PREFIX; .package/rules.mk also has `uninstall`, `static` and `dist`
 BUILD ?= build
 CFLAGS ?= -O2 -g
 # Debian's own Python can load SQLite extensions; many other builds cannot.
 PYTHON ?= $(firstword $(wildcard /usr/bin/python3) python3)
-PYTEST = TRENDDB_BUILD=$(BUILD) $(PYTHON) -B -m pytest -q -rs -p no:cacheprovider
+JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
+PYTEST = TRENDDB_BUILD=$(BUILD) PYTHONPATH=tests/e2e \
+    $(PYTHON) -B -m pytest -q -rsfE -p no:cacheprovider
 RUFF ?= ruff
 
 LANGUAGE := -std=c11 -D_XOPEN_SOURCE=700 -D_FILE_OFFSET_BITS=64 -I. -I$(BUILD)
 WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla
-ALL_CFLAGS = $(LANGUAGE) $(WARNINGS) -fPIC -fvisibility=hidden -pthread $(CFLAGS)
+# Without contraction, a * b + c is rounded the same way on Arm as on x86.
+CODE := -fPIC -fvisibility=hidden -ffp-contract=off -pthread
+ALL_CFLAGS = $(LANGUAGE) $(WARNINGS) $(CODE) $(CPPFLAGS) $(CFLAGS)
 LIBS := -lcjson -lyaml -lz -lm
+
+SYSTEM := $(shell uname -s)
+ifeq ($(SYSTEM),Darwin)
+EXTENSION := $(BUILD)/trenddb.dylib
+LANGUAGE += -D_DARWIN_C_SOURCE
+LIBS += -liconv
+else
+EXTENSION := $(BUILD)/trenddb.so
+# The extension reaches SQLite only through its host; this catches a call that does not.
+NO_UNDEFINED := -Wl,-z,defs
+endif
 
 files = $(sort $(shell find $(1) -name '$(2)'))
 objects = $(patsubst %.c,$(BUILD)/%.o,$(call files,$(1),*.c))
@@ -32,22 +47,22 @@ C_HEADERS := $(call files,loaders ext cli tests,*.h)
 .DELETE_ON_ERROR:
 .SECONDARY: $(EMBEDDED)
 
-all: $(BUILD)/trenddb.so $(BUILD)/trenddb
+all: $(EXTENSION) $(BUILD)/trenddb
 
-# The extension reaches SQLite only through its host; -z defs catches a call that does not.
-$(BUILD)/trenddb.so: $(CORE_OBJECTS)
-	$(CC) $(ALL_CFLAGS) $(LDFLAGS) -shared -Wl,-z,defs -o $@ $^ $(LIBS)
+compile = @echo "CC $<" && mkdir -p $(@D) && $(CC) $(ALL_CFLAGS) -MMD -MP -c -o $@ $<
+link = @echo "LD $@" && $(CC) $(ALL_CFLAGS) $(LDFLAGS) -o $@ $^
+
+$(EXTENSION): $(CORE_OBJECTS)
+	$(link) -shared $(NO_UNDEFINED) $(LIBS)
 
 $(BUILD)/trenddb: $(CLI_OBJECTS) $(CORE_OBJECTS)
-	$(CC) $(ALL_CFLAGS) $(LDFLAGS) -o $@ $^ -lsqlite3 $(LIBS)
+	$(link) -lsqlite3 $(LIBS)
 
 $(BUILD)/unit-tests: $(UNIT_OBJECTS) $(CORE_OBJECTS)
-	$(CC) $(ALL_CFLAGS) $(LDFLAGS) -o $@ $^ -lcunit -lsqlite3 $(LIBS)
+	$(link) -lcunit -lsqlite3 $(LIBS)
 
 $(BUILD)/%.o: %.c | $(EMBEDDED) build-packages
-	@mkdir -p $(@D)
-	@echo "CC $<"
-	@$(CC) $(ALL_CFLAGS) -MMD -MP -c -o $@ $<
+	$(compile)
 
 $(UNIT_OBJECTS): | test-packages
 
@@ -81,20 +96,20 @@ test: test-unit test-golden test-e2e
 test-unit: $(BUILD)/unit-tests
 	$(BUILD)/unit-tests
 
-test-golden: $(BUILD)/trenddb.so
+test-golden: $(EXTENSION)
 	tests/golden/run $(BUILD)
 
 test-e2e: all test-packages
-	$(PYTEST) tests/e2e
+	$(PYTEST) -n $(JOBS) --maxprocesses 8 tests/e2e
 
-include $(wildcard tests/*/rules.mk)
+include .package/rules.mk $(wildcard tests/*/rules.mk)
 
 lint: $(EMBEDDED)
 	clang-format --dry-run --Werror $(C_SOURCES) $(C_HEADERS)
-	printf '%s\n' $(C_SOURCES) | xargs -P "$$(nproc)" -I {} clang-tidy --quiet {} -- $(LANGUAGE)
-	shellcheck .ci/* tests/golden/run
-	$(RUFF) check tests
-	$(RUFF) format --check tests
+	printf '%s\n' $(C_SOURCES) | xargs -P $(JOBS) -I {} clang-tidy --quiet {} -- $(LANGUAGE)
+	shellcheck .ci/* .package/deb .package/source-archive tests/golden/run
+	$(RUFF) check cli tests
+	$(RUFF) format --check cli tests
 
 clean:
 	rm -rf $(BUILD)

@@ -31,8 +31,12 @@ static int register_all(sqlite3 *db, td_error *err) {
 }
 
 int sqlite3_trenddb_init(sqlite3 *db, char **message, const sqlite3_api_routines *api) {
+#ifdef SQLITE_CORE
+    (void)api; /* the static library calls SQLite directly */
+#else
     /* Written once: a load may be running on another connection's threads. */
     if (sqlite3_api != api) SQLITE_EXTENSION_INIT2(api);
+#endif
     td_error err;
     int rc = register_all(db, &err);
     if (rc != SQLITE_OK && message) *message = sqlite3_mprintf("%s", err.message);

@@ -3,4 +3,4 @@
 test-clients: all test-packages
 	@.ci/install-packages clients
 	datasette=$$(.ci/conda-tool datasette 'datasette<1') && DATASETTE=$$datasette \
-	    PYTHONPATH=tests/e2e $(PYTEST) tests/clients
+	    $(PYTEST) tests/clients

@@ -67,12 +67,12 @@ def serve(folder, example):
 
 @pytest.fixture(scope="module")
 def plain(folder):
-    yield from serve(folder, examples("Datasette")[0])
+    yield from serve(folder, examples("clients.md", "Datasette")[0])
 
 
 @pytest.fixture(scope="module")
 def extended(folder):
-    yield from serve(folder, examples("Datasette")[1])
+    yield from serve(folder, examples("clients.md", "Datasette")[1])
 
 
 def assert_first_row(server, query, expected):

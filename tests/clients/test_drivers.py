@@ -52,7 +52,7 @@ def median_norm(db):
 
 
 def test_jdbc_reports_each_type_and_loads_the_extension(declared, median_norm):
-    (url,) = examples("JDBC")
+    (url,) = examples("clients.md", "JDBC")
     program = ["java", "-cp", JDBC_DRIVER, Path(__file__).with_name("Describe.java")]
     arguments = [url, "build/trenddb", f"SELECT trend_median(norm) {NORMS}", *declared]
     *lines, median = subprocess.check_output(program + arguments, text=True).splitlines()
@@ -66,7 +66,7 @@ def test_jdbc_reports_each_type_and_loads_the_extension(declared, median_norm):
 
 
 def test_odbc_reports_each_type_and_loads_the_extension(db, declared, median_norm):
-    (connection_string,) = examples("ODBC")
+    (connection_string,) = examples("clients.md", "ODBC")
     cursor = pyodbc.connect(connection_string, autocommit=True).cursor()
     for table, columns in declared.items():
         catalogued = {row.column_name: row.data_type for row in cursor.columns(table=table)}
@@ -89,7 +89,7 @@ def test_pandas_gets_numeric_columns(db, declared):
 
 
 def test_the_pandas_example_finds_the_planted_faults(db):
-    (code,) = examples("Python and pandas")
+    (code,) = examples("clients.md", "Python and pandas")
     names = {}
     exec(code, names)
     assert names["peaks"].stack().idxmax() == (17, 1)
