@@ -172,7 +172,8 @@ static void add_python_string(td_buffer *list, td_text text) {
 }
 
 void td_msprobe_write_stack(td_buffer *out, td_text stack, td_buffer *room) {
-    cJSON *frames = cJSON_ParseWithLength(stack.data, stack.size);
+    cJSON *frames;
+    out->failed |= td_parse_document(stack, &frames, NULL) != SQLITE_OK;
     room->size = 0;
     for (const cJSON *frame = frames ? frames->child : NULL; frame; frame = frame->next)
         if (cJSON_IsString(frame)) add_python_string(room, td_text_of(frame->valuestring));

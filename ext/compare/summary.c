@@ -23,7 +23,7 @@ typedef struct summary {
     td_divergences divergences;
     td_msprobe_csv csv;
     sqlite3_stmt *save;
-    td_buffer room;
+    td_buffer room, *result;
 
     int64_t moments, aligned_moments, matched, unreadable;
     int64_t verdicts[TD_VERDICTS], msprobe_verdicts[TD_VERDICTS];
@@ -99,21 +99,6 @@ static int take_meeting(summary *self, td_meeting meeting) {
     return td_done(rc);
 }
 
-static int compare(td_db *db, void *context) {
-    summary *self = context;
-    td_meeting meeting;
-    int rc = SQLITE_OK;
-    if (self->comparison.options.save) {
-        rc = td_db_execute(db, "DELETE FROM main.comparison", TD_EMPTY_TUPLE);
-        if (rc == SQLITE_OK) rc = td_db_prepare(db, save_match_sql, &self->save);
-    }
-    while (rc == SQLITE_OK &&
-           (rc = td_comparison_next_meeting(&self->comparison, &meeting)) == SQLITE_ROW)
-        rc = take_meeting(self, meeting);
-    td_divergences_sort(&self->divergences);
-    return rc == SQLITE_DONE ? td_msprobe_csv_finish(&self->csv) : rc;
-}
-
 static void write_list(td_buffer *out, const char *key, const td_buffer *elements) {
     td_json_write_key(out, td_text_of(key));
     td_buffer_add_char(out, '[');
@@ -185,6 +170,24 @@ static void write_summary(summary *self, td_buffer *out) {
     td_json_end_object(out);
 }
 
+static int compare(td_db *db, void *context) {
+    summary *self = context;
+    td_meeting meeting;
+    int rc = SQLITE_OK;
+    if (self->comparison.options.save) {
+        rc = td_db_execute(db, "DELETE FROM main.comparison", TD_EMPTY_TUPLE);
+        if (rc == SQLITE_OK) rc = td_db_prepare(db, save_match_sql, &self->save);
+    }
+    while (rc == SQLITE_OK &&
+           (rc = td_comparison_next_meeting(&self->comparison, &meeting)) == SQLITE_ROW)
+        rc = take_meeting(self, meeting);
+    td_divergences_sort(&self->divergences);
+    if (rc == SQLITE_DONE) rc = td_msprobe_csv_finish(&self->csv);
+    if (rc != SQLITE_OK) return rc;
+    write_summary(self, self->result); /* before the commit, after which nothing may fail */
+    return td_buffer_string(self->result) ? SQLITE_OK : SQLITE_NOMEM;
+}
+
 static int compare_and_save(summary *self, td_db *db) {
     if (sqlite3_stricmp(self->comparison.target.schema, "main") == 0)
         return td_atomically(db, compare, self);
@@ -192,12 +195,11 @@ static int compare_and_save(summary *self, td_db *db) {
 }
 
 int td_summarize_comparison(td_call *call) {
-    summary self = {.divergences.run = &self.comparison.target, .csv.comparison = &self.comparison};
+    summary self = {.divergences.run = &self.comparison.target, .csv.comparison = &self.comparison, .result = &call->result};
     int rc = td_comparison_open(&self.comparison, &call->db, call->names, call->options, true);
     if (rc == SQLITE_OK)
         rc = self.comparison.options.save ? compare_and_save(&self, &call->db)
                                           : compare(&call->db, &self);
-    if (rc == SQLITE_OK) write_summary(&self, &call->result);
 
     td_buffer *buffers[] = {&self.room, &self.warnings, &self.target.examples,
                             &self.golden.examples};

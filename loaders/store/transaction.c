@@ -67,6 +67,32 @@ static void undo(sqlite3 *handle, bool is_outermost) {
         force_rollback(handle);
 }
 
+/* Once SQLite has run out of memory inside a function, it prepares nothing more there, not even
+ * ROLLBACK. But it rolls back by itself when a query that was under way then ends. This is such a
+ * query, and it locks no file. */
+static int start_sentinel(td_db *db, sqlite3_stmt **sentinel) {
+    int rc = sqlite3_prepare_v2(db->handle, "PRAGMA temp.schema_version", -1, sentinel, NULL);
+    if (rc == SQLITE_OK) rc = sqlite3_step(*sentinel);
+    return rc == SQLITE_ROW ? SQLITE_OK : td_db_check(db, rc);
+}
+
+static int work_with_large_cache(td_db *db, td_work *work, void *context) {
+    int64_t host_cache = TD_NO_INT;
+    int rc = td_db_select_int(db, "PRAGMA main.cache_size", TD_EMPTY_TUPLE, &host_cache);
+    if (rc != SQLITE_OK) return rc;
+    rc = td_db_script(db, "PRAGMA main.cache_size = -%d", CACHE_KB);
+    if (rc == SQLITE_OK) rc = work(db, context);
+    td_db_finalize(db);
+
+    /* If this fails after the work has, the host merely keeps a larger cache. */
+    td_error ignored;
+    td_db quiet = {.handle = db->handle, .err = &ignored};
+    int restored = td_db_script(rc == SQLITE_OK ? db : &quiet, "PRAGMA main.cache_size = %lld",
+                                (long long)host_cache);
+    return rc == SQLITE_OK ? restored : rc;
+}
+
+/* The commit comes last, so that no failure is ever reported for changes that were kept. */
 static int run_in_savepoint(td_db *db, td_work *work, void *context) {
     bool is_outermost = sqlite3_get_autocommit(db->handle);
     int rc = td_db_script(db, "SAVEPOINT trenddb");
@@ -77,29 +103,21 @@ static int run_in_savepoint(td_db *db, td_work *work, void *context) {
 
     /* A write that changes nothing. SQLite waits for the lock only if it has read nothing yet. */
     if (rc == SQLITE_OK) rc = td_db_script(db, "PRAGMA main.incremental_vacuum(1)");
-    if (rc == SQLITE_OK) rc = work(db, context);
-    td_db_finalize(db);
+    if (rc == SQLITE_OK) rc = work_with_large_cache(db, work, context);
     if (rc == SQLITE_OK) rc = td_db_script(db, "RELEASE trenddb");
     if (rc != SQLITE_OK && may_be_open) undo(db->handle, is_outermost);
     return rc;
 }
 
 int td_atomically(td_db *db, td_work *work, void *context) {
-    int64_t host_cache = TD_NO_INT;
+    sqlite3_stmt *sentinel = NULL;
     sqlite3_int64 host_rowid = sqlite3_last_insert_rowid(db->handle);
     int rc = prepare_file(db);
     if (rc == SQLITE_OK) rc = require_journal(db);
-    if (rc == SQLITE_OK)
-        rc = td_db_select_int(db, "PRAGMA main.cache_size", TD_EMPTY_TUPLE, &host_cache);
-    if (rc == SQLITE_OK) rc = td_db_script(db, "PRAGMA main.cache_size = -%d", CACHE_KB);
+    if (rc == SQLITE_OK) rc = start_sentinel(db, &sentinel);
     if (rc == SQLITE_OK) rc = run_in_savepoint(db, work, context);
+    (void)sqlite3_finalize(sentinel); /* it can only repeat a failure that is known */
     td_db_finalize(db);
     sqlite3_set_last_insert_rowid(db->handle, host_rowid);
-
-    /* The outcome is settled. If this fails too, the host merely keeps a larger cache. */
-    td_error ignored;
-    td_db quiet = {.handle = db->handle, .err = &ignored};
-    if (host_cache != TD_NO_INT)
-        (void)td_db_script(&quiet, "PRAGMA main.cache_size = %lld", (long long)host_cache);
     return rc;
 }

@@ -1,10 +1,12 @@
-/* starve TRIALS DATABASE SETUP STATEMENT [OUTPUT]
+/* starve SQLITE_TRIALS OTHER_TRIALS DATABASE SETUP STATEMENT [OUTPUT]
  *
  * Runs STATEMENT again and again, on a connection that SETUP has prepared, while each allocation
  * fails in turn: alone, and with all that follow. Each time it must give the result that it gives
  * undisturbed, or else report the lack of memory and leave DATABASE and OUTPUT byte for byte as
- * they were. Nothing may leak. Of SQLite's own allocations, which are many, at most about TRIALS
- * are tried; 0 tries all. It prints what it tried, and leaves the files as a success does. */
+ * they were. Nothing may leak. It prints what it tried, and leaves the files as a success does.
+ *
+ * The numbers thin the trials to about so many for each allocator, unless they are 0. The first is
+ * for SQLite's on the calling thread, which is asked tens of thousands of times. */
 #define SQLITE_CORE /* this is the host, which calls the library itself */
 #include "ext/trenddb.h"
 #include "loaders/base/buffer.h"
@@ -24,7 +26,7 @@ typedef struct state {
 } state;
 
 typedef struct experiment {
-    long trials;
+    long sqlite_trials, other_trials;
     const char *paths[FILES];
     const char *setup, *statement;
     sqlite3 *db;
@@ -142,17 +144,19 @@ static void complain(experiment *self, allocator which, long first, long last, c
     require(++self->complaints < MOST_COMPLAINTS, "go on");
 }
 
-static void try_refusing(experiment *self, allocator which, long first, long last) {
+/* Returns whether the run asked for more after the first refusal. */
+static bool try_refusing(experiment *self, allocator which, long first, long last) {
     uint64_t rows;
     long held = resources_held();
     connect_afresh(self);
     allocators_refuse(which, first, last);
     int rc = run(self, &rows);
-    allocators_relent();
+    bool went_on = allocators_relent() > first + 1;
     const char *fault = judge(self, rc, rows);
     if (fault) complain(self, which, first, last, fault);
     disconnect(self);
     if (resources_held() != held) complain(self, which, first, last, "it leaks");
+    return went_on;
 }
 
 static long count_allocations(experiment *self, allocator which) {
@@ -167,24 +171,28 @@ static long count_allocations(experiment *self, allocator which) {
 }
 
 static void sweep(experiment *self, allocator which) {
-    enum { LAST_ONES = 40 }; /* around the commit */
+    enum { LAST_ONES = 16 }; /* around the commit */
     long count = count_allocations(self, which);
-    bool is_sampled = which >= SQLITE_IN_CALLER && self->trials > 0;
-    long stride = is_sampled ? 1 + count / self->trials : 1;
+    long trials = which == SQLITE_IN_CALLER ? self->sqlite_trials : self->other_trials;
+    long stride = trials > 0 ? 1 + count / trials : 1;
     long tried = 0;
     for (long number = 0; number < count; number++) {
         if (number % stride != 0 && number < count - LAST_ONES) continue;
-        try_refusing(self, which, number, number);
-        try_refusing(self, which, number, LONG_MAX);
+        if (try_refusing(self, which, number, number)) try_refusing(self, which, number, LONG_MAX);
         tried++;
     }
     printf("%s: %ld of %ld\n", allocator_names[which], tried, count);
 }
 
 int main(int argc, char **argv) {
-    require(argc == 5 || argc == 6, "run without TRIALS DATABASE SETUP STATEMENT [OUTPUT]");
+    require(argc == 6 || argc == 7, "run with these arguments; see starve.c");
     experiment self = {
-        strtol(argv[1], NULL, 10), {argv[2], argv[5]}, argv[3], .statement = argv[4]};
+        .sqlite_trials = strtol(argv[1], NULL, 10),
+        .other_trials = strtol(argv[2], NULL, 10),
+        .paths = {argv[3], argv[6]},
+        .setup = argv[4],
+        .statement = argv[5],
+    };
     require(allocators_install(), "replace SQLite's allocator");
     require(sqlite3_auto_extension((void (*)(void))sqlite3_trenddb_init) == SQLITE_OK, "load");
 

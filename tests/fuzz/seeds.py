@@ -6,9 +6,10 @@ import tempfile
 from pathlib import Path
 
 import raw_builder
+import small_runs
 import tensor_builders as tensors
 from builders import write
-from support import ROOT
+from support import ROOT, unpacked
 
 EXAMPLES = ROOT / "tests/examples"
 
@@ -49,6 +50,15 @@ def raw(scratch):
         yield bundle(folder)
 
 
+def load(scratch):
+    for family in small_runs.FAMILIES:
+        family(scratch / family.__name__)
+        for archive in list(scratch.rglob("*.gz")):
+            unpacked(archive, archive.with_suffix(""))
+            archive.unlink()
+        yield bundle(scratch / family.__name__)
+
+
 def keys(_):
     yield from b"""
         Module.model.layers.3.mlp.Linear.forward.0 Cell.net.0.Dense.backward.12.input.0.1
@@ -64,7 +74,7 @@ def number(_):
     """.split()
 
 
-TARGETS = (npy, pt, raw, keys, number)
+TARGETS = (npy, pt, raw, load, keys, number)
 
 if __name__ == "__main__":
     for target in TARGETS:

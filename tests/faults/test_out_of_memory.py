@@ -1,0 +1,122 @@
+"""Each allocation fails in turn. starve.c says what must hold then."""
+
+import os
+import re
+import subprocess
+
+import pytest
+import small_runs
+from builders import write
+from contents import assert_same_data, assert_sound
+from support import BUILD, ROOT, connect, load, loaded, plain
+
+# Of SQLite's allocations, and of those of a query that is slow to prepare, so many are tried.
+TRIALS = os.environ.get("TRENDDB_TRIALS", "20")
+ALL = "0"
+TENSORS = ROOT / "tests/examples/tensors"
+ONE_WORKER = """'{"threads": 1}'"""
+
+
+def starve(db_path, statement, setup="", output=None, trials=ALL):
+    """Returns the number of allocations that were tried, for each allocator."""
+    setup = f"PRAGMA synchronous = OFF; SELECT count(*) FROM sqlite_schema; {setup}"
+    command = [BUILD / "starve", TRIALS, trials, db_path, setup, statement, *filter(None, [output])]
+    result = subprocess.run(command, capture_output=True, text=True)
+    print(result.stdout)
+    assert result.returncode == 0, result.stderr
+    tried = {name: int(count) for name, count in re.findall(r"(.+): (\d+) of", result.stdout)}
+    assert tried["sqlite in caller"] > 0
+    return tried
+
+
+def fill(db_path, *paths):
+    db = connect(db_path)
+    db.execute("PRAGMA synchronous = OFF")
+    for path in paths:
+        load(db, path)
+    db.close()
+    return db_path
+
+
+@pytest.fixture
+def earlier(tmp_path):
+    small_runs.dump(tmp_path / "earlier", step=9)
+    return tmp_path / "earlier"
+
+
+def test_a_first_load(tmp_path, earlier):
+    starve(tmp_path / "db", f"SELECT trend_load('{earlier}', {ONE_WORKER})")
+    with plain(tmp_path / "db") as db:
+        assert_same_data(db, loaded(earlier))
+
+
+@pytest.mark.parametrize("family", [*small_runs.FAMILIES, small_runs.msprobe_db])
+def test_a_load_beside_earlier_data(tmp_path, earlier, family):
+    path = family(tmp_path / "run") or tmp_path / "run"
+    tried = starve(fill(tmp_path / "db", earlier), f"SELECT trend_load('{path}', {ONE_WORKER})")
+    assert tried["libc in workers"] > 0
+    with plain(tmp_path / "db") as db:
+        assert_same_data(db, loaded(earlier, more_paths=[str(path)]))
+
+
+def test_a_load_that_replaces_rows_and_has_options(tmp_path, earlier):
+    fill(tmp_path / "db", earlier)
+    small_runs.dump(earlier, step=9, norm=3.0)
+    mapping = write(tmp_path / "mapping.json", '{"add": "plus"}')
+    options = f'{{"threads": 1, "ranks": "0-3", "mapping": "{mapping}", "list": ["add", "Lin"]}}'
+    starve(tmp_path / "db", f"SELECT trend_load('{earlier}', '{options}')")
+
+
+@pytest.fixture
+def runs(tmp_path):
+    """Two databases with dumps that differ, monitor files and a profile."""
+    for name, norm in (("target", 50.0), ("golden", 2.0)):
+        small_runs.dump(tmp_path / name, norm=norm)
+        small_runs.monitor(tmp_path / name)
+        small_runs.ascend(tmp_path / name)
+    return [fill(tmp_path / f"{name}.db", tmp_path / name) for name in ("target", "golden")]
+
+
+def test_a_merge(tmp_path, earlier, runs):
+    starve(fill(tmp_path / "db", earlier), f"SELECT trend_merge('{runs[0]}')", trials=TRIALS)
+    with plain(tmp_path / "db") as db:
+        assert_same_data(db, loaded(earlier, more_paths=[str(tmp_path / "target")]))
+
+
+QUERIES = {
+    "diagnose": "SELECT * FROM trend_diagnose()",
+    "findings": """SELECT trend_findings('{"save": true}')""",
+    "nonfinite": "SELECT * FROM trend_first_nonfinite()",
+    "info": "SELECT trend_info()",
+    "compare": "SELECT * FROM trend_compare('main', 'golden')",
+    "comparison": """SELECT trend_comparison('main', 'golden', '{"save": true}')""",
+    "divergence": "SELECT * FROM trend_first_divergence('main', 'golden')",
+    "profile_diff": "SELECT * FROM trend_profile_diff('main', 'golden')",
+    "keys": "SELECT parse_full_key(target), tag FROM trends, parse_full_key(target) LIMIT 9",
+    "tensor": f"SELECT * FROM trend_tensor('{TENSORS}/target.pt')",
+    "tensor_diff": f"SELECT * FROM trend_tensor_diff('{TENSORS}/target.pt', '{TENSORS}/golden.npy')",
+    "statistics": """
+        SELECT trend_stats(norm) OVER w, trend_mad(norm) OVER w, trend_stddev(norm) OVER w,
+               trend_histogram(norm, 3) OVER w, trend_sparkline(norm) OVER w,
+               trend_busy(step, 2) OVER w, trend_ema(norm, 0.5) OVER w
+        FROM trend_data WHERE norm NOTNULL WINDOW w AS (ROWS 3 PRECEDING) LIMIT 6""",
+}
+
+
+@pytest.mark.parametrize("name", QUERIES)
+def test_an_analysis(runs, name):
+    trials = TRIALS if name in ("diagnose", "findings") else ALL
+    starve(runs[0], QUERIES[name], f"ATTACH '{runs[1]}' AS golden", trials=trials)
+    with plain(runs[0]) as db:
+        assert_sound(db)
+
+
+@pytest.mark.parametrize("kind", ["report", "timeline", "trend-db"])
+def test_an_export(tmp_path, runs, kind):
+    output = tmp_path / "out" / "file"
+    output.parent.mkdir()
+    if kind != "trend-db":
+        write(output, "an earlier export")
+    trials = TRIALS if kind == "report" else ALL
+    starve(runs[0], f"SELECT trend_export('{kind}', '{output}')", output=output, trials=trials)
+    assert list(output.parent.iterdir()) == [output]
