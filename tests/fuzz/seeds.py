@@ -1,5 +1,6 @@
 """Writes the seeds of each fuzz target into a folder. All are generated or constructed."""
 
+import gzip
 import shutil
 import sys
 import tempfile
@@ -18,6 +19,30 @@ def bundle(folder):
     """A folder as fuzz_folder reads it."""
     files = sorted(path for path in folder.rglob("*") if path.is_file())
     return b"".join(f"==> {f.relative_to(folder)}\n".encode() + f.read_bytes() for f in files)
+
+
+def resaved(*texts):
+    """Each text, and the first also as editors and archivers leave it."""
+    yield from (text.encode(errors="surrogateescape") for text in texts)
+    yield from (texts[0].encode(encoding) for encoding in ("utf-8-sig", "utf-16"))
+    yield gzip.compress(texts[0].encode(), mtime=0)
+
+
+def json(_):
+    return resaved(
+        r'{"a": [1, -2.5e+3, true, null, {}], "é\n": {"b": "\ud83d\ude00\"\\", "c": false}}',
+        r'[NaN, -Infinity, "\ud800", [[[]]], {"ts": 1760000000123456.789}]',
+        r'[{"name": "load("a.pt")", "file": "lib\core\nn.py", "dur": 2,5}, {"name": "b"}]',
+        '{"a": inf, "b": -nan(ind), "c": True, "d": N/A, e: 1, f": , "g": [1,], "h": "\udcff\t"}',
+    )
+
+
+def csv(_):
+    return resaved(
+        'name,step,norm\r\nw,0,1.5\r\n"a,""é""\n",1,nan\r\n',
+        "A title\n\nName; Step;Input Shapes;x\nw;1;3,4;1,234\nv;2;;0,5\n;;;\n",
+        'name\tstep\t\rw\t"1.234,5"\t\rv\t2',
+    )
 
 
 def npy(scratch):
@@ -74,7 +99,7 @@ def number(_):
     """.split()
 
 
-TARGETS = (npy, pt, raw, load, keys, number)
+TARGETS = (json, csv, npy, pt, raw, load, keys, number)
 
 if __name__ == "__main__":
     for target in TARGETS:
