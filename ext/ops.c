@@ -1,9 +1,8 @@
 #include "ext/ops.h"
 
 #include "ext/functions.h"
+#include "loaders/base/settings.h"
 #include "loaders/names/dump_key.h"
-
-#include <cjson/cJSON.h>
 
 /* The names are without their underscores at either end. */
 static const char *const allocating[] = {
@@ -104,7 +103,8 @@ static frame find_users_frame(const cJSON *frames) {
 }
 
 int td_source_line(td_text stack, td_buffer *line) {
-    cJSON *frames = stack.data ? cJSON_ParseWithLength(stack.data, stack.size) : NULL;
+    cJSON *frames;
+    if (td_parse_document(stack, &frames, NULL) != SQLITE_OK) return SQLITE_NOMEM;
     frame parts = frames && cJSON_IsArray(frames) ? find_users_frame(frames) : (frame){0};
     td_buffer_add(line, parts.path);
     if (parts.line.size > 0) td_buffer_add_char(line, ':');
@@ -116,7 +116,8 @@ int td_source_line(td_text stack, td_buffer *line) {
 }
 
 int td_library_function(td_text stack, td_buffer *name) {
-    cJSON *frames = stack.data ? cJSON_ParseWithLength(stack.data, stack.size) : NULL;
+    cJSON *frames;
+    if (td_parse_document(stack, &frames, NULL) != SQLITE_OK) return SQLITE_NOMEM;
     td_text outermost = TD_NO_TEXT;
     for (const cJSON *text = frames ? frames->child : NULL; text; text = text->next) {
         frame parts = split_frame(td_text_of(cJSON_IsString(text) ? text->valuestring : ""));

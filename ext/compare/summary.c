@@ -195,7 +195,9 @@ static int compare_and_save(summary *self, td_db *db) {
 }
 
 int td_summarize_comparison(td_call *call) {
-    summary self = {.divergences.run = &self.comparison.target, .csv.comparison = &self.comparison, .result = &call->result};
+    summary self = {.divergences.run = &self.comparison.target,
+                    .csv.comparison = &self.comparison,
+                    .result = &call->result};
     int rc = td_comparison_open(&self.comparison, &call->db, call->names, call->options, true);
     if (rc == SQLITE_OK)
         rc = self.comparison.options.save ? compare_and_save(&self, &call->db)

@@ -20,26 +20,29 @@ char *td_temporary_name(const char *path) {
                            (unsigned long long)unique);
 }
 
-void td_list_file(td_buffer *files, const char *path, int64_t rows) {
+int td_list_file(td_buffer *files, const char *path, int64_t rows) {
     if (files->size > 0 && files->data[files->size - 1] == '}') td_buffer_add_char(files, ',');
     td_buffer_add_char(files, '{');
     td_json_write_string_member(files, "path", path);
     td_json_write_int_member(files, "rows", rows);
     td_buffer_add_char(files, '}');
+    return td_buffer_reserve(files, sizeof "]}") ? SQLITE_OK : SQLITE_NOMEM;
 }
 
-static bool is_database(td_db *db, const char *path) {
+/* SQLITE_ROW if it is one, else SQLITE_DONE. */
+static int find_database(td_db *db, const char *path) {
     /* Closing a descriptor of an attached file would drop the locks on it. */
     for (int i = 0; sqlite3_db_name(db->handle, i); i++)
         if (td_path_same_file(path,
                               sqlite3_db_filename(db->handle, sqlite3_db_name(db->handle, i))))
-            return true;
+            return SQLITE_ROW;
     td_input input;
     td_error unread;
-    bool found = td_input_open(&input, path, NULL, &unread) == SQLITE_OK &&
-                 td_text_starts_with(td_input_window(&input), TD_SQLITE_MAGIC);
+    int rc = td_input_open(&input, path, NULL, &unread);
+    bool found = rc == SQLITE_OK && td_text_starts_with(td_input_window(&input), TD_SQLITE_MAGIC);
     td_input_close(&input);
-    return found;
+    if (rc == SQLITE_NOMEM) return rc;
+    return found ? SQLITE_ROW : SQLITE_DONE;
 }
 
 /* SQLITE_ROW if `schema` is a trenddb file that was loaded from `path`, else SQLITE_DONE. */
@@ -59,12 +62,13 @@ static int check_destination(td_db *db, const char *path) {
     if (!S_ISREG(status.st_mode))
         return td_fail(db->err, SQLITE_ERROR, "%s is no file; give the name of the file to write",
                        path);
-    if (is_database(db, path))
+    int rc = find_database(db, path);
+    if (rc == SQLITE_NOMEM) return rc;
+    if (rc == SQLITE_ROW)
         return td_fail(db->err, SQLITE_ERROR, "%s is a database, and is not overwritten", path);
 
     char *absolute = realpath(path, NULL);
     if (!absolute) return td_fail_errno(db->err, SQLITE_ERROR, path);
-    int rc = SQLITE_DONE;
     for (int i = 0; rc == SQLITE_DONE && sqlite3_db_name(db->handle, i); i++)
         rc = find_input(db, sqlite3_db_name(db->handle, i), absolute);
     free(absolute);
@@ -97,12 +101,12 @@ int td_text_file_drain(td_text_file *file) {
 
 int td_text_file_commit(td_text_file *file, int64_t rows, td_buffer *files) {
     int rc = write_text(file);
+    if (rc == SQLITE_OK) rc = td_list_file(files, file->path, rows);
     if (rc != SQLITE_OK) return rc;
     FILE *stream = file->stream;
     file->stream = NULL;
     if (fclose(stream) != 0 || rename(file->temporary, file->path) != 0)
         return td_fail_errno(file->err, SQLITE_IOERR, file->path);
-    td_list_file(files, file->path, rows);
     return SQLITE_OK;
 }
 

@@ -27,6 +27,8 @@ void td_write_csv_text(td_buffer *out, td_text text);
 int td_write_column(td_buffer *out, sqlite3_stmt *row, int column);
 /* The name for a file that will be renamed to `path`; free it with sqlite3_free. */
 char *td_temporary_name(const char *path);
-void td_list_file(td_buffer *files, const char *path, int64_t rows);
+/* Also makes room to end the list. Call it before the file is replaced, and nothing can fail after.
+ */
+int td_list_file(td_buffer *files, const char *path, int64_t rows);
 
 #endif

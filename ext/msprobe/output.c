@@ -119,12 +119,11 @@ int td_output_commit(td_output *output, td_buffer *result) {
         rc =
             td_db_select_int(&output->db, "SELECT count(*) FROM trend_data", TD_EMPTY_TUPLE, &rows);
     if (rc == SQLITE_OK) rc = td_db_script(&output->db, "COMMIT");
+    if (rc == SQLITE_OK) rc = td_list_file(result, output->path, rows);
     if (rc == SQLITE_OK) rc = remove_journals(output);
     if (rc != SQLITE_OK) return rc;
     if (rename(output->temporary, output->path) != 0)
         return td_fail_errno(output->db.err, SQLITE_IOERR, output->path);
-
-    td_list_file(result, output->path, rows);
     return SQLITE_OK;
 }
 

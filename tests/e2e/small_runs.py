@@ -26,7 +26,9 @@ LINEAR = "Module.layers.0.Linear"
 def dump(root, step=0, norm=2.0):
     data = {
         ADD: forward(norm, input_args=[[tensor()], {"type": "int", "value": 3}]),
-        f"{LINEAR}.forward.0": forward(tensor(float("inf"), md5="0a1b"), input_kwargs={"é": tensor()}),
+        f"{LINEAR}.forward.0": forward(
+            tensor(float("inf"), md5="0a1b"), input_kwargs={"é": tensor()}
+        ),
         f"{LINEAR}.backward.0": {"input": [tensor(Max=float("nan"))], "output": [None]},
         f"{LINEAR}.parameters_grad": {"weight": [tensor(), tensor()]},
     }

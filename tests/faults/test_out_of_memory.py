@@ -13,7 +13,7 @@ from support import BUILD, ROOT, connect, load, loaded, plain
 # Of SQLite's allocations, and of those of a query that is slow to prepare, so many are tried.
 TRIALS = os.environ.get("TRENDDB_TRIALS", "20")
 ALL = "0"
-TENSORS = ROOT / "tests/examples/tensors"
+PT, NPY = (ROOT / "tests/examples/tensors" / name for name in ("target.pt", "golden.npy"))
 ONE_WORKER = """'{"threads": 1}'"""
 
 
@@ -93,8 +93,8 @@ QUERIES = {
     "divergence": "SELECT * FROM trend_first_divergence('main', 'golden')",
     "profile_diff": "SELECT * FROM trend_profile_diff('main', 'golden')",
     "keys": "SELECT parse_full_key(target), tag FROM trends, parse_full_key(target) LIMIT 9",
-    "tensor": f"SELECT * FROM trend_tensor('{TENSORS}/target.pt')",
-    "tensor_diff": f"SELECT * FROM trend_tensor_diff('{TENSORS}/target.pt', '{TENSORS}/golden.npy')",
+    "tensor": f"SELECT * FROM trend_tensor('{PT}')",
+    "tensor_diff": f"SELECT * FROM trend_tensor_diff('{PT}', '{NPY}')",
     "statistics": """
         SELECT trend_stats(norm) OVER w, trend_mad(norm) OVER w, trend_stddev(norm) OVER w,
                trend_histogram(norm, 3) OVER w, trend_sparkline(norm) OVER w,

@@ -1,5 +1,6 @@
-/* The input is a CSV file. Each record must be what a plain reading of RFC 4180 finds at its offset,
- * with nothing but line ends between two. As a table, it must give rows of UTF-8 or a refusal. */
+/* The input is a CSV file. Each record must be what a plain reading of RFC 4180 finds at its
+ * offset, with nothing but line ends between two. As a table, it must give rows of UTF-8 or a
+ * refusal. */
 #include "loaders/read/table.h"
 #include "tests/fuzz/fuzz.h"
 
@@ -8,7 +9,8 @@ static bool take(td_text *rest, char c) {
 }
 
 static void skip_line_ends(td_text *rest) {
-    while (take(rest, '\r') || take(rest, '\n')) {}
+    while (take(rest, '\r') || take(rest, '\n')) {
+    }
 }
 
 /* Takes the spelling of `cell` off `rest`. */

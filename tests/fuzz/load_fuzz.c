@@ -1,5 +1,6 @@
 /* The input is a folder of any formats, which is loaded. Bad bytes may cost their files, but no
- * constraint may fail, nothing that is stored may be malformed, and a second load changes nothing. */
+ * constraint may fail, nothing that is stored may be malformed, and a second load changes nothing.
+ */
 #include "tests/fuzz/fuzz.h"
 
 #include <stdio.h>
