@@ -214,6 +214,7 @@ def test_a_reader_sees_the_earlier_data_during_a_wal_load(db, db_path, run):
         assert count_rows(lingerer) == 1
         db.set_progress_handler(lambda: seen.append(count_rows(reader)), 200)
         load(db, run)
+        db.set_progress_handler(None, 0)
         assert len(seen) > 50 and set(seen) <= {1, 2001} and seen == sorted(seen)
         assert count_rows(reader) == 2001
         assert count_rows(lingerer) == 1
