@@ -26,7 +26,7 @@ test-new-sqlite: all test-packages
 
 ARM64 := $(BUILD)/arm64
 ARM64_LIBRARIES := $(ARM64)/root/usr/lib/aarch64-linux-gnu
-QEMU := qemu-aarch64 -L /usr/aarch64-linux-gnu -E LD_LIBRARY_PATH=$(ARM64_LIBRARIES)
+QEMU := qemu-aarch64 -L $(ARM64)/root
 
 $(ARM64_LIBRARIES)/libz.so.1: .ci/arm64-libraries
 	rm -rf $(ARM64)/root
