@@ -2,6 +2,7 @@
 # make demo     loads the bundled run, prints a few queries and diagnoses it
 # make test     runs the unit, golden and end-to-end tests; tests/*/rules.mk have further ones
 # make lint     runs the formatters and linters
+# make fuzz     fuzzes the parsers; see tests/fuzz/rules.mk
 # make install  installs under PREFIX; .package/rules.mk also has `uninstall`, `static` and `dist`
 BUILD ?= build
 CFLAGS ?= -O2 -g
@@ -107,7 +108,7 @@ include .package/rules.mk $(wildcard tests/*/rules.mk)
 lint: $(EMBEDDED)
 	clang-format --dry-run --Werror $(C_SOURCES) $(C_HEADERS)
 	printf '%s\n' $(C_SOURCES) | xargs -P $(JOBS) -I {} clang-tidy --quiet {} -- $(LANGUAGE)
-	shellcheck .ci/* .package/deb .package/source-archive tests/golden/run
+	shellcheck .ci/* .package/deb .package/source-archive tests/golden/run tests/fuzz/run
 	$(RUFF) check cli tests
 	$(RUFF) format --check cli tests
 

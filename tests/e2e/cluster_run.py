@@ -111,7 +111,8 @@ UNCOMPARED = {("monitor_order", "position"), ("sources", "ranks"), ("sources", "
 
 
 def tables_and_views(db):
-    return set(column(db, "SELECT name FROM sqlite_schema WHERE type IN ('table', 'view')"))
+    names = column(db, "SELECT name FROM sqlite_schema WHERE type IN ('table', 'view')")
+    return set(names) - {"sqlite_stat4"}  # which only some builds of SQLite make
 
 
 def meanings(db):

@@ -32,7 +32,8 @@ def examples(page):
 
 
 def lines(text):
-    return [line.rstrip() for line in text.splitlines()]
+    """The words of each line, as versions of the shell align columns in different ways."""
+    return [line.split() for line in text.splitlines()]
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
@@ -57,7 +58,7 @@ def test_links_lead_to_pages_and_headings(page):
 
 def test_demo_shows_the_planted_origin():
     demo = subprocess.run(
-        ["make", "demo", f"BUILD={BUILD.relative_to(ROOT)}"],
+        ["make", "--no-print-directory", "demo", f"BUILD={BUILD.relative_to(ROOT)}"],
         cwd=ROOT,
         capture_output=True,
         text=True,

@@ -31,7 +31,7 @@ TEST(fold_summarizes_exactly_the_rows_it_holds_in_order) {
     for (size_t start = 0, end = 0; start < ROWS;) {
         uint64_t percent_pushes = end / 250 % 2 == 0 ? 70 : 25;
         if (end < ROWS && (start == end || unit_random(&seed) % 100 < percent_pushes)) {
-            td_wide row[] = {td_widen(unit_random(&seed) % 1000), td_widen((double)end)};
+            td_wide row[] = {td_widen((double)(unit_random(&seed) % 1000)), td_widen((double)end)};
             hashes[end++] = hash_row(row);
             CU_ASSERT(td_fold_push(&fold, &rules, row));
         } else {
