@@ -132,9 +132,9 @@ __attribute__((cold)) static int recover(td_json *json, char closer, const char 
                       doubt ? "; the record is not repaired, as " : "", doubt ? doubt : "");
 }
 
-__attribute__((cold)) static int check_strings(td_json *json) {
-    for (size_t i = 0; i < json->parser.count; i++) {
-        const td_json_value *value = &json->parser.values[i];
+__attribute__((cold)) static int check_strings(td_json *json, const td_json_value *record) {
+    for (size_t i = 0; record && i < record->span; i++) {
+        const td_json_value *value = record + i;
         if (value->key.size > TD_LONGEST_TEXT || value->text.size > TD_LONGEST_TEXT)
             return td_json_reject(json, "the JSON is beyond a limit: a string is longer than %d MB",
                                   TD_LONGEST_TEXT_MB);
@@ -162,7 +162,7 @@ static int next_child(td_json *json, char closer, const char *large, const td_js
     advance(&json->input, end);
     json->is_first = false;
     if (json->is_closed) return SQLITE_DONE;
-    return is_long ? check_strings(json) : SQLITE_ROW;
+    return is_long ? check_strings(json, *child) : SQLITE_ROW;
 }
 
 int td_json_next_element(td_json *json, const td_json_value **element) {

@@ -36,7 +36,7 @@ typedef struct td_json_repair {
 
 /* SQLITE_OK, SQLITE_NOMEM, TD_CUT if it needs more text, or TD_DAMAGED. */
 int td_json_repair_record(td_json_repair *repair, const td_damaged_record *record);
-/* What a repair of this kind found and did, for a warning. */
+/* What a repair of this kind found, for a warning. */
 const char *td_repair_describe(td_repair_kind kind);
 
 #endif

@@ -1,6 +1,7 @@
 """Input beyond a stated limit is refused with its cause, within the cap on memory."""
 
 import gzip
+import os
 import subprocess
 import sys
 
@@ -10,24 +11,20 @@ from contents import op_keys
 from raw_builder import Collection
 from support import BUILD, load, load_error, trenddb, untouched
 from tensor_builders import npy_header, write_archive
+from test_large_input import LIMIT, MEASURE
 
 MB = 2**20
 
-# A child's peak starts at its parent's size, so a small process must stand between.
-MEASURE = """
-import resource, subprocess, sys
-status = subprocess.run(sys.argv[1:], stdout=sys.stderr).returncode
-print(status, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
-"""
-
 
 def capped(*command, status=1):
-    """What a command prints, which must end with `status` and stay under 256 MB."""
-    result = subprocess.run([sys.executable, "-c", MEASURE, *command], capture_output=True)
-    actual, peak_kb = map(int, result.stdout.split())
-    assert actual == status, result.stderr
-    assert peak_kb < 256 * 1024
-    return result.stderr.decode()
+    """What a command prints, which must end with `status` and stay under the cap."""
+    expecting = ["sh", "-c", f'"$@" >&2; test $? = {status}', "sh"]
+    measuring = [sys.executable, "-c", MEASURE]
+    result = subprocess.run([*measuring, *expecting, *command], capture_output=True, text=True)
+    assert result.returncode == 0, result.stderr
+    if "ASAN_OPTIONS" not in os.environ:  # the sanitizer holds on to freed memory
+        assert 1024 * int(result.stdout) < LIMIT
+    return result.stderr
 
 
 def refusal(path, db_path):

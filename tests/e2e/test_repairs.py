@@ -1,6 +1,8 @@
 """Damaged JSON is repaired with a warning, or refused; it is never misread."""
 
+import contextlib
 import json
+import sqlite3
 
 import pytest
 from builders import ADD, entries, forward, write, write_dump
@@ -63,6 +65,18 @@ def test_two_writers_are_never_taken_for_one_event(db, run):
     for at in range(first.index("{") + 1, len(first)):
         write_trace(run, first[:at] + second + first[at:], event("last", 1000))
         assert "the JSON is damaged" in load_error(db, run), at
+
+
+def test_no_lost_byte_costs_or_merges_an_event(run):
+    first, last = event("first"), event("last", 300)
+    whole = event("second", 200)
+    for at in range(len(whole)):
+        write_trace(run, first, whole[:at] + whole[at + 1 :], last)
+        with contextlib.suppress(sqlite3.DatabaseError):
+            db = loaded(run)
+            names = column(db, "SELECT name FROM events")
+            assert {"first", "last"} <= set(names), at
+            assert all(len(name) <= len("second") for name in names), at
 
 
 def test_each_kind_of_repair_has_one_warning_with_its_first_place(db, run):

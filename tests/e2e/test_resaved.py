@@ -11,7 +11,8 @@ import subprocess
 import sys
 
 import pytest
-from builders import ADD, write, write_dump, write_graph, write_monitor, write_monitor_v2
+from builders import ADD, entries, write, write_dump, write_graph, write_monitor, write_monitor_v2
+from comparing import summary
 from contents import assert_same_data, everything, norms
 from profile_builders import profile_tables, write_ascend, write_csv
 from support import BUILD, SAMPLES, column, load, load_error, loaded, rows, trenddb
@@ -171,6 +172,16 @@ def test_dumps_and_mappings_from_a_windows_editor(run, tmp_path, encoding):
     db = loaded(run, mapping=str(mapping), strict=True)
     assert_same_data(db, expected)
     assert column(db, "SELECT target FROM trends") == ["Torch.加.output.0"]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_a_yaml_mapping_from_a_windows_editor(tmp_path, encoding):
+    target, golden = tmp_path / "target", tmp_path / "golden"
+    write_dump(target)
+    write_dump(golden, entries("Torch.加.0.forward"))
+    text = f"{ADD}.output.0: Torch.加.0.forward.output.0\r\n"
+    mapping = write(tmp_path / "map.yaml", text.encode(encoding))
+    assert summary(target, golden, "-dm", mapping)["matched"] == 1
 
 
 @pytest.mark.parametrize("name", ["my run", "训练 一", 'it\'s "a"', "a#b?mode=ro&c%20", "file:x"])
