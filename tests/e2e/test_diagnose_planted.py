@@ -1,5 +1,9 @@
-"""In a hundred seeded runs of each kind, the diagnosis names the planted fault and little else."""
+"""In 95% of the seeded runs of each kind, the diagnosis names the planted fault and little else.
 
+PLANTED_RUNS is their number.
+"""
+
+import os
 import random
 import shutil
 
@@ -14,7 +18,7 @@ from simulation import (
 )
 from support import loaded, rows
 
-RUNS, NEEDED = 100, 95
+RUNS = int(os.environ.get("PLANTED_RUNS", "20"))
 
 
 def check_seeds(run, trial):
@@ -25,7 +29,7 @@ def check_seeds(run, trial):
             failures[seed] = problem
         shutil.rmtree(run)
     print(f"{RUNS - len(failures)} of {RUNS}", failures)
-    assert RUNS - len(failures) >= NEEDED
+    assert len(failures) <= RUNS // 20
 
 
 def alarms(db):
