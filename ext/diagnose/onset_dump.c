@@ -19,7 +19,14 @@ typedef struct fingerprint {
     int64_t form_id; /* only where a NaN has hidden the extremes */
 } fingerprint;
 
-typedef enum lineage { UNKNOWN, HARMLESS, SUSPECT } lineage;
+typedef struct suspect {
+    td_onset onset;
+    bool is_cleared;
+} suspect;
+
+/* Where a tensor comes from: the index of a suspect, or one of these. */
+typedef int64_t lineage;
+enum { UNKNOWN = -2, HARMLESS = -1 };
 
 typedef struct tensor {
     td_text name;
@@ -39,10 +46,10 @@ typedef struct entry {
 } entry;
 
 typedef struct trail {
-    td_arena *arena;
+    td_arena texts;
     td_map lineages; /* by fingerprint */
-    td_onset suspect;
-    bool is_suspect_cleared;
+    suspect *suspects;
+    size_t suspect_count, suspect_capacity;
     td_onset *onset;
     td_text awaited; /* the module that may tell where the onset's input came from */
 } trail;
@@ -63,12 +70,14 @@ static const tensor *first_parameter(const entry *call) {
     return NULL;
 }
 
-static bool comes_from(const trail *self, const entry *call, bool is_output, lineage wanted) {
+/* The latest suspect behind the inputs, or the outputs, if there is any. */
+static lineage lineage_of(const trail *self, const entry *call, bool is_output) {
+    lineage latest = UNKNOWN;
     for (const tensor *one = call->tensors; one < call->tensors + call->count; one++) {
         const lineage *known = td_map_find(&self->lineages, TD_KEY(one->print));
-        if (one->is_output == is_output && known && *known == wanted) return true;
+        if (one->is_output == is_output && known && *known > latest) latest = *known;
     }
-    return false;
+    return latest;
 }
 
 static int mark_outputs(trail *self, const entry *call, lineage mark) {
@@ -81,33 +90,50 @@ static int mark_outputs(trail *self, const entry *call, lineage mark) {
     return SQLITE_OK;
 }
 
-static int name_tensor(trail *self, td_onset *onset, const tensor *one, td_cause cause) {
+static int keep(td_arena *arena, td_onset *onset) {
+    td_text *texts[] = {&onset->site.name, &onset->site.metric, &onset->op, &onset->module};
+    for (size_t i = 0; i < TD_COUNT(texts); i++)
+        if (!td_arena_keep(arena, texts[i])) return SQLITE_NOMEM;
+    return SQLITE_OK;
+}
+
+static void name_tensor(td_onset *onset, const tensor *one, td_cause cause) {
     onset->cause = cause;
     onset->is_nan = one->has & HAS_NAN;
     onset->site.name = one->name;
-    return td_arena_keep(self->arena, &onset->site.name) ? SQLITE_OK : SQLITE_NOMEM;
 }
 
-static int name_entry(trail *self, td_onset *onset, const entry *call) {
+static void name_entry(td_onset *onset, const entry *call) {
     onset->site.seq = call->seq;
     onset->site.metric = call->metric;
     onset->op = call->op;
     onset->module = td_dump_key_is_module(call->op) ? call->op : call->parent;
-    bool is_kept = td_arena_keep(self->arena, &onset->site.metric) &&
-                   td_arena_keep(self->arena, &onset->op) &&
-                   td_arena_keep(self->arena, &onset->module);
-    return is_kept ? SQLITE_OK : SQLITE_NOMEM;
 }
 
-static int blame(trail *self, td_onset *onset, const entry *call, const tensor *one,
-                 td_cause cause) {
-    int rc = name_entry(self, onset, call);
-    return rc == SQLITE_OK ? name_tensor(self, onset, one, cause) : rc;
+static int blame(trail *self, const entry *call, const tensor *one, td_cause cause) {
+    name_entry(self->onset, call);
+    name_tensor(self->onset, one, cause);
+    return keep(&self->texts, self->onset);
+}
+
+static int add_suspect(trail *self, const entry *call, const tensor *output) {
+    /* Tensors that cannot be told apart are cleared together. */
+    lineage twin = lineage_of(self, call, true);
+    if (twin >= 0 && !self->suspects[twin].is_cleared) return mark_outputs(self, call, twin);
+
+    if (!TD_RESERVE(self->suspects, self->suspect_capacity, self->suspect_count + 1))
+        return SQLITE_NOMEM;
+    suspect *added = &self->suspects[self->suspect_count];
+    *added = (suspect){.onset = *self->onset};
+    name_entry(&added->onset, call);
+    name_tensor(&added->onset, output, TD_MADE);
+    int rc = keep(&self->texts, &added->onset);
+    return rc == SQLITE_OK ? mark_outputs(self, call, (lineage)self->suspect_count++) : rc;
 }
 
 static int await_parent(trail *self, const entry *call) {
     self->awaited = call->parent;
-    return td_arena_keep(self->arena, &self->awaited) ? SQLITE_OK : SQLITE_NOMEM;
+    return td_arena_keep(&self->texts, &self->awaited) ? SQLITE_OK : SQLITE_NOMEM;
 }
 
 /* An input was non-finite though no dumped operator made it so. A module follows its children, and
@@ -115,44 +141,44 @@ static int await_parent(trail *self, const entry *call) {
 static int follow_enclosing_module(trail *self, const entry *call) {
     const tensor *parameter = first_parameter(call);
     self->awaited = TD_NO_TEXT;
-    if (parameter) return name_tensor(self, self->onset, parameter, TD_IN_PARAMETER);
-    if (call->inputs & ~HAS_MINUS) return await_parent(self, call);
-    self->onset->cause = TD_MADE_INSIDE;
-    return name_entry(self, self->onset, call);
+    if (parameter) {
+        name_tensor(self->onset, parameter, TD_IN_PARAMETER);
+    } else if (call->inputs & ~HAS_MINUS) {
+        return await_parent(self, call);
+    } else {
+        self->onset->cause = TD_MADE_INSIDE;
+        name_entry(self->onset, call);
+    }
+    return keep(&self->texts, self->onset);
 }
 
 static int follow_finite_inputs(trail *self, const entry *call, td_op_class class) {
     const tensor *output = first_tensor(call, true);
     bool is_module = td_dump_key_is_module(call->op);
     bool is_forward = td_dump_key_direction(call->op) == TD_FORWARD;
-    if (!output->name.data) return blame(self, self->onset, call, output, TD_FLAGGED);
+    if (!output->name.data) return blame(self, call, output, TD_FLAGGED);
     if (td_dump_key_direction(call->op) == TD_DEBUG)
-        return call->outputs == HAS_MINUS
-                   ? SQLITE_OK
-                   : blame(self, self->onset, call, output, TD_IN_SAVED_VALUE);
+        return call->outputs == HAS_MINUS ? SQLITE_OK
+                                          : blame(self, call, output, TD_IN_SAVED_VALUE);
     /* A module may only hand on what its children made. */
-    if (is_module &&
-        (comes_from(self, call, true, HARMLESS) || comes_from(self, call, true, SUSPECT)))
-        return SQLITE_OK;
+    if (is_module && lineage_of(self, call, true) != UNKNOWN) return SQLITE_OK;
 
     bool is_only_minus = is_forward && call->outputs == HAS_MINUS;
     bool is_additive_mask = output->print.max == 0 && (is_module || class == TD_MOVES);
     if (is_only_minus && (class == TD_FILLS || class == TD_COMMUNICATES || is_additive_mask))
         return mark_outputs(self, call, HARMLESS);
-    if (class == TD_COMMUNICATES) return blame(self, self->onset, call, output, TD_RECEIVED);
-    if (!is_only_minus && !(is_forward && class == TD_FILLS && !(call->outputs & HAS_NAN)))
-        return blame(self, self->onset, call, output, TD_MADE);
-
-    bool is_first = self->suspect.cause == TD_NO_CAUSE || self->is_suspect_cleared;
-    self->is_suspect_cleared = false;
-    int rc = is_first ? blame(self, &self->suspect, call, output, TD_MADE) : SQLITE_OK;
-    return rc == SQLITE_OK ? mark_outputs(self, call, SUSPECT) : rc;
+    if (class == TD_COMMUNICATES) return blame(self, call, output, TD_RECEIVED);
+    bool is_filled_in = is_forward && class == TD_FILLS && !(call->outputs & HAS_NAN);
+    return is_only_minus || is_filled_in ? add_suspect(self, call, output)
+                                         : blame(self, call, output, TD_MADE);
 }
 
-static int follow_suspect(trail *self, const entry *call) {
-    self->is_suspect_cleared = call->outputs == 0;
-    if (call->outputs & ~call->inputs) *self->onset = self->suspect;
-    return mark_outputs(self, call, SUSPECT);
+static int follow_suspect(trail *self, const entry *call, lineage index) {
+    suspect *taken = &self->suspects[index];
+    bool is_worse = call->outputs & ~call->inputs;
+    if (is_worse) *self->onset = taken->onset;
+    taken->is_cleared = call->outputs == 0;
+    return mark_outputs(self, call, index);
 }
 
 static int follow(trail *self, const entry *call) {
@@ -161,19 +187,19 @@ static int follow(trail *self, const entry *call) {
                                                       : SQLITE_OK;
     td_op_class class = td_op_classify(call->op);
     if (class == TD_ALLOCATES) return mark_outputs(self, call, HARMLESS);
-    if (comes_from(self, call, false, SUSPECT)) return follow_suspect(self, call);
+    lineage given = lineage_of(self, call, false);
+    if (given >= 0) return follow_suspect(self, call, given);
     if (call->outputs == 0) return SQLITE_OK;
     if (call->inputs == 0) return follow_finite_inputs(self, call, class);
     if (call->inputs == HAS_MINUS && call->outputs != HAS_MINUS)
-        return blame(self, self->onset, call, first_tensor(call, true), TD_MADE_BESIDE_MASK);
-    /* A buffer that has yet to be written is sliced and viewed too, but nothing computes with it.
-     */
+        return blame(self, call, first_tensor(call, true), TD_MADE_BESIDE_MASK);
+    /* An unwritten buffer is sliced and viewed too, but nothing computes with it. */
     if (call->inputs == HAS_MINUS || class == TD_MOVES || class == TD_FILLS)
         return mark_outputs(self, call, HARMLESS);
 
     const tensor *parameter = first_parameter(call);
-    if (parameter) return blame(self, self->onset, call, parameter, TD_IN_PARAMETER);
-    int rc = blame(self, self->onset, call, first_tensor(call, false), TD_IN_INPUT);
+    if (parameter) return blame(self, call, parameter, TD_IN_PARAMETER);
+    int rc = blame(self, call, first_tensor(call, false), TD_IN_INPUT);
     return rc == SQLITE_OK ? await_parent(self, call) : rc;
 }
 
@@ -251,10 +277,24 @@ static int find_source(td_db *db, td_arena *arena, td_onset *onset) {
     return rc;
 }
 
+/* A suspect that was never cleared explains a value whose maker is otherwise unknown. */
+static void blame_open_suspect(const trail *self) {
+    td_cause cause = self->onset->cause;
+    if (cause != TD_NO_CAUSE && cause != TD_MADE_INSIDE && cause != TD_IN_INPUT) return;
+    for (size_t i = 0; i < self->suspect_count; i++) {
+        if (self->suspects[i].is_cleared) continue;
+        *self->onset = self->suspects[i].onset;
+        return;
+    }
+}
+
 int td_find_dump_onset(td_db *db, td_arena *arena, td_onset *onset) {
-    trail self = {.arena = arena, .suspect = *onset, .onset = onset};
+    trail self = {.onset = onset};
     int rc = follow_entries(db, &self);
+    blame_open_suspect(&self);
+    if (rc == SQLITE_OK) rc = keep(arena, onset);
     td_map_free(&self.lineages);
-    if (onset->cause == TD_NO_CAUSE && !self.is_suspect_cleared) *onset = self.suspect;
+    td_arena_free(&self.texts);
+    free(self.suspects);
     return rc == SQLITE_OK && onset->cause != TD_NO_CAUSE ? find_source(db, arena, onset) : rc;
 }

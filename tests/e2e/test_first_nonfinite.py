@@ -69,6 +69,12 @@ HARMLESS = {
         ("Tensor.__add__.0.forward", [FINITE, MASK], MASKED),
         ("Functional.softmax.0.forward", [MASKED], FINITE),
     ],
+    "two masks that look alike": [
+        ("Torch.log.0.forward", [FINITE], MASK),
+        ("Torch.log.1.forward", [FINITE], MASK),
+        ("Functional.softmax.0.forward", [MASK], FINITE),
+        ("Functional.softmax.1.forward", [MASK], FINITE),
+    ],
     "padding for a minimum": [
         ("Tensor.masked_fill_.0.forward", [FINITE], INF),
         ("Torch.min.0.forward", [INF], FINITE),
@@ -101,6 +107,19 @@ ORIGINS = {
     "logarithm that ends the dump": (
         [("Torch.log.0.forward", [FINITE], LOGS)],
         ("Torch.log.0.forward", "made an infinity from finite inputs"),
+    ),
+    "logarithm among the uses of a mask": (
+        [
+            ("Torch.log.0.forward", [FINITE], MASK),
+            ("Torch.log.1.forward", [FINITE], LOGS),
+            ("Functional.softmax.0.forward", [MASK], FINITE),
+            ("Torch.mul.0.forward", [LOGS, FINITE], NAN),
+        ],
+        ("Torch.log.1.forward", "made an infinity from finite inputs"),
+    ),
+    "logarithm whose taker was not dumped": (
+        [("Module.a.Log.forward.0", [FINITE], LOGS), ("Module.b.Linear.forward.0", [NAN], NAN)],
+        ("Module.a.Log.forward.0", "made an infinity from finite inputs"),
     ),
     "row that is all masked": (
         [
