@@ -8,9 +8,10 @@
 static const char *const allocating[] = {
     "empty",     "empty_like",        "empty_strided", "empty_with_format",
     "new_empty", "new_empty_strided", "resize",        NULL};
-static const char *const filling[] = {
-    "fill",     "fill_diagonal", "full", "full_like", "index_fill", "masked_fill", "MaskedFill",
-    "new_full", "new_tensor",    "pad",  "setitem",   "tensor",     "where",       NULL};
+static const char *const filling[] = {"fill",       "fill_diagonal", "full",       "full_like",
+                                      "index_fill", "masked_fill",   "MaskedFill", "new_full",
+                                      "new_tensor", "pad",           "setitem",    "tensor",
+                                      "where",      "zero",          NULL};
 static const char *const moving[] = {
     "as_strided", "astype",  "bfloat16", "cast",      "chunk",  "clone",     "contiguous",
     "copy",       "cpu",     "cuda",     "detach",    "expand", "expand_as", "flatten",

@@ -2,7 +2,8 @@
 --
 -- One fault shows in several analyses. Each table of the first part keeps what those before it do
 -- not explain: a NaN spoils its steps, a drift passes for spikes, and both make a rank an outlier.
--- The second part words the findings. Their queries need no extension.
+-- A slight drift explains nothing serious. The second part words the findings. Their queries need
+-- no extension.
 
 -- name: diagnose_columns
 CREATE TABLE x (
@@ -27,11 +28,14 @@ spoiled_steps AS MATERIALIZED (
 
 -- The optimizer's moments only trail the gradients, and grow in a healthy run too.
 all_drifts AS MATERIALIZED (
-    SELECT *, value / baseline AS ratio FROM trend_drift()
+    SELECT *, ratio >= iif(metric GLOB 'param_*' OR samples < 4, 10, 3) OR ratio <= 0.05
+              AS is_serious
+    FROM (SELECT *, value / baseline AS ratio FROM trend_drift())
     WHERE step NOT IN spoiled_steps AND metric NOT GLOB 'exp_avg*'
 ),
 all_spikes AS MATERIALIZED (
-    SELECT *, value / baseline AS ratio FROM trend_spikes() WHERE step NOT IN spoiled_steps
+    SELECT *, value / baseline AS ratio, value >= 3 * baseline AS is_serious
+    FROM trend_spikes() WHERE step NOT IN spoiled_steps
 ),
 spikes AS MATERIALIZED (
     SELECT * FROM all_spikes AS s
@@ -41,30 +45,41 @@ spikes AS MATERIALIZED (
                          UNION ALL SELECT step, metric, target FROM all_drifts WHERE ratio > 1) AS g
           WHERE g.metric GLOB 'grad_*' AND g.step <= s.step AND instr(s.target, g.target) = 1))
       AND incident NOT IN (
-          SELECT s.incident FROM all_spikes AS s JOIN all_drifts AS d USING (metric, target)
-          WHERE s.is_origin AND d.ratio > 1 AND d.step <= s.step AND s.value <= 10 * d.value)
+          SELECT s.incident FROM all_spikes AS s JOIN all_drifts AS d USING (target)
+          WHERE s.is_origin AND d.ratio > 1 AND d.step <= s.step AND s.ratio <= 10 * d.ratio
+            AND d.is_serious >= s.is_serious)
 ),
 spike_echoes AS MATERIALIZED (
     SELECT * FROM all_spikes WHERE incident IN (SELECT incident FROM spikes)
 ),
 drifts AS MATERIALIZED (
-    SELECT *, min(place), count(*) AS series,
-           ratio >= iif(metric GLOB 'param_*', 10, 3) OR ratio <= 0.05 AS is_serious
-    FROM all_drifts
+    SELECT *, min(place), count(*) AS series FROM all_drifts
     WHERE (rank, step, metric, target_id)
           NOT IN (SELECT rank, step, metric, target_id FROM spike_echoes)
     GROUP BY incident
 ),
-outliers AS MATERIALIZED (
+odd_ranks AS (
     SELECT *, min(place), value / baseline AS ratio, count(*) AS rows, count(DISTINCT step) AS steps
     FROM trend_rank_outliers() AS o
     WHERE step NOT IN spoiled_steps AND step NOT IN (SELECT step FROM spike_echoes)
       AND metric NOT GLOB 'exp_avg*'
       AND NOT EXISTS (
+          SELECT 1 FROM spikes AS s
+          WHERE s.rank = o.rank AND s.target = o.target AND s.step < o.step AND s.is_serious)
+      AND NOT EXISTS (
           SELECT 1 FROM drifts AS d
-          WHERE iif(o.samples = 1, d.target = o.target,
+          WHERE (d.is_serious OR o.value / o.baseline BETWEEN 1 / 3.0 AND 3)
+            AND iif(o.samples = 1, d.target = o.target,
                     d.rank = o.rank AND (d.ratio > 1) = (o.value > o.baseline)))
     GROUP BY incident
+),
+-- Two ranks may be two stages of a pipeline, and one low value may be an easy batch.
+outliers AS MATERIALIZED (
+    SELECT *, CASE WHEN samples = 1 THEN ratio >= 100 OR steps >= 3
+                   WHEN ratio > 1 THEN ratio >= 3
+                   WHEN ratio > 0 THEN ratio <= iif(rows >= 3, 1 / 3.0, 0.1)
+                   ELSE steps >= 3 END AS is_serious
+    FROM odd_ranks
 ),
 
 -- Along a steady slope, the block that the values reach last is the one to name.
@@ -93,8 +108,13 @@ slow_ranks AS MATERIALIZED (
     SELECT *, score >= iif(certainty ISNULL, 0.1, 0.05) AS is_serious FROM trend_slow_ranks()
     WHERE score >= 0.02 AND ifnull(certainty, 9e999) >= 5
 ),
+-- Work that belongs to no step has no free time of its own, and may fill that of the steps.
 idle_ranks AS (
-    SELECT rank, total(free_ns) / total(stage_ns + bubble_ns) AS share FROM main.step_breakdown
+    SELECT rank,
+           iif(max(step) < 0, total(free_ns) / total(stage_ns + bubble_ns),
+               total(iif(step >= 0, free_ns, -computing_ns - comm_not_overlapped_ns))
+               / total(iif(step >= 0, stage_ns + bubble_ns, 0))) AS share
+    FROM main.step_breakdown
     WHERE rank NOT IN (SELECT rank FROM slow_ranks WHERE cause = 'host') GROUP BY rank
 ),
 
@@ -116,9 +136,10 @@ findings (severity, kind, rank, step, subject, weight, message, query) AS (
     FROM onsets WHERE place = 1
 
     UNION ALL
-    SELECT iif(ratio >= 3, 'warning', 'info'), 'spike', rank, step, name, max(ratio, 1),
-           format('%s of %s jumped to %.4g, %.4g times its usual %.4g.', metric, name, value,
-                  ratio, baseline)
+    SELECT iif(is_serious, 'warning', 'info'), 'spike', rank, step, name, max(ratio, 1),
+           format('%s of %s %s its usual %.4g.', metric, name,
+                  iif(value < 9e999, format('jumped to %.4g, %.4g times', value, ratio),
+                      'overflowed from'), baseline)
            || iif(ranks > 1, format(' It did so on %d ranks.', ranks), '')
            || iif(echoes > 0, format(' %d more values echo it.', echoes), ''),
            format('SELECT rank, step, norm, max, min FROM trends WHERE metric = %Q'
@@ -141,9 +162,8 @@ findings (severity, kind, rank, step, subject, weight, message, query) AS (
     FROM drifts
 
     UNION ALL
-    SELECT iif(ratio >= iif(samples > 1, 3, 100) OR ratio <= 1 / 3.0 AND (value > 0 OR steps >= 3),
-               'warning', 'info'),
-           'rank_outlier', rank, step, name, max(ratio, ifnull(1 / ratio, 9e999)),
+    SELECT iif(is_serious, 'warning', 'info'), 'rank_outlier', rank, step, name,
+           max(ratio, ifnull(1 / ratio, 9e999)),
            format('%s of %s is %.4g on this rank and %.4g on the others.',
                   metric, name, value, baseline)
            || iif(rows > 1, format(' The rank is odd in %d values of %d step%s.', rows, steps,

@@ -1,8 +1,9 @@
 -- trend_slow_ranks(): the ranks that make others wait at collectives, the likeliest first.
 --
 -- The ranks of a collective leave it together, so the one that spent the least time in it came
--- last. That needs no common clock. What a rank's kernels do not explain of its lateness was idle
--- time, and so its host's. A rank with a slow link is not late, but takes longer to transfer.
+-- last, and the others waited for the difference. That needs no common clock. A rank is late by as
+-- much as it waited less than its peers. What its kernels do not explain of that was idle time, and
+-- so its host's. A rank with a slow link is not late, but takes longer to transfer.
 
 -- name: slow_ranks_columns
 CREATE TABLE x (
@@ -27,40 +28,55 @@ calls AS (
       AND op_type NOT LIKE '%receive%'
     WINDOW alike AS (PARTITION BY rank, step, comm_group, name)
 ),
--- Of two ranks, each is measured against the other, which is twice as far as their median.
-members AS MATERIALIZED (
-    SELECT rank, step, count(*) OVER collective AS ranks,
-           dur_ns = min(dur_ns) OVER collective AS is_last,
-           (trend_median(dur_ns) OVER collective - dur_ns)
-           * iif(count(*) OVER collective = 2, 2, 1) AS late_ns,
+members AS (
+    SELECT rank, step, comm_group, count(*) OVER collective AS ranks,
+           dur_ns - min(dur_ns) OVER collective AS wait_ns,
+           dur_ns = min(dur_ns) OVER collective AND dur_ns < max(dur_ns) OVER collective AS is_last,
            1.4826 * trend_mad(dur_ns) OVER collective AS jitter_ns,
            transit_ns - trend_median(transit_ns) OVER collective AS transfer_ns
     FROM calls WINDOW collective AS (PARTITION BY step, comm_group, name, calls, nth)
 ),
-steps AS MATERIALIZED (
-    SELECT rank, step, count(*) AS collectives, sum(is_last AND late_ns > 0) AS lasts,
-           max(ranks) AS ranks, total(late_ns) AS late_ns, trend_l2(jitter_ns) AS jitter_ns,
+-- A rank that waited in one group is late in the next, so its waits in all groups count together.
+memberships AS (
+    SELECT rank, step, comm_group, count(*) AS collectives, sum(is_last) AS lasts,
+           total(total(wait_ns)) OVER (PARTITION BY rank, step) AS wait_ns,
+           trend_l2(jitter_ns) FILTER (WHERE ranks >= 4) AS jitter_ns, -- in fewer, it is the delay
            sum(transfer_ns) AS transfer_ns
-    FROM members WHERE ranks > 1 GROUP BY rank, step
+    FROM members WHERE ranks > 1 GROUP BY rank, step, comm_group
 ),
-breakdown AS (
-    SELECT rank, step, total(computing_ns) AS computing_ns, total(stage_ns + bubble_ns) AS span_ns
-    FROM main.step_breakdown GROUP BY rank, step
+-- Of two ranks, each is measured against the other, which is twice as far as their median.
+lateness AS (
+    SELECT *, (trend_median(wait_ns) OVER peers - wait_ns)
+              * iif(count(*) OVER peers = 2, 2, 1) AS late_ns
+    FROM memberships WINDOW peers AS (PARTITION BY step, comm_group)
 ),
-surplus AS (
-    SELECT rank, step, span_ns, span_ns - trend_median(span_ns) OVER peers AS longer_ns,
-           (computing_ns - trend_median(computing_ns) OVER peers)
-           * iif(count(*) OVER peers = 2, 2, 1) AS compute_ns
-    FROM breakdown WINDOW peers AS (PARTITION BY step)
+steps AS (
+    SELECT rank, step, sum(collectives) AS collectives, sum(lasts) AS lasts,
+           avg(late_ns) AS late_ns, trend_l2(jitter_ns) AS jitter_ns,
+           sum(transfer_ns) AS transfer_ns
+    FROM lateness GROUP BY rank, step
 ),
-ranks AS (
+delayers AS (
     SELECT rank, step, max(late_ns), -- the step is that of this maximum
            sum(collectives) AS collectives, sum(lasts) AS lasts, total(late_ns) AS late_ns,
-           iif(avg(ranks) >= 4, max(trend_l2(jitter_ns), 1), NULL) AS jitter_ns,
-           total(span_ns) AS span_ns, total(compute_ns) AS compute_ns,
-           -- Without transfer times, a link shows as collectives that alone make its steps longer.
-           ifnull(sum(transfer_ns), min(-total(late_ns), total(longer_ns))) AS transfer_ns
-    FROM steps JOIN surplus USING (rank, step) GROUP BY rank
+           max(trend_l2(jitter_ns), 1) AS jitter_ns, sum(transfer_ns) AS transfer_ns
+    FROM steps GROUP BY rank
+),
+-- The work that belongs to no step may lie on both sides of the steps, and span them all.
+breakdown AS (
+    SELECT rank, step, total(computing_ns) AS computing_ns, total(stage_ns + bubble_ns) AS span_ns
+    FROM main.step_breakdown
+    WHERE step >= 0 OR rank NOT IN (SELECT rank FROM main.step_breakdown WHERE step >= 0)
+    GROUP BY rank, step
+),
+surplus AS (
+    SELECT rank, total(span_ns) AS span_ns, total(longer_ns) AS longer_ns,
+           total(compute_ns) AS compute_ns
+    FROM (SELECT rank, span_ns, span_ns - trend_median(span_ns) OVER peers AS longer_ns,
+                 (computing_ns - trend_median(computing_ns) OVER peers)
+                 * iif(count(*) OVER peers = 2, 2, 1) AS compute_ns
+          FROM breakdown WINDOW peers AS (PARTITION BY step))
+    GROUP BY rank
 ),
 links AS (
     SELECT rank, src_rank, dst_rank, transport,
@@ -81,12 +97,17 @@ slowest_kernels AS (
     FROM (SELECT *, trend_median(total_ns) OVER (PARTITION BY op_type) AS usual FROM main.op_stats)
     WHERE total_ns > usual GROUP BY rank
 ),
+-- Without transfer times, a link shows as collectives that alone make a rank's steps longer.
+ranks AS (
+    SELECT *, max(ifnull(transfer_ns, min(-late_ns, longer_ns)), ifnull(link_ns, 0)) AS slow_ns
+    FROM delayers JOIN surplus USING (rank)
+    LEFT JOIN slowest_links USING (rank) LEFT JOIN slowest_kernels USING (rank)
+),
 delays AS (
     SELECT *, max(late_ns, slow_ns) AS delay_ns,
            CASE WHEN slow_ns > late_ns THEN 'link' WHEN compute_ns >= late_ns / 2 THEN 'compute'
                 ELSE 'host' END AS cause
-    FROM (SELECT *, max(transfer_ns, ifnull(link_ns, 0)) AS slow_ns
-          FROM ranks LEFT JOIN slowest_links USING (rank) LEFT JOIN slowest_kernels USING (rank))
+    FROM ranks
 )
 SELECT rank, delay_ns / span_ns AS score, CAST(delay_ns AS INTEGER),
        cause || ': ' || iif(cause = 'link',

@@ -5,8 +5,8 @@
 
 enum { MOST_ANOMALIES = 1 << 17 };
 
-/* A baseline of fewer values than this tells little, so it takes a larger ratio. */
-enum { FEW_VALUES = 4, RATIO_AMONG_FEW = 10 };
+/* A baseline of few values tells little, so it takes a larger ratio. By their number. */
+static const double ratios_among_few[] = {10, 10, 4, 3};
 
 static int strongest_first(const void *a, const void *b) {
     return TD_COMPARE(((const td_anomaly *)b)->strength, ((const td_anomaly *)a)->strength);
@@ -19,8 +19,11 @@ static void drop_weaker_half(td_anomaly_search *search) {
     search->weakest = found->items[found->count].strength;
 }
 
-static bool stands_out(const td_criteria *criteria, double strength, td_baseline usual) {
-    double ratio = fmax(criteria->ratio, usual.count < FEW_VALUES ? RATIO_AMONG_FEW : 1);
+bool td_stands_out(const td_criteria *criteria, double value, td_baseline usual) {
+    double strength = td_distance(value, usual);
+    double ratio = criteria->ratio;
+    if (usual.count < TD_COUNT(ratios_among_few))
+        ratio = fmax(ratio, ratios_among_few[usual.count]);
     return strength >= log(ratio) && strength >= criteria->threshold * usual.spread;
 }
 
@@ -28,8 +31,6 @@ int td_propose(td_anomaly_search *search, const td_series *series, size_t point,
                td_baseline usual) {
     td_anomalies *found = search->found;
     double strength = td_distance(value, usual);
-    if (search->detector->is_robust && !stands_out(search->criteria, strength, usual))
-        return SQLITE_OK;
     if (found->count == MOST_ANOMALIES) drop_weaker_half(search);
     if (strength <= search->weakest) return SQLITE_OK;
 
@@ -61,7 +62,7 @@ static bool settle_score(const td_anomaly_search *search, td_anomaly *anomaly) {
     const td_noise *noise = td_map_find(&search->noises, TD_KEY(anomaly->key.metric_id));
     anomaly->usual.spread = fmax(anomaly->usual.spread, td_noise_spread(noise));
     anomaly->score = anomaly->strength / anomaly->usual.spread;
-    return stands_out(search->criteria, anomaly->strength, anomaly->usual);
+    return td_stands_out(search->criteria, anomaly->value, anomaly->usual);
 }
 
 static int keep_those_that_stand(td_db *db, const td_anomaly_search *search) {

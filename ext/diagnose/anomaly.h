@@ -58,6 +58,9 @@ struct td_anomaly_search {
 extern const td_detector td_spike_detector, td_turbulence_detector, td_nan_detector,
     td_drift_detector, td_outlier_detector;
 
+/* For robust detectors: whether `value` is as far from `usual` as the criteria demand. */
+bool td_stands_out(const td_criteria *criteria, double value, td_baseline usual);
+
 /* For detectors: proposes that `value`, at a point of `series`, is far from `usual`. */
 int td_propose(td_anomaly_search *search, const td_series *series, size_t point, double value,
                td_baseline usual);

@@ -4,10 +4,12 @@
 #include <stdlib.h>
 
 static const double MAD_TO_DEVIATION = 1.4826;
+static const double QUARTILE_TO_DEVIATION = 2.219; /* of the differences between two values */
 static const double WIDEST_RATIO = 1e30;
 static const double LEAST_SPREAD = 0.05;
 static const double MONITOR_RESOLUTION = 1e-6; /* v1 rounds to six decimal places */
 static const double NOISE_BIN = 0.004;
+static const double MOST_NOISE = 0.75; /* a hundredfold is six deviations even so */
 
 bool td_sample_add(td_sample *sample, const td_point *points, size_t count) {
     if (!TD_RESERVE(sample->values, sample->capacity, sample->count + count)) return false;
@@ -53,23 +55,32 @@ td_baseline td_baseline_of(td_sample *sample) {
     return usual;
 }
 
-void td_noise_add(td_noise *noise, const td_series *series) {
+static void add_change(td_noise *noise, double from, double to) {
     const size_t last = TD_COUNT(noise->bins) - 1;
+    double change = fabs(td_log_ratio(to, from));
+    /* Constants would pass for proof that there is no noise. */
+    if (change == 0) return;
+    size_t bin = (size_t)(change / NOISE_BIN);
+    noise->bins[bin < last ? bin : last]++;
+    noise->count++;
+}
+
+void td_noise_add(td_noise *noise, const td_series *series) {
+    const td_point *points = series->points;
     for (size_t i = 1; i < series->count; i++) {
-        double change = fabs(td_log_ratio(series->points[i].value, series->points[i - 1].value));
-        /* Constants would pass for proof that there is no noise. */
-        if (change == 0) continue;
-        size_t bin = (size_t)(change / NOISE_BIN);
-        noise->bins[bin < last ? bin : last]++;
-        noise->count++;
+        add_change(noise, points[i - 1].value, points[i].value);
+        if (i > 1 && series->axis == TD_OVER_RANKS)
+            add_change(noise, points[i - 2].value, points[i].value);
     }
 }
 
+/* A rank that is off in everything is in two of three pairs among three ranks, so this takes their
+ * lower quartile. Among two ranks it is in all, and only the limit saves it. */
 double td_noise_spread(const td_noise *noise) {
     enum { FEWEST_CHANGES = 64 }; /* in fewer, those of the fault itself may be the majority */
     if (noise->count < FEWEST_CHANGES) return 0;
     size_t bin = 0;
-    for (uint64_t seen = noise->bins[0]; seen < noise->count / 2; seen += noise->bins[bin])
+    for (uint64_t seen = noise->bins[0]; seen < noise->count / 4; seen += noise->bins[bin])
         bin++;
-    return MAD_TO_DEVIATION * (double)bin * NOISE_BIN / sqrt(2);
+    return fmin(QUARTILE_TO_DEVIATION * (double)bin * NOISE_BIN, MOST_NOISE);
 }

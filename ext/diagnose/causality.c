@@ -29,7 +29,10 @@ static bool is_signal(td_text dtype_name, td_text op, td_text name) {
     const td_dtype *dtype = td_dtype_find(dtype_name);
     if (dtype && strcmp(dtype->family, "float") != 0 && strcmp(dtype->family, "complex") != 0)
         return false;
-    return !op.data || (td_op_classify(op) != TD_ALLOCATES && !td_op_overwrites(op, name));
+    if (!op.data) return true;
+    /* Views and fills only repeat what was computed before them, or an unwritten buffer. */
+    td_op_class class = td_op_classify(op);
+    return (class == TD_COMPUTES || class == TD_COMMUNICATES) && !td_op_overwrites(op, name);
 }
 
 static int read_site(sqlite3_stmt *row, td_arena *arena, td_site *site) {

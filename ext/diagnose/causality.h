@@ -36,7 +36,7 @@ typedef struct td_site {
     td_stage stage;
     int64_t seq;      /* of its dump entry, or TD_NO_INT */
     int64_t position; /* within that entry, or else within its metric */
-    bool is_signal;   /* not integers, nor a buffer that has yet to be written */
+    bool is_signal;   /* not integers, nor what may be a buffer that has yet to be written */
 } td_site;
 
 /* The texts are kept in `arena`. */

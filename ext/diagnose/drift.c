@@ -8,7 +8,8 @@ enum { SHORTEST_END = 3 };
 /* The point from which the series stays away. Each is a vote for staying if it is clearly on the
  * far side, and the start of the best run of votes wins, so noise on either side cannot move it. */
 static size_t find_onset(const td_series *series, td_baseline start, double change) {
-    double clearly = fmin(2 * start.spread, fabs(change) / 2);
+    /* A slight trend before a steep change is no part of it. */
+    double clearly = fmin(fmax(2 * start.spread, fabs(change) / 8), fabs(change) / 2);
     size_t onset = series->count - 1;
     long votes = 0;
     long most_votes = 0;
@@ -38,9 +39,9 @@ static int judge_drift(td_anomaly_search *search, const td_series *series) {
     if (!td_sample_add(&search->sample, series->points + series->count - size, size))
         return SQLITE_NOMEM;
     double end = td_baseline_of(&search->sample).median;
-    double change = td_log_ratio(end, start.median);
-    if (fabs(change) < log(search->criteria->ratio)) return SQLITE_OK;
-    return td_propose(search, series, find_onset(series, start, change), end, start);
+    if (!td_stands_out(search->criteria, end, start)) return SQLITE_OK;
+    size_t onset = find_onset(series, start, td_log_ratio(end, start.median));
+    return td_propose(search, series, onset, end, start);
 }
 
 /* What rises is one incident and what falls another. The optimizer's moments trail the gradients,

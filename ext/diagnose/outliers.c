@@ -26,6 +26,20 @@ static bool add_peers(td_sample *sample, const td_series *series, const td_point
     return true;
 }
 
+/* Two stages of a pipeline are two camps of one size, and neither is odd. Of only two ranks that
+ * disagree, the larger is taken for the odd one. */
+static bool is_in_minority(const td_series *series, const td_point *point, td_baseline usual) {
+    if (usual.count == 1) return point->value > usual.median;
+    long majority = 0;
+    for (const td_point *peer = series->points; peer < series->points + series->count; peer++) {
+        if (peer->form_id != point->form_id) continue;
+        bool is_ally = fabs(td_log_ratio(peer->value, point->value)) <
+                       fabs(td_log_ratio(peer->value, usual.median));
+        majority += is_ally ? -1 : 1;
+    }
+    return majority > 0;
+}
+
 static int judge_ranks(td_anomaly_search *search, const td_series *series) {
     if (!spans(series, search->criteria->ratio)) return SQLITE_OK;
     bool is_shared = series->count >= MANY_RANKS;
@@ -37,8 +51,8 @@ static int judge_ranks(td_anomaly_search *search, const td_series *series) {
             if (!add_peers(&search->sample, series, point, is_shared)) return SQLITE_NOMEM;
             usual = search->sample.count > 0 ? td_baseline_of(&search->sample) : (td_baseline){0};
         }
-        /* Of two ranks that disagree, the larger is taken for the odd one. */
-        if (usual.median > 0 && (usual.count > 1 || point->value > usual.median))
+        if (usual.median > 0 && td_stands_out(search->criteria, point->value, usual) &&
+            is_in_minority(series, point, usual))
             rc = td_propose(search, series, i, point->value, usual);
     }
     return rc;

@@ -66,10 +66,13 @@ SELECT DISTINCT rank, step FROM main.coverage WHERE step >= 0 OR kind <> 4
 ORDER BY iif(?1, rank, step), iif(?1, step, rank)
 
 -- name: magnitude
-iif(norm < 9e999, norm, coalesce(max(abs(max), abs(min)), max, min, mean))
+-- A norm that overflowed is at least the largest magnitude, and the largest float16.
+CASE WHEN norm < 9e999 THEN norm
+     WHEN norm NOTNULL THEN ifnull(max(abs(max), abs(min), 65504.0), norm)
+     ELSE coalesce(max(abs(max), abs(min)), max, min, mean) END
 -- name: series_rows
 -- It is given the expression of the value. A NaN that is real becomes text.
-SELECT target_id, metric_id, ifnull(%s, iif(has_nan OR has_inf, 'NaN', NULL)), form_id
+SELECT target_id, metric_id, ifnull(%s, iif(has_nan OR has_inf, 'NaN', NULL)), form_id, has_inf
 FROM main.trend_data WHERE rank = ?1 AND step = ?2 AND target_id >= ?3 ORDER BY target_id
 
 -- name: nonfinite_steps

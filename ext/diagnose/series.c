@@ -87,13 +87,14 @@ static int select_metrics(scan *self, const td_strings *names) {
 }
 
 static int add_point(scan *self, slot *slots, sqlite3_stmt *row, int64_t number) {
-    enum { METRIC_ID = 1, VALUE, FORM_ID };
+    enum { METRIC_ID = 1, VALUE, FORM_ID, HAS_INF };
     size_t id = (size_t)sqlite3_column_int64(row, METRIC_ID);
     if (id >= self->metric_count || !self->metrics[id].is_selected) return SQLITE_OK;
     int type = sqlite3_column_type(row, VALUE);
     double value = type == SQLITE_FLOAT ? fabs(sqlite3_column_double(row, VALUE)) : NAN;
-    if (type == SQLITE_NULL || (!isfinite(value) && !self->reader->keeps_nonfinite))
-        return SQLITE_OK;
+    /* An infinite value without an infinite element is a statistic that overflowed. */
+    bool is_spoiled = isnan(value) || (isinf(value) && sqlite3_column_int(row, HAS_INF));
+    if (type == SQLITE_NULL || (is_spoiled && !self->reader->keeps_nonfinite)) return SQLITE_OK;
 
     slot *series = &slots[id];
     if (!TD_RESERVE(series->points, series->capacity, series->count + 1)) return SQLITE_NOMEM;

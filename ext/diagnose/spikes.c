@@ -1,4 +1,4 @@
-/* A spike is a value far above those before it. */
+/* A spike is a value far above those before it, or those around it. */
 #include "ext/diagnose/anomaly.h"
 
 #include <math.h>
@@ -6,31 +6,57 @@
 /* The first values of a series have no past, and are measured against the others of its start. */
 enum { SHORTEST_PAST = 3, START = 8 };
 
-/* Whether the median can be as low as `bound`. It spares most values a sort. */
-static bool is_half_below(const td_point *points, size_t count, double bound) {
-    size_t below = 0;
-    for (size_t i = 0; i < count; i++)
-        below += points[i].value <= bound;
-    return 2 * below + 1 >= count;
+/* The neighbours of a value on each side. */
+enum { NEAR = 3 };
+
+/* The points from `first` up to `end`. */
+typedef struct stretch {
+    size_t first, end;
+} stretch;
+
+static stretch clip(const td_series *series, size_t point, size_t back, size_t end) {
+    return (stretch){point > back ? point - back : 0, end < series->count ? end : series->count};
 }
 
-static int judge_point(td_anomaly_search *search, const td_series *series, size_t point) {
-    size_t window = (size_t)search->criteria->window;
-    size_t first = point > window ? point - window : 0;
-    size_t end = point >= SHORTEST_PAST ? point : series->count < START ? series->count : START;
-    const td_point *points = series->points;
-    double value = points[point].value;
-    if (value == 0 || !is_half_below(points + first, end - first, value / search->criteria->ratio))
-        return SQLITE_OK;
+static size_t count_above(const td_series *series, stretch among, double bound) {
+    size_t count = 0;
+    for (size_t i = among.first; i < among.end; i++)
+        count += series->points[i].value > bound;
+    return count;
+}
 
+/* Proposes the point if it stands out among the others of the stretch, and then is SQLITE_DONE. */
+static int judge_among(td_anomaly_search *search, const td_series *series, size_t point,
+                       stretch among) {
+    const td_point *points = series->points;
     /* A zero is a layer at rest, and no measure of one at work. */
-    for (size_t i = first; i < end; i++)
+    for (size_t i = among.first; i < among.end; i++)
         if (i != point && points[i].value > 0 && !td_sample_add(&search->sample, &points[i], 1))
             return SQLITE_NOMEM;
     if (search->sample.count == 0) return SQLITE_OK;
     td_baseline usual = td_baseline_of(&search->sample);
     if (usual.count > point) usual.count = point;
-    return value > usual.median ? td_propose(search, series, point, value, usual) : SQLITE_OK;
+
+    double value = points[point].value;
+    if (value <= usual.median || !td_stands_out(search->criteria, value, usual)) return SQLITE_OK;
+    int rc = td_propose(search, series, point, value, usual);
+    return rc == SQLITE_OK ? SQLITE_DONE : rc;
+}
+
+static int judge_point(td_anomaly_search *search, const td_series *series, size_t point) {
+    double bound = series->points[point].value / search->criteria->ratio;
+    if (bound == 0) return SQLITE_OK;
+    stretch past = clip(series, point, (size_t)search->criteria->window,
+                        point < SHORTEST_PAST ? START : point);
+    stretch near = clip(series, point, NEAR, point + 1 + NEAR);
+    int rc = SQLITE_OK;
+    /* Counting shows whether the median can be low enough, and spares most values a sort. */
+    if (2 * count_above(series, past, bound) <= past.end - past.first + 1)
+        rc = judge_among(search, series, point, past);
+    /* A warm-up or a decay widens the past, but leaves a spike far above all its neighbours. */
+    if (rc == SQLITE_OK && count_above(series, near, bound) <= 1)
+        rc = judge_among(search, series, point, near);
+    return td_done(rc);
 }
 
 static int judge_spikes(td_anomaly_search *search, const td_series *series) {

@@ -82,6 +82,8 @@ def test_ranks_with_other_shapes_integers_and_garbage_are_no_outliers(run):
             "Torch.matmul.0.forward": forward(tensor(norm, shape=[rank // 5])),
             "Torch.argmax.0.forward": forward(tensor(norm, dtype="torch.int64")),
             "Torch.empty.0.forward": forward(norm),
+            "Tensor.__getitem__.0.forward": forward(norm),
+            "Tensor.__setitem__.0.forward": forward(norm),
             "Torch.add.0.forward": forward(norm),
         }
         write_dump(run, data, process=f"rank{rank}")
@@ -103,12 +105,53 @@ def test_two_faults_are_two_incidents_and_the_greater_leads(run):
         [0, 0, 0, 1, 0, 0, 0, 0, 1, 0, 1, 1],
         [1e-6] * 10 + [3e-6],
         [5, 1, 1, 1, 1, 1, 1, 1],
-        [1, 1, 1, 1, 1, math.inf, math.nan, 1],
+        [1, 1, 1, 1, 1, math.nan, 1],
+        [0.1, 0.2, 0.4, 0.6, 0.8, 1, 1, 1],
     ],
-    ids=["idle expert", "rounding", "first step", "not finite"],
+    ids=["idle expert", "rounding", "first step", "not a number", "warm-up"],
 )
 def test_what_is_no_spike(run, values):
     assert found(loaded(write_series(run, values)), "spikes") == []
+
+
+@pytest.mark.parametrize(
+    "level", [lambda n: 0.9**n, lambda n: min(n + 1, 9) ** 2], ids=["decay", "warm-up"]
+)
+def test_spike_on_a_steep_trend_is_seen_among_its_neighbours(run, level):
+    values = [level(n) * (10 if n == 10 else 1) for n in range(16)]
+    assert found(loaded(write_series(run, values)), "spikes") == [(10,)]
+
+
+@pytest.mark.parametrize(
+    ("header", "cells", "expected"),
+    [
+        ("norm", "inf", [(math.inf,)]),
+        ("norm,max,min", "inf,900,-900", [(65504,)]),
+        ("norm,max,min", "inf,1e30,-9", [(1e30,)]),
+        ("norm,max,min", "inf,inf,-9", []),
+    ],
+)
+def test_norm_that_overflowed_is_a_spike_if_the_elements_did_not(run, header, cells, expected):
+    usual = ",".join("1" for _ in header.split(","))
+    lines = [f"0,w,{n},{cells if n == 5 else usual}" for n in range(8)]
+    write_monitor(run, *lines, header=f"vpp_stage,name,step,{header}")
+    assert found(loaded(run), "spikes", "value") == expected
+
+
+@pytest.mark.parametrize(("ranks", "factor"), [(2, 500), (3, 20), (4, 5)])
+def test_rank_that_is_off_in_everything_is_not_taken_for_noise(run, ranks, factor):
+    rng = random.Random(ranks)
+    for rank in range(ranks):
+        level = factor if rank == 1 else 1
+        write_series(run, [level * rng.lognormvariate(0, 0.05) for _ in range(80)], rank)
+    assert set(found(loaded(run), "rank_outliers", "rank")) == {(1,)}
+
+
+@pytest.mark.parametrize("ranks", [4, 8])
+def test_two_stages_of_a_pipeline_are_no_outliers(run, ranks):
+    for rank in range(ranks):
+        write_series(run, [20 if rank < ranks / 2 else 1], rank)
+    assert found(loaded(run), "rank_outliers") == []
 
 
 def test_largest_magnitude_stands_in_for_the_norm(run):
@@ -138,10 +181,11 @@ def test_series_longer_and_more_than_a_pass_holds(run):
     [
         ([1] * 12 + [8] * 12, [(12, 8, 1)]),
         ([4] * 15 + [0] * 9, [(15, 0, 4)]),
+        ([1] * 8 + [1.2] * 4 + [50] * 12, [(12, 50, 1)]),
         ([1] * 12 + [900] + [1] * 11, []),
         ([1] * 12 + [1.5] * 12, []),
     ],
-    ids=["rise", "fall to zero", "spike", "small"],
+    ids=["rise", "fall to zero", "rise after a trend", "spike", "small"],
 )
 def test_drift_gives_its_onset_and_both_levels(run, values, expected):
     assert found(loaded(write_series(run, values)), "drift", "step, value, baseline") == expected

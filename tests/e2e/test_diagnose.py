@@ -10,6 +10,7 @@ from profile_builders import (
     collective,
     gpu,
     group,
+    launch,
     npu,
     step,
     task,
@@ -166,6 +167,41 @@ def test_slow_link_is_told_from_a_late_rank(diagnose, db, run):
     ((delay, evidence),) = rows(db, "SELECT delay_ns, evidence FROM trend_slow_ranks()")
     assert delay == 800_000
     assert "HCCS link from 2 to 3 carried 2.22 GB/s, where 20 is typical" in evidence
+
+
+def test_ranks_that_pass_a_delay_on_to_another_group_are_not_slow(diagnose, db, run):
+    """Rank 1 holds up ranks 0-3, each of which then holds up one of ranks 4-7."""
+    for rank in range(8):
+        computed = 3_000_000 if rank == 1 else 1_000_000
+        met = 3_100_000 if rank < 4 else 1_100_000
+        events = [step(0, 0, 4_000_000), gpu("gemm", 0, computed)]
+        groups = {f"tp{rank // 4}": (computed, met), f"dp{rank % 4}": (met, 3_200_000)}
+        for name, (start, end) in groups.items():
+            events.append(gpu("ncclKernel_AllReduce", start, end - start))
+            events[-1]["args"]["Process Group Name"] = name
+        write_kineto(run / f"{rank}.json", events, rank)
+    assert diagnose(run) == [("warning", "slow_rank", 1, 0, "compute")]
+    assert rows(db, "SELECT rank, delay_ns FROM trend_slow_ranks()") == [(1, 2_000_000)]
+
+
+def test_work_without_a_step_is_no_idle_time(diagnose, run):
+    events = [step(0, 10_000, 5000), launch(10_000, 1), gpu("gemm", 10_100, 4000, 1)]
+    events += [launch(0, 2), gpu("gemm", 100, 100, 2), launch(90_000, 3), gpu("gemm", 90_100, 9, 3)]
+    assert diagnose(write_kineto(run / "trace.json", events, 0)) == []
+
+
+@pytest.mark.parametrize(("steps", "severity"), [(2, "info"), (3, "warning")])
+def test_one_of_two_ranks_is_odd_if_it_stays_so(diagnose, run, steps, severity):
+    for rank, norm in enumerate([1, 20]):
+        write_monitor(run, *(f"0,w,{n},{norm}" for n in range(steps)), rank=rank)
+    assert diagnose(run) == [(severity, "rank_outlier", 1, 0, "w")]
+
+
+def test_slight_drift_does_not_hide_a_rank_that_is_far_off(diagnose, run):
+    for rank in range(4):
+        norms = [50] * 10 + [125] * 10 if rank == 2 else [1] * 20
+        write_monitor(run, *(f"0,w,{n},{norm}" for n, norm in enumerate(norms)), rank=rank)
+    assert diagnose(run)[0] == ("warning", "rank_outlier", 2, 0, "w")
 
 
 def test_delay_is_what_the_other_rank_waited():
