@@ -19,7 +19,8 @@ void td_tuple_pack(td_buffer *packed, td_tuple tuple) {
     if (packed->failed || !td_buffer_reserve(packed, most)) return;
 
     char *at = packed->data;
-    for (const td_field *field = tuple.fields; field < tuple.fields + tuple.count; field++) {
+    for (size_t i = 0; i < tuple.count; i++) {
+        const td_field *field = &tuple.fields[i];
         if (field->text.data) {
             at = put(at, &(header){(header)field->text.size}, sizeof(header));
             at = put(at, field->text.data, field->text.size);

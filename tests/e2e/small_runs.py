@@ -72,6 +72,13 @@ def raw(root):
     raw_builder.training(steps=1).write(root, "PROF_1")
 
 
+def awkward(root):
+    """A trace that needs repairs and is cut short, and a CSV that a spreadsheet has saved."""
+    write(root / "trace.json", '[{"ph": "X", "name": "f("a")", "ts": 1, "dur": 2,5}, {"ph": "X"')
+    path = write_monitor(root, "0;w;0;1,5", header="vpp_stage;Name;step;norm")
+    write(path, path.read_text().encode("utf-16"))
+
+
 def others(root):
     """A static graph, a checker's results, a file that is refused and one that is ignored."""
     write_graph(root, "Max Value,L2Norm Value", 'Add,Add-op1,0,0,7,output,0,8,float32,"(2,)",1,2')
@@ -84,4 +91,4 @@ def msprobe_db(root):
     return write_msprobe_db(root / "a.trend.db", (0, 1, "forward", "Torch.add.output.0", 0, 1, 2))
 
 
-FAMILIES = (dump, monitor, trace, ascend, raw, others)
+FAMILIES = (dump, monitor, trace, ascend, raw, awkward, others)

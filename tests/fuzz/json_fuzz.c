@@ -1,6 +1,6 @@
 /* The input is a JSON file, which may be packed or UTF-16. It is read strictly and with repairs.
- * What the strict reader takes needs no repair, and means to it what it means to cJSON. What either
- * gives is UTF-8, and is sound when written out again. */
+ * What the strict reader takes needs no repair, and means to it what it means to cJSON. A repair
+ * leaves earlier records alone, and gives UTF-8 that is sound when it is written out. */
 #include "loaders/read/json.h"
 #include "loaders/read/json_write.h"
 #include "tests/fuzz/fuzz.h"
@@ -8,6 +8,7 @@
 #include <cjson/cJSON.h>
 
 static int64_t repairs;
+static size_t before_last; /* the bytes that were written before the latest record */
 
 static int note_repairs(td_repair_kind kind, int64_t offset, int64_t count) {
     REQUIRE(kind < TD_REPAIR_KINDS && offset >= 0 && count > 0);
@@ -16,6 +17,7 @@ static int note_repairs(td_repair_kind kind, int64_t offset, int64_t count) {
 }
 
 static void write_child(td_buffer *out, const td_json_value *child, bool is_member) {
+    before_last = out->size;
     if (out->size > 1) td_buffer_add_char(out, ',');
     if (is_member) {
         td_json_write_string(out, child->key);
@@ -80,15 +82,15 @@ void fuzz(td_text input) {
     td_meter meter = {.note_repairs = note_repairs};
     const char *path = fuzz_file("input.json", input);
     repairs = 0;
+    before_last = 0;
     int strict_rc = rewrite(path, NULL, &strict);
+    size_t settled = before_last; /* damage can show that a record has not ended yet */
     int repaired_rc = rewrite(path, &meter, &repaired);
 
     bool is_same = td_text_equal(td_buffer_text(&strict), td_buffer_text(&repaired));
-    REQUIRE(is_same || repairs > 0);
-    REQUIRE(repaired_rc != SQLITE_OK || (strict_rc == SQLITE_OK) == (repairs == 0));
-    REQUIRE(strict_rc != SQLITE_OK || repaired_rc == SQLITE_OK);
-    /* A repair never changes the records before the damage. */
-    REQUIRE(strict.size <= repaired.size && !memcmp(strict.data, repaired.data, strict.size - 1));
+    REQUIRE((strict_rc == SQLITE_OK) == (repaired_rc == SQLITE_OK && repairs == 0));
+    REQUIRE(strict_rc != SQLITE_OK || is_same);
+    REQUIRE(settled < repaired.size && memcmp(strict.data, repaired.data, settled) == 0);
     if (strict_rc == SQLITE_OK) check_against_cjson(input, td_buffer_text(&strict));
     if (repaired.size < TD_LONGEST_TEXT) check_sound(td_buffer_text(&repaired));
     td_buffer_free(&strict);
