@@ -16,7 +16,7 @@ fuzz:
 	    run-fuzzers
 
 $(BUILD)/%-fuzzer: $(BUILD)/tests/fuzz/%_fuzz.o $(FUZZ_SUPPORT) $(CORE_OBJECTS)
-	$(link) -fsanitize=fuzzer -lsqlite3 $(LIBS)
+	$(link) -fsanitize=fuzzer -static-libsan -lsqlite3 $(LIBS)
 
 fuzz-seeds: test-packages
 	PYTHONPATH=tests/e2e $(PYTHON) -B tests/fuzz/seeds.py $(BUILD)/seeds
