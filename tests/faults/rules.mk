@@ -18,7 +18,7 @@ ASAN_RUNTIME = $(shell clang -print-file-name=libclang_rt.asan-$(shell uname -m)
 
 # Left out: what measures memory, and what only repeats the same code for statistics.
 ASAN_TESTS ?= tests/e2e -k 'not (under_256_mb or bounded_memory or little_memory)' \
-    $(patsubst %,--ignore tests/e2e/test_%.py,benchmark diagnose_planted large_input limits)
+    $(patsubst %,--ignore tests/e2e/test_%.py,benchmark diagnose_planted large_input)
 
 test-asan:
 	@.ci/install-packages sanitizers
