@@ -105,9 +105,13 @@ test-e2e: all test-packages
 
 include .package/rules.mk $(wildcard tests/*/rules.mk)
 
+# How far the analyzer follows a function's paths. Its own 225000 would take a third of CI's time.
+ANALYZER_NODES ?= 30000
+
 lint: $(EMBEDDED)
 	clang-format --dry-run --Werror $(C_SOURCES) $(C_HEADERS)
-	printf '%s\n' $(C_SOURCES) | xargs -P $(JOBS) -I {} clang-tidy --quiet {} -- $(LANGUAGE)
+	printf '%s\n' $(C_SOURCES) | xargs -P $(JOBS) -I {} clang-tidy --quiet {} -- $(LANGUAGE) \
+	    -Xclang -analyzer-config -Xclang max-nodes=$(ANALYZER_NODES)
 	shellcheck .ci/* .package/deb .package/source-archive tests/golden/run tests/fuzz/run
 	$(RUFF) check cli tests
 	$(RUFF) format --check cli tests
