@@ -46,7 +46,7 @@ void td_comparison_close(td_comparison *self) {
     clear_batch(self);
     free(self->batch);
     td_judge_free(&self->judge);
-    td_merge_close(&self->merge);
+    td_lockstep_close(&self->lockstep);
     free(self->schedule.meetings);
     td_run_close(&self->target);
     td_run_close(&self->golden);
@@ -55,7 +55,7 @@ void td_comparison_close(td_comparison *self) {
 
 int td_comparison_next_meeting(td_comparison *self, td_meeting *meeting) {
     clear_batch(self);
-    td_merge_close(&self->merge);
+    td_lockstep_close(&self->lockstep);
     if (self->next_meeting == self->schedule.count) return SQLITE_DONE;
     const td_meeting *next = &self->schedule.meetings[self->next_meeting++];
     bool is_new_step = next == self->schedule.meetings || next[-1].target.step != next->target.step;
@@ -81,8 +81,8 @@ static int measure_files(td_comparison *self, size_t most) {
     self->files = td_arena_alloc(&self->arena, most * sizeof *self->files);
     int rc = self->files ? SQLITE_OK : SQLITE_NOMEM;
     for (size_t i = 0; i < self->batch_size; i++)
-        TD_EACH_MATCH(match, &self->batch[i])
-    if (rc == SQLITE_OK) rc = add_files(self, match);
+        TD_EACH_MATCH (match, &self->batch[i])
+            if (rc == SQLITE_OK) rc = add_files(self, match);
     if (rc != SQLITE_OK) return rc;
     return td_tensor_pairs_measure(self->files, self->file_count, (int)self->options.threads,
                                    self->target.db);
@@ -95,7 +95,7 @@ static int fill_batch(td_comparison *self) {
     while (rc == SQLITE_OK && matches < BATCH_MATCHES) {
         if (!TD_RESERVE(self->batch, self->batch_capacity, self->batch_size + 1))
             return SQLITE_NOMEM;
-        rc = td_merge_next(&self->merge, &self->arena, &self->batch[self->batch_size]);
+        rc = td_lockstep_next(&self->lockstep, &self->arena, &self->batch[self->batch_size]);
         if (rc != SQLITE_ROW) break;
         matches += self->batch[self->batch_size++].count;
         rc = SQLITE_OK;
@@ -108,16 +108,16 @@ static int fill_batch(td_comparison *self) {
 
 int td_comparison_next_op(td_comparison *self, const td_op_matches **call) {
     int rc = SQLITE_OK;
-    if (!self->merge.target.run)
-        rc = td_merge_open(&self->merge, &self->target, &self->golden,
-                           self->schedule.meetings[self->next_meeting - 1], &self->options);
+    if (!self->lockstep.target.run)
+        rc = td_lockstep_open(&self->lockstep, &self->target, &self->golden,
+                              self->schedule.meetings[self->next_meeting - 1], &self->options);
     if (rc == SQLITE_OK && self->next_in_batch == self->batch_size) rc = fill_batch(self);
     if (rc != SQLITE_OK) return rc;
     if (self->batch_size == 0) return SQLITE_DONE;
 
     *call = &self->batch[self->next_in_batch++];
-    TD_EACH_MATCH(match, *call)
-    td_measure(match, self->options.mode != TD_STATISTICS_MODE);
+    TD_EACH_MATCH (match, *call)
+        td_measure(match, self->options.mode != TD_STATISTICS_MODE);
     td_judge_op(&self->judge, *call);
     td_msprobe_judge(*call, self->options.mode);
     return SQLITE_ROW;

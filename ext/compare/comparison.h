@@ -1,7 +1,7 @@
 /* Compares two runs an op at a time: pairs, measures and judges. */
 #ifndef TD_COMPARISON_H
 #define TD_COMPARISON_H
-#include "ext/compare/merge.h"
+#include "ext/compare/lockstep.h"
 #include "ext/compare/verdict.h"
 
 typedef struct td_comparison {
@@ -9,7 +9,7 @@ typedef struct td_comparison {
     td_run target, golden;
     td_schedule schedule;
     size_t next_meeting;
-    td_merge merge;
+    td_lockstep lockstep;
     td_judge judge;
 
     /* Ops are taken in batches, so that many tensor files can be read at once. */

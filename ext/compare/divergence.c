@@ -76,7 +76,7 @@ static bool outranks(const inquiry *self, const td_match *match, cause suspected
 static int find_cause(inquiry *self) {
     const td_op *op = self->call->op;
     self->cause = td_op_classify(op->key) == TD_COMMUNICATES ? COMMUNICATION : OPERATOR;
-    TD_EACH_MATCH(match, self->call) {
+    TD_EACH_MATCH (match, self->call) {
         if (!is_suspect(self, match)) continue;
         const td_leaf *leaf = td_match_leaf(match);
         cause suspected = !leaf->is_tensor               ? ARGUMENT
@@ -231,7 +231,7 @@ int td_divergences_watch(td_divergences *all, const td_op_matches *call) {
     if (!call->golden_op) return note_stray(&all->extra, call->op);
     all->has_run_backward |= td_op_is_gradient(call->op);
     all->has_received |= td_op_receives(call->op);
-    TD_EACH_MATCH(match, call) {
+    TD_EACH_MATCH (match, call) {
         if (!td_is_matched(match) || !td_is_result(match->target->role)) continue;
         all->compared += match->verdict != TD_UNCHECKED;
         if (match->verdict == TD_ERROR) return investigate(all, call, match);

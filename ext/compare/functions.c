@@ -77,9 +77,9 @@ static int search_meeting(cursor *self, int64_t rank) {
     while (rc == SQLITE_OK && !td_divergences_have(&self->divergences, rank)) {
         rc = td_comparison_next_op(&self->comparison, &self->call);
         if (rc != SQLITE_ROW) return td_done(rc);
-        TD_EACH_MATCH(match, self->call)
-        if (td_match_is_unreadable(match) && self->room.size == 0)
-            td_buffer_add_string(&self->room, match->files->message);
+        TD_EACH_MATCH (match, self->call)
+            if (td_match_is_unreadable(match) && self->room.size == 0)
+                td_buffer_add_string(&self->room, match->files->message);
         rc = td_divergences_watch(&self->divergences, self->call);
     }
     return rc;

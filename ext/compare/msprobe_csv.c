@@ -104,8 +104,8 @@ int td_msprobe_csv_add(td_msprobe_csv *csv, const td_op_matches *call) {
     int rc = csv->is_folder && call->first_ordinal == 0 ? td_msprobe_csv_finish(csv) : SQLITE_OK;
     if (rc != SQLITE_OK || !call->op) return rc;
     if (!csv->path) rc = begin_file(csv, call->moment);
-    TD_EACH_MATCH(match, call)
-    if (rc == SQLITE_OK && match->target) rc = write_row(csv, call, match);
+    TD_EACH_MATCH (match, call)
+        if (rc == SQLITE_OK && match->target) rc = write_row(csv, call, match);
     return rc;
 }
 

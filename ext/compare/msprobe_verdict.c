@@ -106,7 +106,7 @@ static void widen(extremes *worst, const td_match *match) {
 static void check_outputs_against_inputs(const td_op_matches *call, td_mode mode) {
     extremes in = {0, 1, 1}, out = in;
     td_match *first_output = NULL;
-    TD_EACH_MATCH(match, call) {
+    TD_EACH_MATCH (match, call) {
         if (!match->target) continue;
         bool is_out = is_output(match);
         widen(is_out ? &out : &in, match);
@@ -121,9 +121,10 @@ static void check_outputs_against_inputs(const td_op_matches *call, td_mode mode
     bool has_grown =
         in.norm_error == 0 ? out.norm_error > 0.1 : out.norm_error / in.norm_error > 10;
     fire_if(has_grown, first_output, NORM_GROWTH);
-    TD_EACH_MATCH(match, call)
-    fire_if(in.norm_error < 0.1 && fabs(td_gap_in(match, TD_NORM).ratio) > 0.5 && is_output(match),
-            match, NORM_ERROR);
+    TD_EACH_MATCH (match, call)
+        fire_if(in.norm_error < 0.1 && fabs(td_gap_in(match, TD_NORM).ratio) > 0.5 &&
+                    is_output(match),
+                match, NORM_ERROR);
 }
 
 void td_msprobe_judge(const td_op_matches *call, td_mode mode) {
@@ -133,7 +134,7 @@ void td_msprobe_judge(const td_op_matches *call, td_mode mode) {
     td_text api = td_text_take_first(&rest, '.');
     if (td_text_is_among(api, exempt)) return;
     bool checks_inputs = !td_text_is_among(api, with_unchecked_inputs);
-    TD_EACH_MATCH(match, call) {
+    TD_EACH_MATCH (match, call) {
         if (!match->target || (!checks_inputs && !is_output(match))) continue;
         if (mode == TD_CHECKSUM_MODE)
             check_checksums(match);

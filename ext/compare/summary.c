@@ -76,7 +76,7 @@ static int take_op(summary *self, const td_op_matches *call, bool is_shared) {
     if (is_shared && call->op && !call->golden_op) count_call(&self->target, call->op);
     if (is_shared && call->golden_op && !call->op) count_call(&self->golden, call->golden_op);
     int rc = td_divergences_watch(&self->divergences, call);
-    TD_EACH_MATCH(match, call) {
+    TD_EACH_MATCH (match, call) {
         count_match(self, match);
         if (rc == SQLITE_OK && self->save) rc = save_match(self, call, match);
     }
@@ -93,7 +93,7 @@ static int take_meeting(summary *self, td_meeting meeting) {
     while (rc == SQLITE_OK && (rc = td_comparison_next_op(comparison, &call)) == SQLITE_ROW)
         rc = take_op(self, call, has_target && has_golden);
     self->moments += has_target && has_golden;
-    self->aligned_moments += comparison->merge.pairing.was_aligned;
+    self->aligned_moments += comparison->lockstep.pairing.was_aligned;
     self->target.moments += !has_golden;
     self->golden.moments += !has_target;
     return td_done(rc);

@@ -162,10 +162,10 @@ static td_verdict verdict_on(const td_match *match) {
 
 static bool is_broadcast_buffer(const hearing *self, const td_match *input) {
     if (!td_op_broadcasts(self->op)) return false;
-    TD_EACH_MATCH(match, self->call)
-    if (td_is_matched(match) && td_is_result(match->target->role) &&
-        digest_of(match) == digest_of(input))
-        return false;
+    TD_EACH_MATCH (match, self->call)
+        if (td_is_matched(match) && td_is_result(match->target->role) &&
+            digest_of(match) == digest_of(input))
+            return false;
     return true;
 }
 
@@ -258,22 +258,22 @@ static bool has_unseen_inputs(const hearing *self) {
 
 void td_judge_op(td_judge *judge, const td_op_matches *call) {
     hearing self = {.judge = judge, .call = call, .op = call->op, .largest_count = 1};
-    TD_EACH_MATCH(match, call) {
+    TD_EACH_MATCH (match, call) {
         match->verdict = TD_UNCHECKED;
         match->tolerance = NAN;
         if (td_is_matched(match)) survey(&self, match);
     }
     if (!call->op || call->count == 0) return;
     self.class = td_op_classify(call->op->key);
-    TD_EACH_MATCH(match, call)
-    if (td_is_matched(match) && !td_is_result(match->target->role)) judge_input(&self, match);
+    TD_EACH_MATCH (match, call)
+        if (td_is_matched(match) && !td_is_result(match->target->role)) judge_input(&self, match);
 
     double usual = usual_tolerance(&self, self.precision,
                                    has_unseen_inputs(&self) ? INFINITY : self.input_error);
     if (has_remote_inputs(&self) && !is_users(&self)) usual *= REMOTE_FACTOR;
     judge->has_passed_threshold |= td_op_has_threshold(call->op);
     judge->noise *= NOISE_DECAY;
-    TD_EACH_MATCH(match, call)
-    if (td_is_matched(match) && td_is_result(match->target->role))
-        judge_result(&self, match, usual);
+    TD_EACH_MATCH (match, call)
+        if (td_is_matched(match) && td_is_result(match->target->role))
+            judge_result(&self, match, usual);
 }
