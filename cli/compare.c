@@ -41,6 +41,17 @@ typedef struct side {
     char temporary[PATH_MAX]; /* the database that a dump was loaded into, or empty */
 } side;
 
+/* SQLite's own message would not say which of the two is damaged. */
+static int check_database(const char *path) {
+    td_session session;
+    int status = td_session_open(&session, path, TD_READ);
+    if (status == TD_EXIT_DONE &&
+        sqlite3_exec(session.db, "SELECT 1 FROM sqlite_schema", NULL, NULL, NULL) != SQLITE_OK)
+        status = td_complain(TD_EXIT_FAILED, "%s: %s", path, sqlite3_errmsg(session.db));
+    td_session_close(&session);
+    return status;
+}
+
 static int examine(side *run, const char *path) {
     static const char magic[] = "SQLite format 3";
     char head[sizeof magic];
@@ -52,7 +63,7 @@ static int examine(side *run, const char *path) {
     run->is_database =
         fread(head, sizeof head, 1, file) == 1 && memcmp(head, magic, sizeof head) == 0;
     (void)fclose(file); /* it was only read */
-    return TD_EXIT_DONE;
+    return run->is_database ? check_database(path) : TD_EXIT_DONE;
 }
 
 static const char *database_of(const side *run) {

@@ -2,8 +2,6 @@
 
 #include "cli/print.h"
 
-#include <stdbool.h>
-
 enum { MOST_OTHER_RANKS = 4 };
 
 static void print_counts(const cJSON *result) {
@@ -70,19 +68,43 @@ static void print_divergences(const cJSON *divergences) {
         printf("And on %d more rank%s.\n", others - shown, td_plural(others - shown));
 }
 
+static long long unpaired_calls(const cJSON *result, const char *side) {
+    return td_number_in(cJSON_GetObjectItemCaseSensitive(result, side), "calls");
+}
+
+static void print_mapping_advice(const cJSON *result) {
+    if (cJSON_IsTrue(cJSON_GetObjectItemCaseSensitive(result, "mappings_assumed")))
+        puts("The frameworks differ, so -am and -cm were switched on.");
+    if (cJSON_IsTrue(cJSON_GetObjectItemCaseSensitive(result, "frameworks_differ")) &&
+        unpaired_calls(result, "extra") > 0 && unpaired_calls(result, "missing") > 0)
+        puts(
+            "To pair more calls between the frameworks, use -am, -cm and -lm, with mapping files.");
+}
+
+/* Says what keeps "no divergence" from meaning that the runs are the same. */
+static void print_agreement(const cJSON *result) {
+    long long calls = td_number_in(result, "calls");
+    fputs("\nNo divergence", stdout);
+    if (unpaired_calls(result, "extra") + unpaired_calls(result, "missing") > calls)
+        printf(", but only %lld call%s could be paired", calls, td_plural(calls));
+    puts(".");
+    if (cJSON_GetArraySize(cJSON_GetObjectItemCaseSensitive(result, "warnings")) > 0)
+        puts("Some tensor files could not be read.");
+    if (!*td_string_in(result, "first_error")) return;
+    fputs("No result differs, but an input does: ", stdout);
+    td_print_text(stdout, td_string_in(result, "first_error"));
+    putchar('\n');
+}
+
 void td_print_comparison(const cJSON *result) {
     const cJSON *divergences = cJSON_GetObjectItemCaseSensitive(result, "divergences");
-    bool has_unread_files =
-        cJSON_GetArraySize(cJSON_GetObjectItemCaseSensitive(result, "warnings")) > 0;
     print_counts(result);
     print_surplus(result, "target", "target_only", "extra");
     print_surplus(result, "golden", "golden_only", "missing");
-    if (cJSON_IsTrue(cJSON_GetObjectItemCaseSensitive(result, "needs_mapping")))
-        puts("The frameworks differ; -am -cm pairs their names for APIs and modules.");
+    print_mapping_advice(result);
     if (cJSON_GetArraySize(divergences) > 0)
         print_divergences(divergences);
     else if (!*td_string_in(result, "failure"))
-        puts(has_unread_files ? "\nNo divergence, but some tensor files could not be read."
-                              : "\nNo divergence.");
+        print_agreement(result);
     td_print_files(result);
 }

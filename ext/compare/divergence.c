@@ -232,8 +232,8 @@ int td_divergences_watch(td_divergences *all, const td_op_matches *call) {
     all->has_run_backward |= td_op_is_gradient(call->op);
     all->has_received |= td_op_receives(call->op);
     TD_EACH_MATCH (match, call) {
-        if (!td_is_matched(match) || !td_is_result(match->target->role)) continue;
-        all->compared += match->verdict != TD_UNCHECKED;
+        if (!match->target || !td_is_result(match->target->role)) continue;
+        all->compared += match->verdict != TD_UNCHECKED && match->excuse != TD_UNRELATED;
         if (match->verdict == TD_ERROR) return investigate(all, call, match);
     }
     return SQLITE_OK;

@@ -1,28 +1,11 @@
 #include "ext/compare/lockstep.h"
 
-static bool has_pairs(const td_outline *outline) {
-    for (int32_t i = 0; i < outline->count; i++)
-        if (outline->ops[i].partner != TD_NOBODY) return true;
-    return false;
-}
-
-/* Without the built-in mappings, such runs would have nothing to compare. */
-static bool needs_translation(const td_lockstep *self, const td_mappings *mappings) {
-    return self->target.run->is_mindspore != self->golden.run->is_mindspore &&
-           self->target.count > 0 && self->golden.count > 0 &&
-           !(mappings->api.is_on && mappings->cell.is_on) && !has_pairs(&self->pairing.target);
-}
-
 int td_lockstep_open(td_lockstep *self, td_run *target, td_run *golden, td_meeting meeting,
                      td_compare_options *options) {
     *self = (td_lockstep){.meeting = meeting};
     int rc = td_sequence_read(&self->target, target, meeting.target);
     if (rc == SQLITE_OK) rc = td_sequence_read(&self->golden, golden, meeting.golden);
-    if (rc == SQLITE_OK)
-        rc = td_pairing_make(&self->pairing, &self->target, &self->golden, options);
-    if (rc != SQLITE_OK || !needs_translation(self, &options->mappings)) return rc;
-    options->mappings.api.is_on = options->mappings.cell.is_on = true;
-    td_pairing_free(&self->pairing);
+    if (rc != SQLITE_OK) return rc;
     return td_pairing_make(&self->pairing, &self->target, &self->golden, options);
 }
 
@@ -52,6 +35,17 @@ static int find_partner(td_lockstep *self, int32_t leaf, int32_t usual_op, td_ar
     return rc;
 }
 
+/* `leaf` has no partner. Finds the one of `op` that only its type kept from being that. */
+static const td_leaf *find_rival(const td_leaf_outline *leaf, const td_outline *outline,
+                                 int32_t index, const td_op *op) {
+    for (size_t i = 0; op && i < op->count; i++) {
+        const td_leaf_outline *other = outline->leaves + outline->ops[index].first_leaf + i;
+        if (other->place == leaf->place)
+            return other->sort != leaf->sort && other->partner == TD_NOBODY ? &op->leaves[i] : NULL;
+    }
+    return NULL;
+}
+
 static int add_target_leaves(td_lockstep *self, int32_t index, td_arena *arena,
                              td_op_matches *call) {
     const td_outline *target = &self->pairing.target;
@@ -59,19 +53,34 @@ static int add_target_leaves(td_lockstep *self, int32_t index, td_arena *arena,
     int rc = SQLITE_OK;
     for (int32_t i = 0; rc == SQLITE_OK && i < op->leaf_count; i++) {
         td_match *match = &call->matches[call->count++];
-        int32_t partner = target->leaves[op->first_leaf + i].partner;
+        const td_leaf_outline *leaf = &target->leaves[op->first_leaf + i];
         *match = (td_match){call->op, call->golden_op, .target = &call->op->leaves[i]};
-        if (partner != TD_NOBODY) rc = find_partner(self, partner, op->partner, arena, match);
+        if (leaf->partner != TD_NOBODY)
+            rc = find_partner(self, leaf->partner, op->partner, arena, match);
+        else
+            match->rival = find_rival(leaf, &self->pairing.golden, op->partner, call->golden_op);
     }
     return rc;
 }
 
-static void add_golden_leaves(const td_outline *golden, int32_t index, td_op_matches *call) {
-    const td_op_outline *op = &golden->ops[index];
-    for (int32_t i = 0; i < op->leaf_count; i++)
-        if (golden->leaves[op->first_leaf + i].partner == TD_NOBODY)
-            call->matches[call->count++] =
-                (td_match){call->op, call->golden_op, .golden = &call->golden_op->leaves[i]};
+static void add_golden_leaves(const td_pairing *pairing, int32_t index, td_op_matches *call) {
+    const td_op_outline *op = &pairing->golden.ops[index];
+    for (int32_t i = 0; i < op->leaf_count; i++) {
+        const td_leaf_outline *leaf = &pairing->golden.leaves[op->first_leaf + i];
+        if (leaf->partner != TD_NOBODY) continue;
+        call->matches[call->count++] =
+            (td_match){call->op, call->golden_op, .golden = &call->golden_op->leaves[i],
+                       .rival = find_rival(leaf, &pairing->target, op->partner, call->op)};
+    }
+}
+
+/* Two programs that each make calls of their own number their common ones by chance. */
+static bool is_guess(const td_lockstep *self, int32_t index) {
+    const td_pairing *pairing = &self->pairing;
+    const td_op_outline *op = &pairing->target.ops[index];
+    return self->target.run->is_mindspore != self->golden.run->is_mindspore && !op->is_named &&
+           !op->home && pairing->pairs < pairing->target.count &&
+           pairing->pairs < pairing->golden.count;
 }
 
 /* Either index may be TD_NOBODY. */
@@ -87,9 +96,10 @@ static int make_call(td_lockstep *self, int32_t index, int32_t golden_index, td_
     call->matches = td_arena_alloc(arena, (most + 1) * sizeof *call->matches);
     if (!call->matches) return SQLITE_NOMEM;
 
+    call->is_guess = call->op && is_guess(self, index);
     if (call->op) rc = add_target_leaves(self, index, arena, call);
     if (call->golden_op && golden->ops[golden_index].partner == index)
-        add_golden_leaves(golden, golden_index, call);
+        add_golden_leaves(&self->pairing, golden_index, call);
     self->ordinal += (int64_t)call->count;
     return rc;
 }

@@ -17,10 +17,11 @@ typedef struct td_api_rule {
 
 typedef struct td_mappings {
     td_mapping_choice api, cell, data, layer;
-    td_map apis;    /* "Mint.logical_or" to a td_api_rule */
-    td_map cells;   /* a piece of a module's path and class to a td_text */
-    td_map items;   /* a full name to a td_text */
-    td_map classes; /* a class to a td_map from the path of a child to a td_text */
+    bool are_assumed; /* the first two are on although the user chose none */
+    td_map apis;      /* "Mint.logical_or" to a td_api_rule */
+    td_map cells;     /* a piece of a module's path and class to a td_text */
+    td_map items;     /* a full name to a td_text */
+    td_map classes;   /* a class to a td_map from the path of a child to a td_text */
 } td_mappings;
 
 /* Reads the files that the choices name. Call td_mappings_free whatever the result. */

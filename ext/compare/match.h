@@ -21,6 +21,7 @@ typedef enum td_evidence {
 typedef enum td_excuse {
     TD_NO_EXCUSE,
     TD_UNWRITTEN,
+    TD_UNRELATED,
     TD_INCIDENTAL,
     TD_CANCELLATION,
     TD_UNDERFLOW,
@@ -31,6 +32,7 @@ typedef enum td_excuse {
 typedef struct td_match {
     const td_op *op, *golden_op; /* either leaf, with its op, may be NULL */
     const td_leaf *target, *golden;
+    const td_leaf *rival; /* the other run's leaf at this place, if their types kept them apart */
     const td_tensor_pair *files; /* NULL unless the elements were to be compared */
 
     /* The metrics. */
@@ -51,6 +53,7 @@ typedef struct td_op_matches {
     td_moment moment, golden_moment;
     const td_op *op, *golden_op; /* either may be NULL */
     int64_t first_ordinal;       /* of its matches among those of the moment */
+    bool is_guess; /* nothing but their names says that the two ops are the same call */
     td_match *matches;
     size_t count;
 } td_op_matches;

@@ -135,9 +135,9 @@ static void settle(td_outline *target, td_outline *golden) {
     }
 }
 
-int td_pairing_make(td_pairing *pairing, td_sequence *target, td_sequence *golden,
-                    const td_compare_options *options) {
-    *pairing = (td_pairing){0};
+static int pair_anew(td_pairing *pairing, td_sequence *target, td_sequence *golden,
+                     const td_compare_options *options) {
+    td_pairing_free(pairing);
     int rc = td_outline_both(target, golden, options, &pairing->target, &pairing->golden);
     if (rc != SQLITE_OK) return rc;
     rc = options->pairing == TD_FUZZY ? pair_fuzzily(pairing)
@@ -148,11 +148,41 @@ int td_pairing_make(td_pairing *pairing, td_sequence *target, td_sequence *golde
     if (rc == SQLITE_OK && options->mappings.items.count > 0)
         rc = apply_data_mapping(pairing, target, golden, &options->mappings.items);
     if (rc == SQLITE_OK) settle(&pairing->target, &pairing->golden);
+    for (int32_t i = 0; rc == SQLITE_OK && i < pairing->target.count; i++)
+        pairing->pairs += pairing->target.ops[i].partner != TD_NOBODY;
     return rc;
+}
+
+static bool has_any(const td_mappings *mappings) {
+    return mappings->api.is_on || mappings->cell.is_on || mappings->data.is_on ||
+           mappings->layer.is_on;
+}
+
+static void assume_built_in(td_mappings *mappings, bool is_on) {
+    mappings->api.is_on = mappings->cell.is_on = mappings->are_assumed = is_on;
+}
+
+/* If the built-in mappings are not what the runs lack, the pairs stay those of msprobe. */
+int td_pairing_make(td_pairing *pairing, td_sequence *target, td_sequence *golden,
+                    td_compare_options *options) {
+    *pairing = (td_pairing){0};
+    int rc = pair_anew(pairing, target, golden, options);
+    int32_t before = pairing->pairs;
+    int32_t most = (int32_t)(target->count < golden->count ? target->count : golden->count);
+    if (rc != SQLITE_OK || before == most || has_any(&options->mappings) ||
+        target->run->is_mindspore == golden->run->is_mindspore)
+        return rc;
+
+    assume_built_in(&options->mappings, true);
+    rc = pair_anew(pairing, target, golden, options);
+    int32_t gain = pairing->pairs - before;
+    if (rc != SQLITE_OK || (gain > 0 && (gain >= before || pairing->pairs > most / 2))) return rc;
+    assume_built_in(&options->mappings, false);
+    return pair_anew(pairing, target, golden, options);
 }
 
 void td_pairing_free(td_pairing *pairing) {
     td_outline_free(&pairing->target);
     td_outline_free(&pairing->golden);
-    pairing->was_aligned = false;
+    *pairing = (td_pairing){0};
 }

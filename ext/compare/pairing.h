@@ -5,12 +5,14 @@
 
 typedef struct td_pairing {
     td_outline target, golden; /* with their partners filled in */
+    int32_t pairs;             /* of ops */
     bool was_aligned;
 } td_pairing;
 
-/* Call td_pairing_free whatever the result. */
+/* Between frameworks it may switch the built-in mappings on. Call td_pairing_free whatever the
+ * result. */
 int td_pairing_make(td_pairing *pairing, td_sequence *target, td_sequence *golden,
-                    const td_compare_options *options);
+                    td_compare_options *options);
 void td_pairing_free(td_pairing *pairing); /* leaves it zeroed */
 
 /* Gives the ops their partners, by any method but the fuzzy one. */

@@ -6,6 +6,7 @@
 
 static const char *const excuses[] = {
     [TD_UNWRITTEN] = "it is memory that has not been written yet",
+    [TD_UNRELATED] = "the two calls may share only their name",
     [TD_INCIDENTAL] = "it describes the machine, not the model",
     [TD_CANCELLATION] = "it is a sum whose terms cancel",
     [TD_UNDERFLOW] = "it is near the smallest float16",
@@ -88,19 +89,11 @@ static void explain_error(const td_match *match, td_buffer *out) {
         add(out, ", but %s", excuses[match->excuse]);
 }
 
-/* Leaves of the same place stay apart if their types are too different. */
 static void explain_one_side(const td_match *match, td_buffer *out) {
-    const td_op *own = match->target ? match->op : match->golden_op;
-    const td_op *other = match->target ? match->golden_op : match->op;
-    const td_leaf *leaf = td_match_leaf(match);
     add(out, "only the %s has it", match->target ? "target" : "golden");
-    for (size_t i = 0; other && i < other->count; i++) {
-        const td_leaf *rival = &other->leaves[i];
-        if (!td_text_equal(td_leaf_place(other, rival), td_leaf_place(own, leaf))) continue;
-        if (td_text_equal(leaf->dtype, rival->dtype)) return;
-        add_both(out, " in this type: ", type_of(leaf), type_of(rival));
-        return;
-    }
+    if (!match->rival) return;
+    add_both(out, " in this type: ", type_of(td_match_leaf(match)), type_of(match->rival));
+    if (match->verdict == TD_ERROR) add(out, ", and the values differ");
 }
 
 void td_match_explain(const td_match *match, td_buffer *out) {

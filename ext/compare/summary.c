@@ -25,10 +25,10 @@ typedef struct summary {
     sqlite3_stmt *save;
     td_buffer room, *result;
 
-    int64_t moments, aligned_moments, matched, unreadable;
+    int64_t moments, aligned_moments, calls, matched, unreadable;
     int64_t verdicts[TD_VERDICTS], msprobe_verdicts[TD_VERDICTS];
     surplus target, golden;
-    td_buffer warnings;
+    td_buffer warnings, first_error;
 } summary;
 
 static void begin_element(td_buffer *list) {
@@ -54,7 +54,8 @@ static void count_match(summary *self, const td_match *match) {
     if (td_match_is_unreadable(match)) warn(self, match->files->message);
     if (td_is_matched(match)) {
         self->matched++;
-        self->verdicts[match->verdict]++;
+        if (self->verdicts[match->verdict]++ == 0 && match->verdict == TD_ERROR)
+            td_buffer_add(&self->first_error, match->target->name);
     } else {
         (match->target ? &self->target : &self->golden)->items++;
     }
@@ -75,6 +76,7 @@ static int save_match(summary *self, const td_op_matches *call, const td_match *
 static int take_op(summary *self, const td_op_matches *call, bool is_shared) {
     if (is_shared && call->op && !call->golden_op) count_call(&self->target, call->op);
     if (is_shared && call->golden_op && !call->op) count_call(&self->golden, call->golden_op);
+    self->calls += call->op && call->golden_op;
     int rc = td_divergences_watch(&self->divergences, call);
     TD_EACH_MATCH (match, call) {
         count_match(self, match);
@@ -137,15 +139,15 @@ static void write_flag(td_buffer *out, const char *key, bool value) {
 static void write_summary(summary *self, td_buffer *out) {
     const td_comparison *comparison = &self->comparison;
     const td_compare_options *options = &comparison->options;
-    const td_mappings *mappings = &options->mappings;
     td_method method = options->pairing;
     if (method == TD_AUTOMATIC) method = self->aligned_moments > 0 ? TD_ALIGNED : TD_EXACT;
     td_json_write_string_member(out, "mode", td_mode_names[options->mode]);
     td_json_write_string_member(out, "pairing", td_method_names[method]);
-    write_flag(out, "needs_mapping",
-               comparison->target.is_mindspore != comparison->golden.is_mindspore &&
-                   !mappings->layer.is_on && !(mappings->api.is_on && mappings->cell.is_on));
+    write_flag(out, "frameworks_differ",
+               comparison->target.is_mindspore != comparison->golden.is_mindspore);
+    write_flag(out, "mappings_assumed", options->mappings.are_assumed);
     td_json_write_int_member(out, "dumps", self->moments);
+    td_json_write_int_member(out, "calls", self->calls);
     td_json_write_int_member(out, "matched", self->matched);
     td_json_write_int_member(out, "target_only", self->target.items);
     td_json_write_int_member(out, "golden_only", self->golden.items);
@@ -153,6 +155,9 @@ static void write_summary(summary *self, td_buffer *out) {
         td_json_write_int_member(out, td_verdict_names[verdict], self->verdicts[verdict]);
     td_json_write_int_member(out, "msprobe_warning", self->msprobe_verdicts[TD_WARNING]);
     td_json_write_int_member(out, "msprobe_error", self->msprobe_verdicts[TD_ERROR]);
+    if (self->first_error.size > 0)
+        td_json_write_string_member(out, "first_error", td_buffer_string(&self->first_error));
+    out->failed |= self->first_error.failed;
     write_surplus(out, "extra", &self->target);
     write_surplus(out, "missing", &self->golden);
     if (self->divergences.compared == 0)
@@ -203,7 +208,7 @@ int td_summarize_comparison(td_call *call) {
         rc = self.comparison.options.save ? compare_and_save(&self, &call->db)
                                           : compare(&call->db, &self);
 
-    td_buffer *buffers[] = {&self.room, &self.warnings, &self.target.examples,
+    td_buffer *buffers[] = {&self.room, &self.warnings, &self.first_error, &self.target.examples,
                             &self.golden.examples};
     for (size_t i = 0; i < TD_COUNT(buffers); i++)
         td_buffer_free(buffers[i]);

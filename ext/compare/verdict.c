@@ -251,6 +251,38 @@ static void survey(hearing *self, const td_match *match) {
     self->largest_count = fmax(self->largest_count, match->target->count);
 }
 
+/* An integer is never paired with a float, but a division that truncates is a fault. */
+static void judge_retyped_result(hearing *self, td_match *match, double usual) {
+    td_match pair = {match->op, match->golden_op, .target = match->target, .golden = match->rival};
+    if (!pair.target->is_tensor || !pair.golden->is_tensor ||
+        td_leaf_is_discrete(pair.target) == td_leaf_is_discrete(pair.golden))
+        return;
+    td_measure(&pair, false);
+    pair.tolerance = fmax(usual, usual_tolerance(self, precision_of(&pair), INFINITY));
+    if (differs(&pair)) judge_difference(self, &pair, pair.tolerance);
+    if (verdict_on(&pair) == TD_ERROR) match->verdict = TD_ERROR;
+}
+
+/* Whether the two calls take tensors, and not one in the same shape. */
+static bool take_other_shapes(const td_op_matches *call) {
+    bool has_tensor = false;
+    TD_EACH_MATCH (match, call) {
+        if (!td_is_matched(match) || !match->target->is_tensor || td_is_result(match->target->role))
+            continue;
+        if (match->evidence != TD_BY_SHAPE || match->error == 0) return false;
+        has_tensor = true;
+    }
+    return has_tensor;
+}
+
+static void excuse_unrelated(const td_op_matches *call) {
+    TD_EACH_MATCH (match, call) {
+        if (!td_is_matched(match)) continue;
+        match->excuse = TD_UNRELATED;
+        match->verdict = differs(match) ? TD_WARNING : TD_UNCHECKED;
+    }
+}
+
 static bool has_unseen_inputs(const hearing *self) {
     return has_remote_inputs(self) || td_dump_key_is_module(self->op->key) ||
            td_is_result(td_match_leaf(self->call->matches)->role);
@@ -264,6 +296,10 @@ void td_judge_op(td_judge *judge, const td_op_matches *call) {
         if (td_is_matched(match)) survey(&self, match);
     }
     if (!call->op || call->count == 0) return;
+    if (call->is_guess && take_other_shapes(call)) {
+        excuse_unrelated(call);
+        return;
+    }
     self.class = td_op_classify(call->op->key);
     TD_EACH_MATCH (match, call)
         if (td_is_matched(match) && !td_is_result(match->target->role)) judge_input(&self, match);
@@ -273,7 +309,9 @@ void td_judge_op(td_judge *judge, const td_op_matches *call) {
     if (has_remote_inputs(&self) && !is_users(&self)) usual *= REMOTE_FACTOR;
     judge->has_passed_threshold |= td_op_has_threshold(call->op);
     judge->noise *= NOISE_DECAY;
-    TD_EACH_MATCH (match, call)
-        if (td_is_matched(match) && td_is_result(match->target->role))
-            judge_result(&self, match, usual);
+    TD_EACH_MATCH (match, call) {
+        if (!match->target || !td_is_result(match->target->role)) continue;
+        if (match->golden) judge_result(&self, match, usual);
+        if (match->rival) judge_retyped_result(&self, match, usual);
+    }
 }

@@ -130,6 +130,21 @@ def test_unreadable_tensor_file_is_named(tmp_path, content):
     assert divergences(db, mode="statistics") == []
 
 
+def test_damaged_database_is_named(tmp_path, grids):
+    path = write(tmp_path / "cut.db", "SQLite format 3\0" + "x" * 200)
+    for sides in ((path, grids[1]), (grids[0], path)):
+        assert str(path) in trenddb("compare", *sides, status=1).stderr
+
+
+def test_input_that_differs_to_no_effect_is_named(tmp_path):
+    sides = [
+        write_dump(tmp_path / str(norm), {ADD: forward(1, input_args=[tensor(norm)])})
+        for norm in (2, 3)
+    ]
+    printed = trenddb("compare", *sides).stdout
+    assert f"No divergence.\nNo result differs, but an input does: {ADD}.input.0\n" in printed
+
+
 def test_damaged_dump_is_named_and_the_rest_is_compared(grids):
     path = damage(grids[1] / "step1" / "rank0" / "dump.json")
     assert str(path) in trenddb("compare", *grids, status=3).stderr

@@ -228,6 +228,22 @@ def test_argument_that_only_one_run_passes_is_the_cause_and_a_device_is_not(tmp_
     assert cause == "argument" and "input.alpha = 2" in reason
 
 
+@pytest.mark.parametrize("side", [True, False])
+@pytest.mark.parametrize(
+    ("api", "norm", "count"), [("div", 7, 1), ("div", 7.5, 0), ("empty", 7, 0)]
+)
+def test_integer_result_against_a_float_diverges_by_its_values(tmp_path, side, api, norm, count):
+    def ranks(is_target):
+        result = tensor(norm, dtype="torch.int64") if is_target == side else tensor(7.5000001)
+        return [{ADD: forward(1), f"Torch.{api}.0.forward": call(3, output=result)}]
+
+    db = written(tmp_path, ranks)
+    assert [row["status"] for row in compared(db)][-2:] == ["target_only", "golden_only"]
+    assert [(row["op"], "values differ" in row["reason"]) for row in divergences(db)] == [
+        ("Torch.div.0.forward", True)
+    ] * count
+
+
 @pytest.mark.parametrize(
     ("op", "cause", "reason"),
     [

@@ -139,8 +139,30 @@ BUILT_IN = {
 def test_built_in_names(tmp_path):
     db = dumps(tmp_path, entries(*BUILT_IN), entries(*BUILT_IN.values()), "mindspore")
     assert pairs(db, api_mapping=True, cell_mapping=True) == BUILT_IN
-    assert list(pairs(db)) == ["Functional.relu.0.forward"]
-    assert "-am -cm" in trenddb("compare", tmp_path / "target", tmp_path / "golden").stdout
+    assert pairs(db) == BUILT_IN  # although one name is the same in both
+    assert "switched on" in trenddb("compare", tmp_path / "target", tmp_path / "golden").stdout
+    assert list(pairs(db, cell_mapping=True)) == [
+        "Functional.relu.0.forward",
+        "Cell.fc.Linear.forward.0",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("framework", "own_calls", "verdict"),
+    [("mindspore", True, "warning"), ("mindspore", False, "error"), ("pytorch", True, "error")],
+)
+def test_calls_of_two_programs_may_share_only_a_name(tmp_path, framework, own_calls, verdict):
+    def run(shape, own):
+        value = tensor(shape=shape)
+        data = {"Tensor.__add__.0.forward": forward(value, input_args=[value])}
+        others = [f"{own}.{i}.forward" for i in range(2 * own_calls)]
+        return data | entries("Tensor.exp.0.forward", *others)
+
+    db = dumps(tmp_path, run([5, 2], "Primitive.Odd"), run([], "NPU.even"), framework)
+    assert [row["verdict"] for row in compared(db)][:3] == [verdict, verdict, "pass"]
+    printed = trenddb("compare", tmp_path / "target", tmp_path / "golden").stdout
+    assert ("No divergence, but only 2 calls could be paired." in printed) == (verdict == "warning")
+    assert ("mapping files" in printed) == (verdict == "warning")
 
 
 def test_four_mappings_at_once(tmp_path):

@@ -139,6 +139,12 @@ def test_extra_calls_are_no_divergence(case):
     assert exact["msprobe_error"] == 5
 
 
+@pytest.mark.parametrize("flags", [[], ["-am", "-cm"], ["-am", ACROSS / "api_mapping.yaml"]])
+def test_unrelated_additions_of_one_number_are_no_divergence(flags):
+    result = summary(ACROSS / "target", ACROSS / "golden", *flags)
+    assert (result["divergences"], result["error"], result["warning"]) == ([], 0, 2)
+
+
 def test_mappings_combine():
     flags = ["-am", ACROSS / "api_mapping.yaml", "-cm", ACROSS / "cell_mapping.yaml"]
     # msprobe pairs 8 rows without a mapping, and 5 more with either of these.
