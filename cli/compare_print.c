@@ -91,7 +91,7 @@ static void print_agreement(const cJSON *result) {
     if (cJSON_GetArraySize(cJSON_GetObjectItemCaseSensitive(result, "warnings")) > 0)
         puts("Some tensor files could not be read.");
     if (!*td_string_in(result, "first_error")) return;
-    fputs("No result differs, but an input does: ", stdout);
+    fputs("An input differs, but no result shows it: ", stdout);
     td_print_text(stdout, td_string_in(result, "first_error"));
     putchar('\n');
 }

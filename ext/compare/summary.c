@@ -55,7 +55,7 @@ static void count_match(summary *self, const td_match *match) {
     if (td_is_matched(match)) {
         self->matched++;
         if (self->verdicts[match->verdict]++ == 0 && match->verdict == TD_ERROR)
-            td_buffer_add(&self->first_error, match->target->name);
+            td_buffer_add(&self->first_error, td_match_leaf(match)->name);
     } else {
         (match->target ? &self->target : &self->golden)->items++;
     }
