@@ -169,6 +169,7 @@ def load_while_cutting(db, run, path):
         cutter.join()
 
 
+@pytest.mark.skipif(not os.path.isdir("/proc/self/fd"), reason="the reader cannot be watched")
 @pytest.mark.parametrize("write_input", [long_dump, long_monitor, long_trace, long_slice])
 def test_an_input_that_is_cut_while_it_is_read_gives_its_complete_records(run, write_input):
     path = write_input(run)
@@ -178,7 +179,9 @@ def test_an_input_that_is_cut_while_it_is_read_gives_its_complete_records(run, w
         if load_while_cutting(db, run, path):
             break
         path.write_bytes(whole)
-    assert rows(db, "SELECT path FROM load_warnings WHERE kind = 'cut'") == [(str(path),)]
+    end = value(db, "SELECT byte_offset FROM load_warnings WHERE path = ?", str(path))
+    assert len(whole) * 2 // 3 <= end < len(whole)  # the reader may have been past the cut
+    path.write_bytes(whole[:end])
     assert_same_records(db, loaded(run))
     path.write_bytes(whole)
     assert load(db, run)["warnings"] == []

@@ -30,6 +30,7 @@ typedef struct experiment {
     const char *paths[FILES];
     const char *setup, *statement;
     sqlite3 *db;
+    bool owns_transaction; /* the setup has begun one */
     state before, after;
     int complaints;
 } experiment;
@@ -60,8 +61,13 @@ static void write_file(const char *path, const td_buffer *contents) {
 }
 
 static void remember(const experiment *self, state *into) {
+    enum { COMMITS_AT = 24, COMMITS_AGAIN_AT = 92, HEADER_SIZE = 100 };
     for (int file = 0; file < FILES; file++)
         read_file(self->paths[file], &into->files[file]);
+    if (into->files[DATABASE].size < HEADER_SIZE) return;
+    /* The header also counts a commit whose changes had all been undone. */
+    memset(into->files[DATABASE].data + COMMITS_AT, 0, 4);
+    memset(into->files[DATABASE].data + COMMITS_AGAIN_AT, 0, 4);
 }
 
 static void forget(state *known) {
@@ -85,6 +91,13 @@ static void connect_afresh(experiment *self) {
         write_file(self->paths[file], &self->before.files[file]);
     require(sqlite3_open(self->paths[DATABASE], &self->db) == SQLITE_OK, "open the database");
     require(sqlite3_exec(self->db, self->setup, NULL, NULL, NULL) == SQLITE_OK, "run the setup");
+    self->owns_transaction = !sqlite3_get_autocommit(self->db);
+}
+
+/* As a careless host would, whatever the result. */
+static void commit_own_transaction(const experiment *self) {
+    if (!self->owns_transaction || sqlite3_get_autocommit(self->db)) return;
+    require(sqlite3_exec(self->db, "COMMIT", NULL, NULL, NULL) == SQLITE_OK, "commit");
 }
 
 static void disconnect(experiment *self) {
@@ -152,6 +165,7 @@ static bool try_refusing(experiment *self, allocator which, long first, long las
     allocators_refuse(which, first, last);
     int rc = run(self, &rows);
     bool went_on = allocators_relent() > first + 1;
+    commit_own_transaction(self);
     const char *fault = judge(self, rc, rows);
     if (fault) complain(self, which, first, last, fault);
     disconnect(self);
@@ -166,6 +180,7 @@ static long count_allocations(experiment *self, allocator which) {
     long count = allocators_relent();
     if (rc != SQLITE_DONE) (void)fprintf(stderr, "%s\n", sqlite3_errmsg(self->db));
     require(rc == SQLITE_DONE, "run the statement even undisturbed");
+    commit_own_transaction(self);
     disconnect(self);
     return count;
 }

@@ -59,6 +59,12 @@ def test_a_load_beside_earlier_data(tmp_path, earlier, family):
         assert_same_data(db, loaded(earlier, more_paths=[str(path)]))
 
 
+def test_a_load_in_the_callers_transaction(tmp_path, earlier):
+    small_runs.dump(tmp_path / "run")
+    statement = f"SELECT trend_load('{tmp_path}/run', {ONE_WORKER})"
+    starve(fill(tmp_path / "db", earlier), statement, "BEGIN")
+
+
 def test_a_load_that_replaces_rows_and_has_options(tmp_path, earlier):
     fill(tmp_path / "db", earlier)
     small_runs.dump(earlier, step=9, norm=3.0)
