@@ -80,6 +80,10 @@ static lineage lineage_of(const trail *self, const entry *call, bool is_output) 
     return latest;
 }
 
+static suspect *suspect_behind(const trail *self, lineage mark) {
+    return mark >= 0 && (size_t)mark < self->suspect_count ? &self->suspects[mark] : NULL;
+}
+
 static int mark_outputs(trail *self, const entry *call, lineage mark) {
     for (const tensor *one = call->tensors; one < call->tensors + call->count; one++) {
         if (!one->is_output) continue;
@@ -118,8 +122,9 @@ static int blame(trail *self, const entry *call, const tensor *one, td_cause cau
 
 static int add_suspect(trail *self, const entry *call, const tensor *output) {
     /* Tensors that cannot be told apart are cleared together. */
-    lineage twin = lineage_of(self, call, true);
-    if (twin >= 0 && !self->suspects[twin].is_cleared) return mark_outputs(self, call, twin);
+    lineage mark = lineage_of(self, call, true);
+    const suspect *twin = suspect_behind(self, mark);
+    if (twin && !twin->is_cleared) return mark_outputs(self, call, mark);
 
     if (!TD_RESERVE(self->suspects, self->suspect_capacity, self->suspect_count + 1))
         return SQLITE_NOMEM;
@@ -173,12 +178,11 @@ static int follow_finite_inputs(trail *self, const entry *call, td_op_class clas
                                          : blame(self, call, output, TD_MADE);
 }
 
-static int follow_suspect(trail *self, const entry *call, lineage index) {
-    suspect *taken = &self->suspects[index];
+static int follow_suspect(trail *self, const entry *call, suspect *taken) {
     bool is_worse = call->outputs & ~call->inputs;
     if (is_worse) *self->onset = taken->onset;
     taken->is_cleared = call->outputs == 0;
-    return mark_outputs(self, call, index);
+    return mark_outputs(self, call, taken - self->suspects);
 }
 
 static int follow(trail *self, const entry *call) {
@@ -187,8 +191,8 @@ static int follow(trail *self, const entry *call) {
                                                       : SQLITE_OK;
     td_op_class class = td_op_classify(call->op);
     if (class == TD_ALLOCATES) return mark_outputs(self, call, HARMLESS);
-    lineage given = lineage_of(self, call, false);
-    if (given >= 0) return follow_suspect(self, call, given);
+    suspect *taken = suspect_behind(self, lineage_of(self, call, false));
+    if (taken) return follow_suspect(self, call, taken);
     if (call->outputs == 0) return SQLITE_OK;
     if (call->inputs == 0) return follow_finite_inputs(self, call, class);
     if (call->inputs == HAS_MINUS && call->outputs != HAS_MINUS)

@@ -203,7 +203,7 @@ def test_weight_that_grows_from_zero_is_no_drift(run):
         ({"rule": "nan"}, lambda x, h: math.isnan(x)),
         ({"rule": "nan", "threshold": 2}, lambda x, h: math.isnan(x) or abs(x) > 2),
     ],
-    ids=str,
+    ids=["turbulence", "nan", "nan or large"],
 )
 def test_rules_of_msprobe(run, options, fires):
     rng = random.Random(1)
