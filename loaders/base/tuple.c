@@ -36,7 +36,8 @@ void td_tuple_pack(td_buffer *packed, td_tuple tuple) {
 
 bool td_tuple_matches(td_text packed, td_tuple tuple) {
     const char *at = packed.data;
-    for (const td_field *field = tuple.fields; field < tuple.fields + tuple.count; field++) {
+    for (size_t i = 0; i < tuple.count; i++) {
+        const td_field *field = &tuple.fields[i];
         header kind;
         memcpy(&kind, at, sizeof kind);
         at += sizeof kind;
@@ -56,7 +57,8 @@ bool td_tuple_matches(td_text packed, td_tuple tuple) {
 
 void td_tuple_unpack(td_text packed, td_field *fields, size_t count) {
     const char *at = packed.data;
-    for (td_field *field = fields; field < fields + count; field++) {
+    for (size_t i = 0; i < count; i++) {
+        td_field *field = &fields[i];
         header kind;
         memcpy(&kind, at, sizeof kind);
         at += sizeof kind;
