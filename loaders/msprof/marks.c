@@ -13,10 +13,13 @@ static void queue_segment(void *segments, const td_raw_record *record) {
     td_raw_push(segments, key, at);
 }
 
-static void add_text(td_buffer *message, const uint8_t *record) {
+static void add_text(td_raw *raw, td_buffer *message, const uint8_t *record) {
     const char *text = (const char *)record + TEXT_AT;
     if (message->size < LONGEST_MESSAGE)
         td_buffer_add_bytes(message, text, strnlen(text, RECORD_BYTES - TEXT_AT));
+    else
+        td_raw_warn(raw, TD_WARN_SKIPPED, TD_NO_OFFSET, "a mark's text is longer than %d MB",
+                    LONGEST_MESSAGE >> 20);
 }
 
 static void find_device_side(td_raw *raw, uint64_t id, td_event *mark) {
@@ -72,10 +75,10 @@ void td_raw_read_marks(td_raw *raw) {
         uint8_t more[RECORD_BYTES];
         const td_raw_key *key;
         message.size = 0;
-        add_text(&message, first);
+        add_text(raw, &message, first);
         while (td_u16(first + 24) == MSTX && (key = td_raw_peek(&segments)) &&
                key->b == td_u64(first + 80) && td_raw_take(&segments, more))
-            add_text(&message, more);
+            add_text(raw, &message, more);
         td_raw_check(raw, td_buffer_status(&message));
         add_mark(raw, first, td_buffer_text(&message));
     }

@@ -367,6 +367,15 @@ def test_iterations_that_follow_each_other(db, run):
     ]
 
 
+def test_endless_mark_is_cut_with_a_warning(db, run):
+    raw = series(1)
+    raw.mark("x" * 2**21, 1000, 1200, 5)
+    load(db, raw.write(run))
+    assert rows(db, "SELECT length(message) / 1024 FROM marks") == [(1024,)]
+    ((message,),) = rows(db, "SELECT message FROM load_warnings WHERE kind = 'skipped'")
+    assert message.endswith("a mark's text is longer than 1 MB")
+
+
 @pytest.mark.parametrize(("version", "device_ns"), [("9.1.0", 400), ("8.5.0", None)])
 def test_marks_in_segments_and_with_the_range_tag(db, run, version, device_ns):
     raw = series(1, info={"cannVersion": version})
