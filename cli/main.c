@@ -5,8 +5,6 @@
 #include <stdio.h>
 #include <string.h>
 
-extern const td_command td_merge_command;
-
 static const td_command *const commands[] = {
     &td_load_command,     &td_info_command,
     &td_diagnose_command, &td_compare_command,
