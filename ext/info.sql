@@ -83,13 +83,13 @@ runs (kind, list, rank, first, last) AS MATERIALIZED (
           FROM numbers)
     GROUP BY kind, list, rank, run
 ),
-gaps (kind, list, rank, first, last) AS (
-    SELECT kind, 'gaps', NULL, lag(last, 1, -1) OVER (PARTITION BY kind ORDER BY first) + 1, first - 1
-    FROM runs WHERE list = 'ranks' AND kind <= 4
-),
-lists (kind, list, rank, text) AS MATERIALIZED (
-    SELECT kind, list, rank, group_concat(iif(first = last, first, first || '-' || last))
-    FROM (SELECT * FROM runs UNION ALL SELECT * FROM gaps WHERE first <= last ORDER BY 1, 2, 3, 4)
+-- SQLite compiles all of the above again for each mention of this table or the last, so they are few.
+lists (kind, list, rank, text, gaps) AS MATERIALIZED (
+    SELECT kind, list, rank, group_concat(iif(first = last, first, first || '-' || last)),
+           group_concat(iif(gap = first - 1, gap, gap || '-' || (first - 1)))
+               FILTER (WHERE gap < first)
+    FROM (SELECT *, lag(last, 1, -1) OVER (PARTITION BY kind, list, rank ORDER BY first) + 1 AS gap
+          FROM runs ORDER BY kind, list, rank, first)
     GROUP BY kind, list, rank
 ),
 
@@ -104,11 +104,11 @@ SELECT json_object(
     'rows', (SELECT ifnull(sum(rows), 0) FROM metrics),
     'data', (
         SELECT json_group_array(json_object(
-            'kind', name,
-            'ranks', (SELECT text FROM lists WHERE kind = k.kind AND list = 'ranks'),
-            'steps', (SELECT text FROM lists WHERE kind = k.kind AND list = 'steps'),
-            'missing_ranks', (SELECT text FROM lists WHERE kind = k.kind AND list = 'gaps')))
-        FROM kinds AS k WHERE kind IN (SELECT kind FROM ranks)),
+            'kind', name, 'ranks', ranks, 'steps', steps, 'missing_ranks', missing_ranks))
+        FROM (SELECT name, max(text) FILTER (WHERE list = 'ranks') AS ranks,
+                     max(text) FILTER (WHERE list = 'steps') AS steps,
+                     max(gaps) FILTER (WHERE list = 'ranks' AND kind <= 4) AS missing_ranks
+              FROM lists JOIN kinds USING (kind) GROUP BY kind)),
     'metrics', (
         SELECT json_group_array(json_object(
             'metric', metric_name, 'kind', name, 'rows', rows, 'with_nan', nans, 'with_inf', infs,
