@@ -166,6 +166,14 @@ CREATE INDEX main.coverage_by_source ON coverage (source_id);
 CREATE INDEX main.coverage_by_metric
 ON coverage (metric_id, statistics, kind, rank, step, rows, nan_rows, inf_rows);
 
+-- The ranks and steps of coverage. Through them, `trends` seeks a target's rows one by one. By itself
+-- SQLite would read twice as many pages for that, and with `rank = 3` every row of the rank.
+CREATE TABLE rank_steps (
+    rank INTEGER NOT NULL,
+    step INTEGER NOT NULL,
+    PRIMARY KEY (rank, step)
+) WITHOUT ROWID;
+
 CREATE TABLE source_warnings (
     source_id   INTEGER NOT NULL REFERENCES sources (source_id),
     kind        TEXT NOT NULL,
@@ -183,9 +191,10 @@ SELECT d.rank, d.step, m.metric_name AS metric, t.target_name AS target, t.vpp_s
        d.kernel_norm, d.std_x, d.jacobian, d.proxy, d.token_similarity,
        d.router_weight_similarity, d.per_token_expert_entropy, d.count, d.total,
        d.has_nan, d.has_inf, d.nan_mask, f.dtype, f.shape, d.extra, d.target_id, d.source_id
-FROM trend_data AS d
-JOIN monitoring_metrics AS m USING (metric_id)
+FROM rank_steps
+CROSS JOIN trend_data AS d USING (rank, step)
 JOIN monitoring_targets AS t USING (target_id)
+JOIN monitoring_metrics AS m USING (metric_id)
 LEFT JOIN items AS i USING (item_id)
 LEFT JOIN forms AS f USING (form_id);
 

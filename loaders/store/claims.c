@@ -158,20 +158,22 @@ int td_claims_make(td_claims *claims, td_share share, td_kind kind, td_claim **c
     return contest(claims, *claim);
 }
 
+static int record(td_claims *claims, const td_claim *claim) {
+    td_share share = claim->share;
+    td_tuple row = TD_TUPLE(td_int(share.rank), td_int(share.step), td_int(share.metric),
+                            td_int(share.source), td_int(claims->origin_id), td_int(claim->kind),
+                            td_int(claims->is_part), td_int(claim->rows), td_int(claim->nan_rows),
+                            td_int(claim->inf_rows), td_int(claim->statistics));
+    claims->kept_rows += claim->rows;
+    int rc = td_db_execute(claims->sources->db, add_coverage_sql, row);
+    return rc == SQLITE_OK ? td_db_execute(claims->sources->db, add_rank_step_sql, row) : rc;
+}
+
 int td_claims_record(td_claims *claims) {
     int rc = SQLITE_OK;
     for (const td_claim *claim = td_map_first(&claims->made); claim && rc == SQLITE_OK;
-         claim = td_map_next(claim)) {
-        if (claim->is_lost) continue;
-        td_share share = claim->share;
-        claims->kept_rows += claim->rows;
-        rc = td_db_execute(claims->sources->db, add_coverage_sql,
-                           TD_TUPLE(td_int(share.rank), td_int(share.step), td_int(share.metric),
-                                    td_int(share.source), td_int(claims->origin_id),
-                                    td_int(claim->kind), td_int(claims->is_part),
-                                    td_int(claim->rows), td_int(claim->nan_rows),
-                                    td_int(claim->inf_rows), td_int(claim->statistics)));
-    }
+         claim = td_map_next(claim))
+        if (!claim->is_lost) rc = record(claims, claim);
     td_claims_free(claims);
     return rc;
 }

@@ -13,6 +13,9 @@ CROSS JOIN main.origins AS o USING (origin_id)
 CROSS JOIN main.sources AS s USING (source_id)
 WHERE c.rank = ?1 AND c.step = ?2 AND (c.metric_id = ?3 OR (c.kind = ?4 AND c.origin_id <> ?5))
 
+-- name: add_rank_step
+INSERT OR IGNORE INTO main.rank_steps (rank, step) VALUES (?1, ?2)
+
 -- name: add_coverage
 INSERT INTO main.coverage (rank, step, metric_id, source_id, origin_id, kind, is_part,
                            rows, nan_rows, inf_rows, statistics)

@@ -38,7 +38,8 @@ SELECT cid FROM pragma_table_info('global_stats', 'main') WHERE name = ?1 COLLAT
 -- Knowing how few ranks and steps there are, SQLite finds one target's rows by skipping from step
 -- to step. ANALYZE would scan the table to learn it; on sqlite_schema it only reloads the figures.
 ANALYZE main.sqlite_schema;
-DELETE FROM main.sqlite_stat1 WHERE tbl IN ('trend_data', 'dump_entries', 'monitoring_targets');
+DELETE FROM main.sqlite_stat1
+WHERE tbl IN ('trend_data', 'rank_steps', 'dump_entries', 'monitoring_targets');
 WITH RECURSIVE ranks (rank) AS (
     SELECT min(rank) FROM main.coverage
     UNION ALL
@@ -56,11 +57,17 @@ INSERT INTO main.sqlite_stat1 (tbl, idx, stat)
 SELECT 'trend_data', 'trend_data', printf('%d %d %d 2 1', rows, rows / ranks, moment + 2)
 FROM size
 UNION ALL
+SELECT 'rank_steps', 'rank_steps',
+       printf('%d %d 1', rows / (moment + 2) + 1, rows / ranks / (moment + 2) + 1)
+FROM size
+UNION ALL
 SELECT 'dump_entries', 'dump_entries',
        printf('%d %d %d 1 1', rows / 3 + 1, rows / ranks / 3 + 1, moment / 3 + 1)
 FROM size
 UNION ALL
+-- SQLite takes a seek in trend_data for much cheaper than it is. If it knew how few the targets are,
+-- it would seek each in every step, which takes eight times as long as a scan.
 SELECT 'monitoring_targets', 'sqlite_autoindex_monitoring_targets_1',
-       printf('%d 2 2 1', (SELECT ifnull(max(target_id), 1) FROM main.monitoring_targets))
+       printf('%d 2 2 1', 8 * (SELECT ifnull(max(target_id), 1) FROM main.monitoring_targets))
 FROM size;
 ANALYZE main.sqlite_schema;

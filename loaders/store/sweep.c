@@ -25,7 +25,8 @@ int td_sweeper_remove(td_sweeper *sweeper, td_share share) {
                                   td_int(share.source));
     const char *const deletions[] = {delete_rows_sql,           delete_entries_sql,
                                      delete_api_checks_sql,     delete_api_check_outputs_sql,
-                                     delete_free_benchmark_sql, delete_coverage_sql};
+                                     delete_free_benchmark_sql, delete_coverage_sql,
+                                     delete_rank_step_sql};
     int rc = sweeper->must_sweep ? SQLITE_OK : note_targets(sweeper, share, arguments);
     for (size_t i = 0; rc == SQLITE_OK && i < TD_COUNT(deletions); i++)
         rc = td_db_execute(sweeper->db, deletions[i], arguments);

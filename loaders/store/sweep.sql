@@ -23,6 +23,10 @@ DELETE FROM main.free_benchmark WHERE rank = ?1 AND step = ?2 AND source_id = ?4
 
 -- name: delete_coverage
 DELETE FROM main.coverage WHERE rank = ?1 AND step = ?2 AND metric_id = ?3 AND source_id = ?4
+-- name: delete_rank_step
+DELETE FROM main.rank_steps
+WHERE rank = ?1 AND step = ?2
+  AND NOT EXISTS (SELECT 1 FROM main.coverage WHERE rank = ?1 AND step = ?2)
 
 -- name: sweep
 WITH used AS MATERIALIZED (SELECT DISTINCT target_id, metric_id FROM main.trend_data)

@@ -37,6 +37,7 @@ def trend_queries(tools, workload):
     scan = tools.time(tools.sqlite(db), FULL_SCAN)
     quick = {
         "One target's history": counted(tools, db, HISTORY, len(workload.ranks) * steps),
+        "The same on one rank": counted(tools, db, f"{HISTORY} AND rank = 1", steps),
         "One step across ranks": counted(
             tools, db, ONE_STEP.format(steps // 2), data.rows // steps
         ),

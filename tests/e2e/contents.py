@@ -103,7 +103,7 @@ def msprobe_tables(db):
 
 def everything(db):
     """All that a reader sees of the data, whichever files it came from."""
-    tables = msprobe_tables(db)
+    tables = msprobe_tables(db) | {"rank_steps": rows(db, "SELECT * FROM rank_steps")}
     for view in ("trends", "tensors", "ops"):
         names = [name for name in column_names(db, view) if not name.endswith("_id")]
         tables[view] = rows(db, f"SELECT {', '.join(names)} FROM {view}")
@@ -126,6 +126,10 @@ def assert_same_data(db, other):
 def assert_sound(db):
     assert rows(db, "PRAGMA integrity_check") == [("ok",)]
     assert rows(db, "PRAGMA foreign_key_check") == []
+    if column_names(db, "rank_steps"):
+        assert rows(db, "SELECT count(*) FROM trends") == rows(
+            db, "SELECT count(*) FROM trend_data"
+        )
 
 
 def sql_dump(db):

@@ -47,6 +47,15 @@ def rows(db, sql, *parameters):
     return db.execute(sql, parameters).fetchall()
 
 
+def instructions(db, work):
+    """How many hundreds of them SQLite's virtual machine runs for `work`."""
+    ticks = []
+    db.set_progress_handler(lambda: ticks.append(None), 100)
+    work()
+    db.set_progress_handler(None, 0)
+    return len(ticks)
+
+
 def column(db, sql, *parameters):
     return [cell for (cell,) in db.execute(sql, parameters)]
 

@@ -9,7 +9,13 @@ import sys
 import pytest
 from support import BUILD, ROOT, loaded, value
 
-QUERIES = ["One target's history", "One step across ranks", "`trenddb info`", "`trenddb diagnose`"]
+QUERIES = [
+    "One target's history",
+    "The same on one rank",
+    "One step across ranks",
+    "`trenddb info`",
+    "`trenddb diagnose`",
+]
 COMPARISONS = [
     "Python `json.load` of both `dump.json`",
     "Two dumps of 672 tensors",

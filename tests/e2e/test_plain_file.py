@@ -3,9 +3,20 @@
 import sqlite3
 
 import pytest
-from builders import write_dump
+from builders import write_dump, write_monitor
 from contents import assert_sound, column_names
-from support import SAMPLES, column, load, plain, rows, trenddb, untouched, value
+from support import (
+    SAMPLES,
+    column,
+    instructions,
+    load,
+    loaded,
+    plain,
+    rows,
+    trenddb,
+    untouched,
+    value,
+)
 
 PUBLIC_COLUMNS = {
     "trends": {
@@ -77,6 +88,44 @@ def test_the_file_is_marked_and_versioned(reader):
 def test_one_target_is_read_without_a_scan(reader):
     plan = rows(reader, "EXPLAIN QUERY PLAN SELECT norm FROM trend_data WHERE target_id = 7")
     assert plan[0][-1].startswith("SEARCH")
+
+
+@pytest.fixture(scope="module")
+def long_run(tmp_path_factory):
+    """4 ranks, 50 steps and 200 targets."""
+    run = tmp_path_factory.mktemp("long")
+    lines = [f"0,fc{target}.weight,{step},1.5" for step in range(50) for target in range(200)]
+    for rank in range(4):
+        write_monitor(run, *lines, file="grad_reduced_0-49.csv", rank=rank)
+    return loaded(run)
+
+
+@pytest.mark.parametrize(
+    ("condition", "count"),
+    [
+        ("target = 'fc7.weight'", 200),
+        ("target = 'fc7.weight' AND metric = 'grad_reduced'", 200),
+        ("target = 'fc7.weight' AND rank = 3", 50),
+        ("target IN ('fc7.weight', 'fc8.weight')", 400),
+        ("target GLOB 'fc7.*'", 200),
+        ("step = 20", 800),
+        ("step = 20 AND rank = 3", 200),
+    ],
+)
+def test_a_query_costs_what_its_rows_do(long_run, condition, count):
+    def cost(query):
+        return instructions(long_run, lambda: rows(long_run, query))
+
+    query = f"SELECT count(norm) FROM trends WHERE {condition}"
+    assert value(long_run, query) == count
+    per_row = cost("SELECT count(norm) FROM trends") / 40_000
+    assert cost(query) < 5 * per_row * count
+
+
+@pytest.mark.parametrize("condition", ["has_nan", "metric = 'grad_reduced'", "rank = 3"])
+def test_a_broad_query_does_not_seek_each_target(long_run, condition):
+    plan = rows(long_run, f"EXPLAIN QUERY PLAN SELECT target FROM trends WHERE {condition}")
+    assert "SEARCH d USING PRIMARY KEY (rank=? AND step=?)" in [step[-1] for step in plan]
 
 
 def test_init_creates_empty_views_once(db, db_path):

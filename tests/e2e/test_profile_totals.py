@@ -16,7 +16,7 @@ from profile_builders import (
     write_kineto,
     write_msprof,
 )
-from support import load, loaded, rows
+from support import instructions, load, loaded, rows
 
 STEP_NS = 10**12
 OP_STATS = "SELECT * FROM op_stats ORDER BY rank, op_type"
@@ -88,15 +88,11 @@ def test_steps_that_are_added_or_replaced_one_by_one_give_the_totals_of_all(run,
 
 
 def instructions_to_add_a_step(run, steps):
-    """In hundreds, of SQLite's virtual machine."""
     for number in range(steps):
         write_step(run, 0, number, range(200))
     db = loaded(run)
     write_step(run, 0, steps, range(200))
-    ticks = []
-    db.set_progress_handler(lambda: ticks.append(None), 100)
-    load(db, run / f"{steps}")
-    return len(ticks)
+    return instructions(db, lambda: load(db, run / f"{steps}"))
 
 
 def test_a_further_step_costs_no_more_after_many(run):
