@@ -1,4 +1,5 @@
 /* trenddb compare */
+#include "cli/child.h"
 #include "cli/compare_print.h"
 #include "cli/print.h"
 #include "cli/session.h"
@@ -36,6 +37,7 @@ static const td_flag flags[] = {
 
 typedef struct side {
     const char *path;
+    const cJSON *options; /* of the comparison */
     struct stat status;
     bool is_database;
     char temporary[PATH_MAX]; /* the database that a dump was loaded into, or empty */
@@ -98,10 +100,16 @@ static cJSON *load_options(const cJSON *given) {
     return NULL;
 }
 
-static int load(side *run, const cJSON *given, bool *has_refused) {
-    if (make_temporary(run) != TD_EXIT_DONE) return TD_EXIT_FAILED;
+static bool has_failed(int status) {
+    return status != TD_EXIT_DONE && status != TD_EXIT_REFUSED;
+}
+
+/* Fills the temporary database of a side, if it has one. */
+static int load(void *context) {
+    const side *run = context;
+    if (!*run->temporary) return TD_EXIT_DONE;
     td_session session;
-    cJSON *options = load_options(given), *summary = NULL;
+    cJSON *options = load_options(run->options), *summary = NULL;
     if (!options) return td_out_of_memory();
     int status = td_session_open(&session, run->temporary, TD_WRITE);
     if (status == TD_EXIT_DONE)
@@ -111,10 +119,24 @@ static int load(side *run, const cJSON *given, bool *has_refused) {
                                  options, &summary);
     td_session_close(&session);
     td_print_warnings(stderr, summary);
-    *has_refused |= td_number_in(summary, "refused") > 0;
+    if (td_number_in(summary, "refused") > 0) status = TD_EXIT_REFUSED;
     cJSON_Delete(summary);
     cJSON_Delete(options);
     return status;
+}
+
+/* A load is bound by its one writer, so two at once take little longer than one. */
+static int load_both(side *target, side *golden) {
+    td_child child;
+    bool has_child =
+        *target->temporary && *golden->temporary && td_child_start(&child, load, golden);
+    int first = load(target);
+    if (has_failed(first)) {
+        if (has_child) td_child_cancel(&child);
+        return first;
+    }
+    int second = has_child ? td_child_finish(&child) : load(golden);
+    return second == TD_EXIT_DONE ? first : second;
 }
 
 static int report(const td_arguments *arguments, const cJSON *result, bool has_refused) {
@@ -132,12 +154,11 @@ static int compare(const td_arguments *arguments, side *target, side *golden) {
     /* A file that is attached to itself cannot be written. */
     bool is_same = target->status.st_dev == golden->status.st_dev &&
                    target->status.st_ino == golden->status.st_ino;
-    bool has_refused = false;
-    int status =
-        target->is_database ? TD_EXIT_DONE : load(target, arguments->options, &has_refused);
-    if (status == TD_EXIT_DONE && !golden->is_database && !is_same)
-        status = load(golden, arguments->options, &has_refused);
-    if (status != TD_EXIT_DONE) return status;
+    int status = target->is_database ? TD_EXIT_DONE : make_temporary(target);
+    if (status == TD_EXIT_DONE && !golden->is_database && !is_same) status = make_temporary(golden);
+    if (status == TD_EXIT_DONE) status = load_both(target, golden);
+    if (has_failed(status)) return status;
+    bool has_refused = status == TD_EXIT_REFUSED;
 
     td_session session;
     cJSON *result = NULL;
@@ -170,7 +191,7 @@ static void discard(side *run) {
 }
 
 static int run(td_arguments *arguments) {
-    side target = {0}, golden = {0};
+    side target = {.options = arguments->options}, golden = target;
     if (!take_paths(arguments)) return TD_EXIT_USAGE;
     int status = examine(&target, td_operand(arguments, 0));
     if (status == TD_EXIT_DONE) status = examine(&golden, td_operand(arguments, 1));

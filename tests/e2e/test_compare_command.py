@@ -9,7 +9,18 @@ import zlib
 import pytest
 from builders import ADD, damage, entries, forward, tensor, write, write_dump, write_grid
 from comparing import attached, compared, divergences, read_csv, summary
-from support import column, connect, load, plain, rows, trenddb, untouched, value
+from support import (
+    column,
+    connect,
+    load,
+    plain,
+    rows,
+    running,
+    trenddb,
+    untouched,
+    value,
+    wait_until,
+)
 from tensor_builders import write_npy
 
 
@@ -21,11 +32,16 @@ def grids(tmp_path):
     return target, golden
 
 
-def test_folders_and_databases_give_the_same_and_leave_nothing_behind(tmp_path, grids):
+@pytest.fixture
+def temporary(tmp_path, monkeypatch):
+    (folder := tmp_path / "temporary").mkdir()
+    monkeypatch.setenv("TMPDIR", str(folder))
+    return folder
+
+
+def test_folders_and_databases_give_the_same_and_leave_nothing_behind(tmp_path, grids, temporary):
     attached(tmp_path, *grids)
-    (temporary := tmp_path / "temporary").mkdir()
-    environment = os.environ | {"TMPDIR": str(temporary)}
-    printed = trenddb("compare", *grids, env=environment).stdout
+    printed = trenddb("compare", *grids).stdout
     assert f"First divergence: rank 1, step 2, {ADD} (operator)" in printed
     assert list(temporary.iterdir()) == []
     with untouched(tmp_path / "target.db"), untouched(tmp_path / "golden.db"):
@@ -150,6 +166,32 @@ def test_damaged_dump_is_named_and_the_rest_is_compared(grids):
     assert str(path) in trenddb("compare", *grids, status=3).stderr
     result = summary(*grids, status=3)
     assert (result["dumps"], result["extra"]["dumps"], result["error"]) == (3, 1, 1)
+
+
+@pytest.mark.parametrize("spoiled", [["target"], ["golden"], ["target", "golden"]], ids="-".join)
+def test_only_the_first_side_that_cannot_be_loaded_is_named(tmp_path, temporary, spoiled):
+    paths = {name: write_dump(tmp_path / name) for name in ("target", "golden")}
+    for name in spoiled:
+        damage(paths[name])
+    (message,) = trenddb("compare", *paths.values(), status=1).stderr.splitlines()
+    assert str(paths[spoiled[0]]) in message
+    assert list(temporary.iterdir()) == []
+
+
+def test_signal_stops_the_loads_of_both_sides(tmp_path, temporary):
+    target = write_dump(tmp_path / "target")
+    golden = write_dump(
+        tmp_path / "golden", entries(*(f"Torch.add.{i}.forward" for i in range(9999)))
+    )
+    for step in range(1, 500):
+        (folder := tmp_path / "golden" / f"step{step}" / "rank0").mkdir(parents=True)
+        os.link(golden, folder / "dump.json")
+    with running("compare", target, tmp_path / "golden") as process:
+        wait_until(lambda: any(temporary.glob("*-journal")), process)
+        process.terminate()
+        assert process.communicate() == ("", "trenddb: interrupted\n")
+    assert process.returncode == 1
+    assert list(temporary.iterdir()) == []
 
 
 @pytest.mark.parametrize(
