@@ -18,7 +18,7 @@ int td_print_intake(const td_arguments *arguments, const cJSON *summary, const c
     long long events = td_number_in(summary, "events");
     long long checks = td_number_in(summary, "checks");
     printf("%s %lld row%s", verb, rows, td_plural(rows));
-    if (events > 0) printf(" and %lld event%s", events, td_plural(events));
+    if (events > 0) printf("%s %lld event%s", checks > 0 ? "," : " and", events, td_plural(events));
     if (checks > 0) printf(" and %lld check%s", checks, td_plural(checks));
     printf(" from %lld file%s", files, td_plural(files));
     while (*++counts) {
