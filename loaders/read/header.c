@@ -32,15 +32,23 @@ static int fold(char c) {
     return c >= 'A' && c <= 'Z' ? c - 'A' + 'a' : c;
 }
 
+/* Without the spaces and underscores that it begins with. */
+static td_text skip_gap(td_text text) {
+    while (td_text_cut_prefix(&text, " ") || td_text_cut_prefix(&text, "_") ||
+           td_text_cut_prefix(&text, "\u00A0") || td_text_cut_prefix(&text, "\u3000"))
+        continue;
+    return text;
+}
+
 bool td_header_name_is(td_text cell, td_text name) {
-    while (cell.size > 0 && name.size > 0) {
-        bool is_same = fold(cell.data[0]) == fold(name.data[0]) ||
-                       (cell.data[0] == ' ' && name.data[0] == '_');
-        if (!is_same && cell.data[0] != ' ') return false;
+    for (;;) {
+        cell = skip_gap(cell);
+        name = skip_gap(name);
+        if (cell.size == 0 || name.size == 0) return cell.size == name.size;
+        if (fold(cell.data[0]) != fold(name.data[0])) return false;
         cell = (td_text){cell.data + 1, cell.size - 1};
-        if (is_same) name = (td_text){name.data + 1, name.size - 1};
+        name = (td_text){name.data + 1, name.size - 1};
     }
-    return cell.size == 0 && name.size == 0;
 }
 
 static size_t count_of(td_text line, char c) {

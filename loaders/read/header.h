@@ -12,7 +12,7 @@ bool td_header_has(td_text head, const char *names);
 td_text td_header_find(td_text head, td_header_test *is_header);
 /* Of comma, semicolon and tab, the most frequent in the first line that is not empty. */
 char td_header_separator(td_text head);
-/* Ignores letter case and spaces. A space may also stand for an underscore of `name`. */
+/* Ignores letter case, underscores and spaces, also the no-break and the ideographic one. */
 bool td_header_name_is(td_text cell, td_text name);
 
 #endif

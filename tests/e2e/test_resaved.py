@@ -121,6 +121,13 @@ def test_a_space_may_stand_for_an_underscore(db, run):
     assert rows(db, "SELECT vpp_stage, micro_step, norm FROM trends") == [(1, 2, 3)]
 
 
+@pytest.mark.parametrize("name", ["StepId", "step_id", "Step\u00a0Id", "\u3000Step Id"])
+def test_a_column_is_found_however_its_words_are_parted(db, run, name):
+    header = f"{name},Name,Start Time(us),Duration(us)"
+    load(db, write_csv(write_ascend(run) / "kernel_details.csv", header, ["7", "mm", "1", "2"]))
+    assert rows(db, "SELECT step, args FROM events") == [(7, None)]
+
+
 def write_norms(run, separator, cells):
     table = [["name", "step", "norm"], *([f"t{n}", 0, cell] for n, cell in enumerate(cells))]
     return write(write_monitor(run), saved(table, separator))
