@@ -2,10 +2,17 @@
 
 static const char *const spellings[] = {"name", "module_name", "param_name"};
 
-bool td_monitor_is_header(td_text head) {
-    for (size_t i = 0; i < TD_COUNT(spellings); i++)
-        if (td_header_has(head, spellings[i])) return true;
+static bool has_any(td_text head, const char *const *names, size_t count) {
+    for (size_t i = 0; i < count; i++)
+        if (td_header_has(head, names[i])) return true;
     return false;
+}
+
+/* A name alone may be a title's, as in "Name,run 7". */
+bool td_monitor_is_header(td_text head) {
+    static const char *const others[] = {"step", "vpp_stage", "scope", "norm",
+                                         "max",  "min",       "mean"};
+    return has_any(head, spellings, TD_COUNT(spellings)) && has_any(head, others, TD_COUNT(others));
 }
 
 static int find_name(td_monitor_header *header, td_table *table) {

@@ -97,6 +97,23 @@ bool td_header_has(td_text head, const char *names) {
     return false;
 }
 
+/* The cells that hold text. Unless `is_spaced`, a comma before a space is prose and parts none. */
+static size_t count_filled(td_text line, char separator, bool is_spaced) {
+    size_t filled = 0;
+    bool is_quoted = false, is_empty = true;
+    for (const char *at = line.data, *end = td_text_end(line); at < end; at++) {
+        is_quoted ^= *at == '"';
+        bool is_prose = !is_spaced && *at == ',' && at + 1 < end && at[1] == ' ';
+        if (*at == separator && !is_quoted && !is_prose) {
+            is_empty = true;
+        } else if (is_empty && *at != ' ' && *at != '\t' && *at != '"') {
+            is_empty = false;
+            filled++;
+        }
+    }
+    return filled;
+}
+
 /* A title fills few cells. A line that fills most is a row, and must not be dropped. */
 static bool has_row(td_text above, td_text header) {
     char separator = separator_of(header);
@@ -104,9 +121,7 @@ static bool has_row(td_text above, td_text header) {
     td_text line;
     for (lines first = lines_of(above); next_line(&first, &line);) {
         if (count_of(line, separator) + 1 < width) continue;
-        size_t filled = 0;
-        while (line.data)
-            filled += td_text_trim(td_text_take_first(&line, separator)).size > 0;
+        size_t filled = count_filled(line, separator, td_text_has(header, ", "));
         if (filled > 2 && filled > width / 2) return true;
     }
     return false;

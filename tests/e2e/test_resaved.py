@@ -128,6 +128,13 @@ def test_a_column_is_found_however_its_words_are_parted(db, run, name):
     assert rows(db, "SELECT step, args FROM events") == [(7, None)]
 
 
+@pytest.mark.parametrize("title", ["Run 7, rank 0, May 1, 2025", '"a,b,c,d"', "Name,run 7"])
+def test_a_title_is_neither_a_row_nor_the_header(db, run, title):
+    write_monitor(run, "name,step,norm", "a,0,0.5", header=title)
+    load(db, run, strict=True)
+    assert norms(db) == {"a": 0.5}
+
+
 def write_norms(run, separator, cells):
     table = [["name", "step", "norm"], *([f"t{n}", 0, cell] for n, cell in enumerate(cells))]
     return write(write_monitor(run), saved(table, separator))
