@@ -14,6 +14,14 @@ static int filled_width(const td_csv *csv) {
     return (int)width;
 }
 
+td_text td_table_trim(td_text cell) {
+    td_text trimmed = td_text_trim(cell);
+    td_text inner = trimmed;
+    bool is_quoted = trimmed.data != cell.data && td_text_cut_prefix(&inner, "\"") &&
+                     td_text_cut_suffix(&inner, "\"") && !td_text_has(inner, "\"");
+    return is_quoted ? inner : trimmed;
+}
+
 static int next_filled(td_csv *csv) {
     int rc;
     do {

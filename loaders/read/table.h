@@ -30,12 +30,15 @@ int td_table_find(const td_table *table, const char *name);
 /* As above, but a missing column is an error. */
 int td_table_require(td_table *table, const char *name, int *column);
 
-/* Without surrounding spaces. TD_NO_TEXT for TD_NO_COLUMN. */
+/* Takes off surrounding spaces, and the quotes that they hid from the reader, as in `1, "a"`. */
+td_text td_table_trim(td_text cell);
+
+/* Trimmed. TD_NO_TEXT for TD_NO_COLUMN. */
 static inline td_text td_table_cell(const td_table *table, int column) {
     if (column == TD_NO_COLUMN || (size_t)column >= table->csv.count) return TD_NO_TEXT;
     td_text cell = table->csv.cells[column];
     bool is_tight = cell.size > 0 && cell.data[0] > ' ' && cell.data[cell.size - 1] > ' ';
-    return is_tight ? cell : td_text_trim(cell);
+    return is_tight ? cell : td_table_trim(cell);
 }
 
 /* For a cell that should be a number and is none: if it has a decimal comma, turns that into a

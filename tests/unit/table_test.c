@@ -27,6 +27,7 @@ TEST(columns_are_found_by_name_whatever_their_order_case_and_spaces) {
     static const unit_reading cases[] = {
         {"name,step\na,1\nb,2\n", "a=1 b=2 end"},
         {" STEP ,norm,\"Name\"\r\n 1\t,0.5, é \r\n", "é=1 end"},
+        {"\"norm\", \"name\", \"step\"\n0.5, \"a\", \"1\"\n", "a=1 end"},
         {"step\n1\n", "=1 end"},
         {",,step\nx,y,1\n", "=1 end"},
         {"name,step\n", "end"},
