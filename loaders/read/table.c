@@ -43,6 +43,7 @@ int td_table_open(td_table *table, const char *path, td_header_test *is_header, 
     int rc = td_csv_open(csv, path, meter, err);
     if (rc != SQLITE_OK) return rc;
     go_to_header(csv, is_header);
+    table->mends_all = csv->separator != ',';
     rc = next_filled(csv);
     if (rc == SQLITE_DONE) return fail_cut(table);
     if (rc != SQLITE_ROW) return rc;
@@ -78,7 +79,7 @@ static int next_row(td_table *table) {
     return td_csv_reject(csv, "%zu cells, but the header has %d", csv->count, table->width);
 }
 
-bool td_table_mend_number(td_table *table, int column) {
+static bool mend_number(td_table *table, int column) {
     td_text cell = td_table_cell(table, column);
     return cell.size > 0 && td_decimal_mend(&table->marks, &table->csv, cell);
 }
@@ -90,14 +91,21 @@ static bool holds_shapes(td_text name) {
     return td_text_is_nocase(word, "shape") || td_text_is_nocase(word, "shapes");
 }
 
-static void mend_numbers(td_table *table) {
+static void mend_numbers(td_table *table, int except) {
     for (int column = 0; column < table->width; column++)
-        if (!holds_shapes(table->names[column])) td_table_mend_number(table, column);
+        if (column != except && !holds_shapes(table->names[column])) mend_number(table, column);
+}
+
+bool td_table_mend_number(td_table *table, int column) {
+    if (!mend_number(table, column)) return false;
+    if (!table->mends_all) mend_numbers(table, column);
+    table->mends_all = true;
+    return true;
 }
 
 int td_table_next(td_table *table) {
     int rc = next_row(table);
-    if (rc == SQLITE_ROW && table->csv.separator != ',') mend_numbers(table);
+    if (rc == SQLITE_ROW && table->mends_all) mend_numbers(table, TD_NO_COLUMN);
     if (rc != SQLITE_DONE && rc != TD_CUT) return rc;
     int verdict = td_decimal_judge(&table->marks, &table->csv);
     return verdict == SQLITE_OK ? rc : verdict;

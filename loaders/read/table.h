@@ -13,6 +13,7 @@ typedef struct td_table {
     td_text *names;
     int width;
     int least_width; /* if set, a row with so many cells is taken, though it lacks the rest */
+    bool mends_all;  /* any cell may have a decimal comma */
     td_decimal_marks marks;
     td_arena arena; /* callers may allocate from it what lives as long as the table */
 } td_table;
@@ -42,7 +43,8 @@ static inline td_text td_table_cell(const td_table *table, int column) {
 }
 
 /* For a cell that should be a number and is none: if it has a decimal comma, turns that into a
- * point and returns true. Where commas do not part the cells, this has been done to them all. */
+ * point and returns true. From then on this is done to all cells, as it is from the start where
+ * commas do not part them. */
 bool td_table_mend_number(td_table *table, int column);
 
 /* Fails because a cell is not `expected`, such as "a number": with TD_CUT if the file ends in

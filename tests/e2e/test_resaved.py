@@ -135,6 +135,13 @@ def test_a_title_is_neither_a_row_nor_the_header(db, run, title):
     assert norms(db) == {"a": 0.5}
 
 
+def test_quoted_decimal_commas_reach_the_columns_that_are_only_kept(db, run):
+    path = kernel_details(run)
+    write(path, saved(with_commas(csv.reader(io.StringIO(path.read_text())))))
+    load(db, path)
+    assert rows(db, "SELECT dur_ns, args FROM events") == [(12345, '{"mac_ratio":0.5}')]
+
+
 def write_norms(run, separator, cells):
     table = [["name", "step", "norm"], *([f"t{n}", 0, cell] for n, cell in enumerate(cells))]
     return write(write_monitor(run), saved(table, separator))
