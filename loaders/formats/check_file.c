@@ -32,8 +32,15 @@ static bool is_known(const td_check_file *file, int column) {
     return false;
 }
 
+/* As where files were joined, or where two ranks each began the same one. */
+static bool repeats_header(const td_check_file *file) {
+    int column = file->columns[0];
+    return td_text_equal(td_table_cell(&file->table, column), file->table.names[column]);
+}
+
 static int read_row(void *context) {
     td_check_file *file = context;
+    if (repeats_header(file)) return SQLITE_OK;
     file->extra.size = 0;
     for (int column = 0; column < file->table.width; column++)
         if (!is_known(file, column)) td_cell_copy(&file->table, column, &file->extra);
@@ -45,6 +52,7 @@ int td_check_file_load(td_task *task, const td_check_layout *layout) {
     int rc = td_table_open(&file.table, td_job_path(task->job), layout->is_header, task->meter,
                            task->err);
     file.table.least_width = layout->least_width;
+    file.table.may_end_empty = true; /* most rows have no message */
     if (rc == SQLITE_OK) rc = find_columns(&file);
     if (rc == SQLITE_OK) rc = td_cells_each_row(task, &file.table, read_row, &file);
     td_buffer_free(&file.op);

@@ -66,10 +66,10 @@ int td_table_open(td_table *table, const char *path, td_header_test *is_header, 
 static int next_row(td_table *table) {
     td_csv *csv = &table->csv;
     int rc = next_filled(csv);
-    if (rc != SQLITE_ROW || csv->count == (size_t)table->width) {
-        bool ends_at_comma =
-            rc == SQLITE_ROW && csv->lacks_line_end && filled_width(csv) < table->width;
-        return ends_at_comma ? fail_cut(table) : rc;
+    if (rc != SQLITE_ROW) return rc;
+    if (csv->count == (size_t)table->width) {
+        bool ends_at_comma = csv->lacks_line_end && filled_width(csv) < table->width;
+        return ends_at_comma && !table->may_end_empty ? fail_cut(table) : rc;
     }
     bool is_short = csv->count < (size_t)table->width;
     if (is_short && csv->lacks_line_end) return fail_cut(table);

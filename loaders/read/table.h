@@ -12,8 +12,9 @@ typedef struct td_table {
     td_csv csv;
     td_text *names;
     int width;
-    int least_width; /* if set, a row with so many cells is taken, though it lacks the rest */
-    bool mends_all;  /* any cell may have a decimal comma */
+    int least_width;    /* if set, a row with so many cells is taken, though it lacks the rest */
+    bool may_end_empty; /* if set, an empty last cell at the end of the file is no sign of a cut */
+    bool mends_all;     /* any cell may have a decimal comma */
     td_decimal_marks marks;
     td_arena arena; /* callers may allocate from it what lives as long as the table */
 } td_table;

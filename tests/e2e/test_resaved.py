@@ -142,6 +142,17 @@ def test_quoted_decimal_commas_reach_the_columns_that_are_only_kept(db, run):
     assert rows(db, "SELECT dur_ns, args FROM events") == [(12345, '{"mac_ratio":0.5}')]
 
 
+def test_joined_results_keep_their_last_row_and_gain_none(db, run):
+    header = "API name,Forward Test Success,Backward Test Success,Message"
+    text = f"{header}\nTorch.a.0,pass,,\n{header}\nTorch.b.0,error,,"
+    warnings = load(db, write(run / "accuracy_checking_result.csv", text))["warnings"]
+    assert [warning["kind"] for warning in warnings] == ["no_line_end"]
+    assert rows(db, "SELECT api, status FROM api_checks ORDER BY 1") == [
+        ("Torch.a.0", "pass"),
+        ("Torch.b.0", "error"),
+    ]
+
+
 def write_norms(run, separator, cells):
     table = [["name", "step", "norm"], *([f"t{n}", 0, cell] for n, cell in enumerate(cells))]
     return write(write_monitor(run), saved(table, separator))
