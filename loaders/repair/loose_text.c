@@ -113,9 +113,11 @@ static const char *find_unescaped_end(td_loose_text *text, const char *at, char 
     for (; !is_end(text, at); take_byte(&seen, *at++)) {
         if (*at != '"') continue;
         if (goes_on(text, at + 1, closer)) {
-            if (!is_odd(&seen) || may_hold_lone_quote(text, &seen, at, closer)) {
-                text->has_lone_quote |= is_odd(&seen);
-                return at;
+            if (!is_odd(&seen)) return at;
+            if (may_hold_lone_quote(text, &seen, at, closer)) {
+                text->has_lone_quote = true;
+                if (seen.has_possible_end) text->doubt = "it is not clear where a string ends";
+                return seen.has_possible_end ? NULL : at;
             }
             seen.has_possible_end |= !text->has_met_end && seen.open_brackets == 0;
         }

@@ -84,6 +84,7 @@ TEST(what_could_be_read_in_two_ways_is_refused) {
     static const unit_reading cases[] = {
         {"{'e':{'n':'a, 'p':1, 'q':'b'}}", "refused, as it is not clear where a string ends"},
         {"{'e':{'n':'a' 'p':1, 'q':'b'}}", "refused, as it is not clear where a string ends"},
+        {"{'e':['5' disk', 'b']}", "refused, as it is not clear where a string ends"},
         {"{'e':['a' 'b']}", "refused, as two strings may lack a comma between them"},
         {"{'e':{'ph':'X','n':'a{'ph':'X','n':'b'},c','p':1}}",
          "refused, as another record begins inside a string"},
