@@ -10,6 +10,8 @@
 #include "loaders/read/json.h"
 #include "loaders/read/json_write.h"
 
+#include <math.h>
+
 enum { MICROSECONDS = 3 };
 
 /* The members of one event; each may be NULL. */
@@ -54,7 +56,10 @@ static td_text text_or_empty(const td_json_value *value) {
 
 static int read_time(trace *file, const td_json_value *value, int64_t *time) {
     if (!value || value->type == TD_JSON_NULL) return SQLITE_OK;
-    if (td_parse_scaled(td_text_trim(td_json_text(value)), MICROSECONDS, time)) return SQLITE_OK;
+    td_text text = td_text_trim(td_json_text(value));
+    double number;
+    if (td_parse_scaled(text, MICROSECONDS, time)) return SQLITE_OK;
+    if (td_parse_double(text, &number) && !isfinite(number)) return SQLITE_OK; /* as null */
     return td_json_reject(&file->json, "the \"%.*s\" of this event is no time in microseconds",
                           TD_QUOTE(value->key));
 }

@@ -168,3 +168,12 @@ def test_repaired_arguments_keep_their_values():
     assert (copy["memory bandwidth (GB/s)"], kernel["warps per SM"]) == (float("inf"), "N/A")
     gemm, *_ = arguments("decimal_comma_args")
     assert (gemm["blocks per SM"], gemm["warps per SM"], gemm["grid"]) == (3.5, 14.25, [4, 2, 1])
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "kind"), [("100", "-nan", "no_time"), ("5", "inf", "unfinished")]
+)
+def test_a_time_that_is_not_finite_costs_only_its_event(db, run, old, new, kind):
+    write_trace(run, event("odd").replace(old, new), event("sound"))
+    assert {warning["kind"] for warning in load(db, run)["warnings"]} == {kind, "repaired_word"}
+    assert rows(db, "SELECT name, dur_ns FROM events") == [("odd", None), ("sound", 5000)]
