@@ -1,8 +1,17 @@
 #include "loaders/read/json.h"
 
+/* JSON begins with ASCII, so every other byte of it in UTF-16 is NUL. */
+static bool is_utf16(td_text head) {
+    if (head.size < 4) return false;
+    const char *at = head.data;
+    return (at[0] && !at[1] && at[2] && !at[3]) || (!at[0] && at[1] && !at[2] && at[3]);
+}
+
 int td_json_open(td_json *json, const char *path, td_meter *meter, td_error *err) {
     *json = (td_json){.err = err};
-    return td_input_open(&json->input, path, meter, err);
+    int rc = td_input_open(&json->input, path, meter, err);
+    if (rc != SQLITE_OK || !is_utf16(td_input_window(&json->input))) return rc;
+    return td_json_reject(json, "it is UTF-16 without a byte-order mark; save the file as UTF-8");
 }
 
 void td_json_close(td_json *json) {

@@ -193,6 +193,13 @@ def test_a_csv_in_a_code_page_is_refused_with_the_remedy(db, run):
     assert "save the file as UTF-8" in load_error(db, run)
 
 
+@pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be"])
+def test_json_in_utf16_without_a_mark_is_refused_with_the_cause(db, run, encoding):
+    path = write_dump(run)
+    write(path, path.read_text().encode(encoding))
+    assert "UTF-16 without a byte-order mark" in load_error(db, run)
+
+
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
 def test_dumps_and_mappings_from_a_windows_editor(run, tmp_path, encoding):
     path = write_dump(run, construct={ADD: "前向"}, stack={ADD: ["File a.py"]})
