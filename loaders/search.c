@@ -147,7 +147,7 @@ static int sort_out(search *at, const td_folder *folder, const td_map *taken, td
     return rc == SQLITE_OK ? step_into(at, folder_size, NULL) : rc;
 }
 
-/* A trace may have any name, so a JSON file is opened. One that cannot be is taken for none. */
+/* A trace may have any name, so a JSON file is opened. It is judged by what could be read of it. */
 static int recognize(search *at, const char *path, td_map *taken) {
     td_candidate candidate = {.path = td_path_without_gz(td_text_of(path))};
     td_input input = {.descriptor = -1};
@@ -158,7 +158,7 @@ static int recognize(search *at, const char *path, td_map *taken) {
     if (td_text_ends_with(candidate.path, ".json") && stat(path, &status) == 0 &&
         S_ISREG(status.st_mode)) {
         rc = td_input_open(&input, path, NULL, &unread);
-        if (rc == SQLITE_OK) candidate.head = td_input_window(&input);
+        if (input.data) candidate.head = td_input_window(&input);
     }
     const td_format *format = td_format_recognize(&candidate, at->wanted);
     td_input_close(&input);

@@ -1,6 +1,7 @@
 """Damaged JSON is repaired with a warning, or refused; it is never misread."""
 
 import contextlib
+import gzip
 import json
 import sqlite3
 
@@ -177,3 +178,10 @@ def test_a_time_that_is_not_finite_costs_only_its_event(db, run, old, new, kind)
     write_trace(run, event("odd").replace(old, new), event("sound"))
     assert {warning["kind"] for warning in load(db, run)["warnings"]} == {kind, "repaired_word"}
     assert rows(db, "SELECT name, dur_ns FROM events") == [("odd", None), ("sound", 5000)]
+
+
+def test_a_trace_with_a_damaged_end_of_gzip_is_refused_and_not_ignored(db, run):
+    text = write_trace(run, event("a")).read_bytes()
+    path = write(run / "rank1.json.gz", gzip.compress(text) + b"no gzip member")
+    assert load(db, run)["refused"] == 1
+    assert only_warning(db)["path"] == str(path)
