@@ -236,7 +236,7 @@ static int read_cell(csv_file *file, const column *spec, int index, line *row) {
     if (*(int64_t *)field != TD_NO_INT || parse_number(cell, spec->unit, field)) return SQLITE_OK;
     if (td_table_mend_number(&file->table, index) && parse_number(cell, spec->unit, field))
         return SQLITE_OK;
-    return td_table_reject(&file->table, index, "a number");
+    return td_cell_is_blank(cell) ? SQLITE_OK : td_table_reject(&file->table, index, "a number");
 }
 
 /* Some writers leave out one of the hardware metrics of a row, and do not say which. */

@@ -153,6 +153,13 @@ def test_joined_results_keep_their_last_row_and_gain_none(db, run):
     ]
 
 
+def test_a_missing_number_of_a_kernel_may_be_spelled_as_in_other_tables(db, run):
+    header = "Name,Stream ID,Task ID,Start Time(us),Duration(us)"
+    line = ["mm", "n/a", "NULL", "1", "2"]
+    load(db, write_csv(write_ascend(run) / "kernel_details.csv", header, line))
+    assert rows(db, "SELECT stream, dur_ns FROM kernels") == [(None, 2000)]
+
+
 def write_norms(run, separator, cells):
     table = [["name", "step", "norm"], *([f"t{n}", 0, cell] for n, cell in enumerate(cells))]
     return write(write_monitor(run), saved(table, separator))
