@@ -48,12 +48,15 @@ int td_dump_rank_processes(td_jobs *jobs) {
     return rc;
 }
 
+static bool begins_like(td_text name, const char *word) {
+    return name.size >= strlen(word) && td_text_is_nocase((td_text){name.data, strlen(word)}, word);
+}
+
 int td_dump_locate(td_text path, const td_options *options, td_job *job) {
     td_text process = td_path_name(path, 1);
-    td_text step_folder = td_text_starts_with(process, "step") ? process : td_path_name(path, 2);
+    td_text step_folder = begins_like(process, "step") ? process : td_path_name(path, 2);
     job->step = 0;
-    if (!td_numbered_name(step_folder, "step", &job->step) &&
-        td_text_starts_with(step_folder, "step"))
+    if (!td_numbered_name(step_folder, "step", &job->step) && begins_like(step_folder, "step"))
         job->doubt = "its folder is not called step<N>, so it is taken for step 0";
     job->first_step = job->step;
     job->origin = path;
@@ -62,7 +65,7 @@ int td_dump_locate(td_text path, const td_options *options, td_job *job) {
     if (td_numbered_name(process, "proc", &job->process_id)) return SQLITE_OK;
     bool has_rank = td_numbered_name(process, "rank", &job->rank) ||
                     td_numbered_name(process, "rank_", &job->rank);
-    if (!has_rank && td_text_starts_with(process, "rank") && !td_text_is(process, "rank"))
+    if (!has_rank && begins_like(process, "rank") && !td_text_is(process, "rank"))
         job->doubt = "its folder is not called rank<N>, so its rank is taken to be unknown";
     return SQLITE_OK;
 }
