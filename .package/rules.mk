@@ -6,6 +6,12 @@ INCLUDEDIR ?= $(PREFIX)/include
 DATADIR ?= $(PREFIX)/share
 OBJCOPY ?= objcopy
 
+# Folders may have any name. sh and zsh leave the ~ of PREFIX=~/.local as it is.
+at_home = $(if $(filter ~ ~/%,$(firstword $(1))),$(subst ^~,$(HOME),^$(1)),$(1))
+quoted = '$(subst ','\'',$(1))'
+staged = $(call quoted,$(call at_home,$(DESTDIR))$(call at_home,$(1)))
+for_sed = $(subst |,\|,$(subst &,\&,$(call at_home,$(1))))
+
 VERSION := $(shell awk -F '"' '/define TD_VERSION /{ print $$2 }' ext/trenddb.h)
 STATIC_OBJECTS := $(patsubst $(BUILD)/%,$(BUILD)/static/%,$(CORE_OBJECTS))
 MANUAL := $(wildcard docs/*.md docs/*.png docs/*.yaml)
@@ -33,7 +39,7 @@ endif
 # removed first, since the last one may have been root's.
 .PHONY: $(FILLED_IN)
 fill_in = sed -e 's|@VERSION@|$(VERSION)|' -e 's|@LIBS@|-pthread $(LIBS)|' \
-    $(foreach name,LIBDIR INCLUDEDIR DATADIR,-e 's|@$(name)@|$($(name))|')
+    $(foreach name,LIBDIR INCLUDEDIR DATADIR,-e $(call quoted,s|@$(name)@|$(call for_sed,$($(name)))|))
 
 $(BUILD)/trenddb.pc: .package/trenddb.pc.in | static
 	@rm -f $@
@@ -43,9 +49,10 @@ $(BUILD)/trenddb.1: docs/trenddb.1.in $(BUILD)/trenddb
 	@rm -f $@
 	@$(fill_in) $< | awk -v program='$(BUILD)/trenddb' -f .package/man.awk >$@
 
+installed_extension = $(call for_sed,$(LIBDIR))/$(notdir $(EXTENSION))
 $(BUILD)/trenddb_spark.py: cli/spark/trenddb_spark.py | static
 	@rm -f $@
-	@sed 's|^EXTENSION = .*|EXTENSION = Path("$(LIBDIR)/$(notdir $(EXTENSION))")|' $< >$@
+	@sed $(call quoted,s|^EXTENSION = .*|EXTENSION = Path("$(installed_extension)")|) $< >$@
 
 # `install` and `uninstall` each say what $(call place,MODE,FOLDER,FILES) does.
 define installed_files
@@ -60,14 +67,15 @@ define installed_files
 	$(call place,644,$(DATADIR)/doc/trenddb/docs,$(MANUAL))
 endef
 
-install: place = umask 022 && mkdir -p '$(DESTDIR)$(2)' && install -m $(1) $(3) '$(DESTDIR)$(2)'
+install: place = umask 022 && mkdir -p $(call staged,$(2)) && \
+    install -m $(1) $(3) $(call staged,$(2))
 install: all static $(FILLED_IN)
 	$(installed_files)
 
-uninstall: place = rm -f $(foreach file,$(notdir $(3)),'$(DESTDIR)$(2)/$(file)')
+uninstall: place = rm -f $(foreach file,$(notdir $(3)),$(call staged,$(2)/$(file)))
 uninstall:
 	$(installed_files)
-	@cd '$(DESTDIR)$(DATADIR)' 2>/dev/null && \
+	@cd $(call staged,$(DATADIR)) 2>/dev/null && \
 	    rmdir doc/trenddb/docs doc/trenddb trenddb/spark trenddb || true
 
 dist: dist-source dist-deb

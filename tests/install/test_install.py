@@ -24,14 +24,14 @@ def test_the_installed_files_do_the_main_job(prefix, tmp_path):
 
 
 def test_uninstall_removes_what_install_placed_and_no_more(tmp_path):
-    root = tmp_path / "a root"
-    neighbour = root / "opt/my tools/bin/other"
+    root = tmp_path / "Jo's root"
+    neighbour = root / "opt/R&D tools/bin/other"
     neighbour.parent.mkdir(parents=True)
     neighbour.touch()
-    variables = f"DESTDIR='{root}' PREFIX='/opt/my tools'"
+    variables = f'DESTDIR="{root}" PREFIX="/opt/R&D tools"'
 
     shell(f"umask 077; make install {variables}")
-    prefix = root / "opt/my tools"
+    prefix = root / "opt/R&D tools"
     assert files_under(prefix) >= {
         *["bin/trenddb", "lib/trenddb.so", "lib/libtrenddb.a", "include/trenddb.h"],
         *["share/man/man1/trenddb.1", "share/trenddb/datasette.yaml"],
@@ -41,10 +41,10 @@ def test_uninstall_removes_what_install_placed_and_no_more(tmp_path):
     job = "share/trenddb/spark/trenddb_spark.py"
     for name in ["lib/pkgconfig/trenddb.pc", "share/man/man1/trenddb.1", job]:
         text = (prefix / name).read_text()
-        assert "/opt/my tools/lib" in text and str(root) not in text
+        assert "/opt/R&D tools/lib" in text and str(root) not in text
 
     shell(f"make uninstall {variables}")
-    assert files_under(root) == {"opt/my tools/bin/other"}
+    assert files_under(root) == {"opt/R&D tools/bin/other"}
     assert not list(root.rglob("trenddb"))
 
 
