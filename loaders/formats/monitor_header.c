@@ -29,7 +29,16 @@ static bool is_label(const td_monitor_header *header, int column) {
            column == header->dtype;
 }
 
+/* It becomes a part of a target's name, which must not depend on the header's letter case. */
+static td_text spell_suffix(td_text suffix) {
+    static const char *const known[] = {"input", "output", "input_grad", "output_grad"};
+    for (size_t i = 0; i < TD_COUNT(known); i++)
+        if (td_header_name_is(suffix, td_text_of(known[i]))) return td_text_of(known[i]);
+    return suffix;
+}
+
 static td_tensor_columns *find_tensor(td_monitor_header *header, td_text suffix) {
+    suffix = spell_suffix(suffix);
     for (int i = 0; i < header->tensor_count; i++)
         if (td_text_equal(header->tensors[i].suffix, suffix)) return &header->tensors[i];
     if (header->tensor_count == TD_MOST_TENSORS_IN_LINE) return NULL;

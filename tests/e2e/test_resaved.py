@@ -160,6 +160,11 @@ def test_a_missing_number_of_a_kernel_may_be_spelled_as_in_other_tables(db, run)
     assert rows(db, "SELECT stream, dur_ns FROM kernels") == [(None, 2000)]
 
 
+def test_the_letter_case_of_an_early_header_does_not_reach_the_targets(db, run):
+    load(db, write_monitor(run, "a,0,1,2", header="MODULE_NAME,STEP,INPUT.NORM,Output.Norm"))
+    assert norms(db) == {"a.input": 1, "a.output": 2}
+
+
 def write_norms(run, separator, cells):
     table = [["name", "step", "norm"], *([f"t{n}", 0, cell] for n, cell in enumerate(cells))]
     return write(write_monitor(run), saved(table, separator))
