@@ -46,8 +46,16 @@ static td_tensor_columns *find_tensor(td_monitor_header *header, td_text suffix)
     return &header->tensors[header->tensor_count++];
 }
 
+static td_statistic find_statistic(td_text name) {
+    td_statistic statistic = 0;
+    while (statistic < TD_STATISTICS &&
+           !td_header_name_is(name, td_text_of(td_statistic_name(statistic))))
+        statistic++;
+    return statistic;
+}
+
 static bool add_statistic(td_monitor_header *header, td_text name, int column) {
-    td_statistic statistic = td_statistic_find(td_text_take_last(&name, '.'));
+    td_statistic statistic = find_statistic(td_text_take_last(&name, '.'));
     td_tensor_columns *tensor = statistic == TD_NO_STATISTIC ? NULL : find_tensor(header, name);
     if (!tensor || tensor->count == TD_STATISTICS) return false;
     tensor->statistics[tensor->count].column = column;

@@ -116,7 +116,7 @@ def test_a_renamed_csv_is_known_by_its_header_below_a_title(db, run, writer):
 
 
 def test_a_space_may_stand_for_an_underscore(db, run):
-    write_monitor(run, "1,a,0,2,3", header="VPP Stage,Name,Step,Micro Step,Norm")
+    write_monitor(run, "1,a,0,2,3", header="VPP Stage,Name,Step,Micro Step,Norm\u00a0")
     assert load(db, run)["warnings"] == []
     assert rows(db, "SELECT vpp_stage, micro_step, norm FROM trends") == [(1, 2, 3)]
 
