@@ -253,8 +253,8 @@ def test_a_ranks_folder_and_a_lone_file_keep_their_place(run):
         assert rows(loaded(part), "SELECT rank, step FROM tensors") == [(2, 3)]
 
 
-@pytest.mark.parametrize("folder", ["Step3/rank2", "step3/Rank2"])
-def test_a_folder_in_other_letter_case_is_not_misplaced_in_silence(db, run, tmp_path, folder):
+@pytest.mark.parametrize("folder", ["Step3/rank2", "step3/Rank2", "step3/rank2/copy"])
+def test_a_renamed_or_nested_folder_is_not_misplaced_in_silence(db, run, tmp_path, folder):
     shutil.copytree(write_dump(run).parent, tmp_path / "copy" / folder)
     (warning,) = load(db, tmp_path / "copy")["warnings"]
     assert warning["kind"] == "unsure_place"
