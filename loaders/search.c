@@ -252,7 +252,8 @@ static int detect_named_file(search *at, const td_format **format) {
     }
     td_input_close(&input);
     if (rc != SQLITE_OK || *format) return rc;
-    return td_fail(err, SQLITE_ERROR, "its format is not known; name it with the option format");
+    return td_fail(err, SQLITE_ERROR,
+                   "its format is not known; load its folder, or name it with the option format");
 }
 
 static int search_named_file(search *at, const struct stat *status) {
