@@ -131,6 +131,25 @@ static int fill(td_input *input, td_error *err) {
     return rc;
 }
 
+static bool has_only_zeros_from(const td_input *input, off_t offset) {
+    static const char zeros[4096];
+    char block[sizeof zeros];
+    ssize_t count;
+    while ((count = pread(input->descriptor, block, sizeof block, offset)) > 0 &&
+           memcmp(block, zeros, (size_t)count) == 0)
+        offset += count;
+    return count == 0;
+}
+
+/* After a crash a file can have its full size, but only zeros where its last blocks should be. */
+static void cut_at_zeros(td_input *input) {
+    if (input->gzip || input->utf16 || input->end == input->at || input->end[-1] != '\0') return;
+    if (!has_only_zeros_from(input, td_input_offset(input, input->end))) return;
+    while (input->end > input->at && input->end[-1] == '\0')
+        input->end--;
+    input->is_last = input->is_cut = true;
+}
+
 static int fill_again(td_input *input, td_error *err) {
     input->end = input->data;
     input->is_last = false;
@@ -185,6 +204,7 @@ int td_input_open(td_input *input, const char *path, td_meter *meter, td_error *
     if (td_text_starts_with(start, "\xff\xfe") || td_text_starts_with(start, "\xfe\xff"))
         return start_utf16(input, err);
     if (td_text_starts_with(start, "\xef\xbb\xbf")) input->at += 3;
+    cut_at_zeros(input);
     return SQLITE_OK;
 }
 
@@ -218,7 +238,9 @@ int td_input_more(td_input *input, td_error *err) {
         input->data = input->at = data;
         input->end = data + kept;
     }
-    return fill(input, err);
+    int rc = fill(input, err);
+    if (rc == SQLITE_OK) cut_at_zeros(input);
+    return rc;
 }
 
 void td_input_close(td_input *input) {

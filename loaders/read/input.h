@@ -31,7 +31,7 @@ typedef struct td_input {
     char *end;
     int64_t offset; /* of `data` in the unpacked text, as UTF-8 */
     bool is_last;   /* nothing follows the window */
-    bool is_cut;    /* a gzip stream or a UTF-16 character stopped short */
+    bool is_cut;    /* a gzip stream or a UTF-16 character stopped short, or only zeros follow */
 
     size_t capacity;
     int descriptor;

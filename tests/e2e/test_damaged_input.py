@@ -72,6 +72,26 @@ def test_a_csv_line_that_lacks_cells_at_the_end_of_the_file_is_dropped(db, run):
     assert only_warning(db)["path"] == str(path)
 
 
+@pytest.mark.parametrize("zeros", [1, 4096, 2_000_000])
+@pytest.mark.parametrize("rest", [b"", b"0,b,0,2.", b'0,"b'], ids=["line", "number", "quotes"])
+def test_a_csv_file_that_ends_in_zeros_counts_as_cut(db, run, rest, zeros):
+    path = write_monitor(run, "0,a,0,1.5")
+    write(path, path.read_bytes() + rest + bytes(zeros))
+    load(db, run)
+    assert rows(db, "SELECT target, norm FROM trends") == [("a", 1.5)]
+    assert column(db, "SELECT kind FROM load_warnings") == ["cut"]
+
+
+@pytest.mark.parametrize("zeros", [4096, 2_000_000])
+@pytest.mark.parametrize("end", [-60, -8])
+def test_a_dump_that_ends_in_zeros_counts_as_cut(db, run, end, zeros):
+    path = write_dump(run, entries(ADD, "Torch.mul.0.forward"))
+    write(path, path.read_bytes()[:end] + bytes(zeros))
+    load(db, run)
+    assert op_keys(db) == [ADD]
+    assert column(db, "SELECT kind FROM load_warnings") == ["cut"]
+
+
 def test_a_full_csv_line_without_its_end_loads_with_a_warning(db, run):
     path = cut(write_monitor(run, "0,a,0,1", "0,b,0,2"), "\n")
     load(db, run)
