@@ -13,17 +13,17 @@ typedef struct file {
     td_db *db;
     const char *path;
     td_version theirs, ours;
-    bool is_namesake; /* another node's file has its path */
+    int64_t label; /* if another node's file has its path, the rank in its name; else TD_NO_INT */
     td_buffer name;
 } file;
 
 /* The path under which the file, or a member of it, is listed in the merged file. */
 static const char *listed_path(file *input, const char *path) {
-    if (!input->is_namesake) return path;
+    if (input->label == TD_NO_INT) return path;
     input->name.size = 0;
     td_buffer_add_string(&input->name, path);
     td_buffer_add_string(&input->name, " (rank ");
-    td_buffer_add_int(&input->name, input->theirs.rank);
+    td_buffer_add_int(&input->name, input->label);
     td_buffer_add_char(&input->name, ')');
     return td_buffer_string(&input->name);
 }
@@ -34,23 +34,31 @@ static int find_source(td_db *db, const char *path, int64_t *id) {
     return td_db_select_int(db, find_source_sql, TD_TUPLE(unpacked), id);
 }
 
-static int read_ours(file *input) {
+static int read_ours(file *input, int64_t label) {
     int64_t id = TD_NO_INT;
+    input->label = label;
     td_version_free(&input->ours);
     int rc = find_source(input->db, listed_path(input, input->path), &id);
     return rc == SQLITE_OK ? td_version_read(input->db, id, &input->ours) : rc;
 }
 
-/* Nodes with disks of their own may each have a different file at one path. */
+/* Nodes with disks of their own may each have a different file at one path. Such a file is labelled
+ * with the lowest rank that it had when it first came. */
 static int find_ours(file *input) {
     const td_version *theirs = &input->theirs;
     const td_version *ours = &input->ours;
-    int rc = read_ours(input);
-    if (rc != SQLITE_OK || ours->id == TD_NO_INT) return rc;
-    bool is_moved = td_version_same_file(ours, theirs) && ours->placing != theirs->placing;
-    input->is_namesake = ours->rank != TD_NO_INT && theirs->rank != TD_NO_INT &&
-                         ours->rank != theirs->rank && !is_moved;
-    return input->is_namesake ? read_ours(input) : rc;
+    const td_ranges *own = &theirs->own_ranks;
+    int rc = read_ours(input, TD_NO_INT);
+    if (rc != SQLITE_OK || ours->id == TD_NO_INT || td_version_shares_rank(ours, theirs)) return rc;
+
+    int64_t new_label = td_version_is_namesake(ours, theirs) ? own->items->first : TD_NO_INT;
+    for (size_t i = 0; i < own->count; i++) {
+        for (int64_t rank = own->items[i].first; rank <= own->items[i].last; rank++) {
+            rc = read_ours(input, rank);
+            if (rc != SQLITE_OK || ours->id != TD_NO_INT) return rc;
+        }
+    }
+    return read_ours(input, new_label);
 }
 
 static int copy_warnings(file *input, int64_t theirs, int64_t ours) {
@@ -206,7 +214,8 @@ static int meet_changed_file(file *input, td_overlap held) {
         return renew(input, held);
     }
     if (!theirs->has_records) return SQLITE_OK;
-    if (held.inside == 0 && !td_version_covers(ours, theirs)) return add_part(input, held);
+    if (held.inside == 0 && (ours->is_refused || !td_version_covers(ours, theirs)))
+        return add_part(input, held);
     input->files->outdated++;
     return SQLITE_OK;
 }

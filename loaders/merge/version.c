@@ -4,7 +4,7 @@
 #include "loaders/store/sources.h"
 
 int td_version_read(td_db *db, int64_t source_id, td_version *version) {
-    enum { RANK, BYTES, MODIFIED, PLACING, NAMING, KEY_FILTER, RANKS, STEPS };
+    enum { OWN_RANKS, BYTES, MODIFIED, PLACING, NAMING, KEY_FILTER, RANKS, STEPS };
     enum { HAS_RECORDS = STEPS + 1, IS_PROFILE, IS_REFUSED, IS_FILTERED };
     sqlite3_stmt *row = NULL;
     *version = (td_version){.id = TD_NO_INT};
@@ -14,7 +14,6 @@ int td_version_read(td_db *db, int64_t source_id, td_version *version) {
 
     *version = (td_version){
         .id = source_id,
-        .rank = td_column_int(row, RANK),
         .bytes = td_column_int(row, BYTES),
         .modified_ns = td_column_int(row, MODIFIED),
         .placing = td_column_int(row, PLACING),
@@ -27,6 +26,7 @@ int td_version_read(td_db *db, int64_t source_id, td_version *version) {
     };
     rc = td_column_ranges(db, row, RANKS, &version->ranks);
     if (rc == SQLITE_OK) rc = td_column_ranges(db, row, STEPS, &version->steps);
+    if (rc == SQLITE_OK) rc = td_column_ranges(db, row, OWN_RANKS, &version->own_ranks);
     td_db_stop(row);
     return rc;
 }
@@ -34,6 +34,7 @@ int td_version_read(td_db *db, int64_t source_id, td_version *version) {
 void td_version_free(td_version *version) {
     td_ranges_free(&version->ranks);
     td_ranges_free(&version->steps);
+    td_ranges_free(&version->own_ranks);
 }
 
 bool td_version_same_file(const td_version *a, const td_version *b) {
@@ -47,6 +48,31 @@ bool td_version_covers(const td_version *outer, const td_version *inner) {
 
 bool td_version_selects(const td_version *version, int64_t rank, int64_t step) {
     return td_ranges_contain(&version->ranks, rank) && td_ranges_contain(&version->steps, step);
+}
+
+bool td_version_shares_rank(const td_version *a, const td_version *b) {
+    for (size_t i = 0; i < a->own_ranks.count; i++) {
+        td_range range = a->own_ranks.items[i];
+        for (size_t j = 0; j < b->own_ranks.count; j++)
+            if (range.first <= b->own_ranks.items[j].last &&
+                b->own_ranks.items[j].first <= range.last)
+                return true;
+    }
+    return false;
+}
+
+static bool is_of_one_rank(const td_version *version) {
+    const td_ranges *own = &version->own_ranks;
+    return own->count == 1 && own->items->first == own->items->last;
+}
+
+/* They are one file if it is the choice of ranks, steps or as_rank that made them differ. */
+bool td_version_is_namesake(const td_version *a, const td_version *b) {
+    if (a->own_ranks.count == 0 || b->own_ranks.count == 0) return false;
+    if (td_version_same_file(a, b))
+        return a->placing == b->placing && (td_version_covers(a, b) || td_version_covers(b, a));
+    return (is_of_one_rank(a) && is_of_one_rank(b)) || td_ranges_cover(&a->ranks, &b->own_ranks) ||
+           td_ranges_cover(&b->ranks, &a->own_ranks);
 }
 
 int td_version_overlap(td_db *db, int64_t source_id, const td_version *version,

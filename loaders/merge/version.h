@@ -7,9 +7,10 @@
 /* Of a source together with its members. */
 typedef struct td_version {
     int64_t id; /* TD_NO_INT if there is no such source */
-    int64_t rank, bytes, modified_ns;
+    int64_t bytes, modified_ns;
     int64_t placing, naming, key_filter;
     td_ranges ranks, steps; /* those that were taken from it */
+    td_ranges own_ranks;    /* those that it is known to be of; none if there are no items */
     bool has_records, is_profile, is_refused, is_filtered;
 } td_version;
 
@@ -22,6 +23,9 @@ bool td_version_same_file(const td_version *a, const td_version *b);
 /* Whether `outer` was asked for all the ranks and steps that `inner` was. */
 bool td_version_covers(const td_version *outer, const td_version *inner);
 bool td_version_selects(const td_version *version, int64_t rank, int64_t step);
+bool td_version_shares_rank(const td_version *a, const td_version *b);
+/* Whether two versions of one path that share no rank are different files, on two nodes' disks. */
+bool td_version_is_namesake(const td_version *a, const td_version *b);
 
 /* How many shares of a source lie within the ranks and steps of some version, and how many not. */
 typedef struct td_overlap {

@@ -1,7 +1,8 @@
 -- What a database knows of an input file.
 
 -- name: read_version
-SELECT s.rank, sum(f.bytes), iif(s.modified_ns NOTNULL, max(f.modified_ns), NULL),
+SELECT ifnull((SELECT group_concat(DISTINCT rank) FROM main.coverage WHERE source_id = ?1), s.rank),
+       sum(f.bytes), iif(s.modified_ns NOTNULL, max(f.modified_ns), NULL),
        s.placing, s.naming, s.key_filter, s.ranks, s.steps,
        EXISTS (SELECT 1 FROM main.coverage WHERE source_id = ?1),
        EXISTS (SELECT 1 FROM main.profiles WHERE source_id = ?1),

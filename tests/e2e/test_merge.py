@@ -19,10 +19,12 @@ from builders import (
     write_dump,
     write_graph,
     write_grid,
+    write_lines,
     write_monitor,
     write_msprobe_db,
 )
 from cluster_run import (
+    FREE,
     RESULTS,
     assert_equal_by_names,
     by_names,
@@ -303,6 +305,41 @@ def test_nodes_may_use_one_path_for_their_own_files(db, run, shard):
     assert value(db, "SELECT count(DISTINCT owner_id) FROM sources") == 3
     with untouched(file_of(db)):
         merge(db, *shards[::-1])
+
+
+def write_free_benchmark(run, *ranks):
+    lines = [f"{rank},add_noise,forward,1,T.exp.0,1,,,0" for rank in ranks]
+    return write_lines(run / "free_benchmark.csv", FREE, *lines)
+
+
+def test_nodes_may_use_one_path_for_files_of_several_ranks(db, run, shard):
+    shards = [shard(write_free_benchmark(run, *ranks)) for ranks in ([0, 1], [3, 4], [2, 3, 4])]
+    merge(db, *shards[:2])
+    assert column(db, "SELECT rank FROM free_benchmark ORDER BY rank") == [0, 1, 3, 4]
+    merge(db, shards[2])
+    assert column(db, "SELECT rank FROM free_benchmark ORDER BY rank") == [0, 1, 2, 3, 4]
+    assert value(db, "SELECT count(*) FROM sources") == 2
+
+
+def test_a_file_of_which_each_shard_has_one_rank_stays_one_file(db, run, shard):
+    path = write_free_benchmark(run, 0, 1, 2)
+    assert_merges_to(db, [shard(path, ranks=ranks) for ranks in (0, 1, "2-")], loaded(path))
+    assert column(db, "SELECT path FROM sources") == [str(path)]
+
+
+def test_a_damaged_file_costs_no_other_node_its_file_of_that_path(run, shard):
+    shards = []
+    for rank in range(3):
+        path = write_kineto(run / "trace.json", training(1), rank)
+        if rank == 1:
+            write(path, '{"traceEvents": [?]}')
+        write_dump(run, process=f"rank{rank}")
+        shards.append(shard(run))
+    for order in itertools.permutations(shards):
+        db = connect()
+        for path in order:
+            merge(db, path)
+        assert rows(db, "SELECT rank, count(*) FROM events GROUP BY rank") == [(0, 4), (2, 4)]
 
 
 def test_two_runs_do_not_mix(db, run, shard):
