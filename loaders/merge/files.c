@@ -169,23 +169,22 @@ static int add_part(file *input, td_overlap held) {
     return rc == SQLITE_OK ? take_records(input) : rc;
 }
 
-/* Notes that the ranks and steps of both have been taken, if a list of each can say so. */
-static int join_selections(file *input) {
-    td_version *ours = &input->ours;
-    const td_version *theirs = &input->theirs;
-    bool has_steps = td_ranges_cover(&theirs->steps, &ours->steps);
-    int rc = has_steps ? td_ranges_add(&ours->ranks, &theirs->ranks) : SQLITE_OK;
-    bool has_ranks = td_ranges_cover(&theirs->ranks, &ours->ranks);
-    if (rc == SQLITE_OK && has_ranks) rc = td_ranges_add(&ours->steps, &theirs->steps);
+/* Notes that the ranks and steps of `base` have been taken, and those of `more` too if a list of
+ * each can say so. */
+static int join_selections(file *input, td_version *base, const td_version *more) {
+    bool has_steps = td_ranges_cover(&more->steps, &base->steps);
+    int rc = has_steps ? td_ranges_add(&base->ranks, &more->ranks) : SQLITE_OK;
+    bool has_ranks = td_ranges_cover(&more->ranks, &base->ranks);
+    if (rc == SQLITE_OK && has_ranks) rc = td_ranges_add(&base->steps, &more->steps);
 
     td_buffer ranks = {0};
     td_buffer steps = {0};
-    td_ranges_write(&ours->ranks, &ranks);
-    td_ranges_write(&ours->steps, &steps);
+    td_ranges_write(&base->ranks, &ranks);
+    td_ranges_write(&base->steps, &steps);
     if (ranks.failed || steps.failed) rc = SQLITE_NOMEM;
     if (rc == SQLITE_OK)
         rc = td_db_execute(input->db, set_selection_sql,
-                           TD_TUPLE(td_int(ours->id), td_txt(td_buffer_text(&ranks)),
+                           TD_TUPLE(td_int(input->ours.id), td_txt(td_buffer_text(&ranks)),
                                     td_txt(td_buffer_text(&steps))));
     td_buffer_free(&ranks);
     td_buffer_free(&steps);
@@ -197,11 +196,12 @@ static int meet_same_file(file *input, td_overlap held) {
     td_overlap offered;
     int rc = td_version_overlap(input->files->shard, input->theirs.id, &input->ours, &offered);
     if (rc != SQLITE_OK) return rc;
-    if (offered.outside == 0)
-        rc = leave_alone(input);
-    else
-        rc = held.outside == 0 ? renew(input, held) : add_part(input, held);
-    return rc == SQLITE_OK ? join_selections(input) : rc;
+    if (offered.outside > 0 && held.outside == 0) {
+        rc = renew(input, held);
+        return rc == SQLITE_OK ? join_selections(input, &input->theirs, &input->ours) : rc;
+    }
+    rc = offered.outside == 0 ? leave_alone(input) : add_part(input, held);
+    return rc == SQLITE_OK ? join_selections(input, &input->ours, &input->theirs) : rc;
 }
 
 static int meet_changed_file(file *input, td_overlap held) {

@@ -201,6 +201,17 @@ def test_a_run_can_be_split_by_steps(db, run, shard):
     assert load(db, run, steps="0-")["loaded"] == 0
 
 
+def test_a_file_is_listed_with_the_ranks_and_steps_that_its_rows_came_from(db, run, shard):
+    write_kineto(run / "trace0.json", training(1, 2), 0)
+    write_kineto(run / "trace1.json", training(1), 1)
+    shards = [shard(run, ranks=1), shard(run, steps=2)]
+    for path in shards:
+        merge(db, path)
+    assert rows(db, "SELECT ranks, steps FROM sources WHERE rank = 0") == [(None, "2")]
+    with untouched(file_of(db)):
+        merge(db, *shards)
+
+
 def test_a_profile_cannot_be_split(db, run, shard):
     path = write_kineto(run / "trace.json", training(1, 2), 0)
     assert "part of the profile" in merge_error(db, shard(run, steps=1), shard(run, steps=2))
