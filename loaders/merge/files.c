@@ -154,10 +154,15 @@ static int leave_alone(file *input) {
     return SQLITE_OK;
 }
 
-/* The shard's version takes the place of ours. As in a load, a refused file keeps its rows. */
+/* Such a version displaces no records. As in a load, a refused file keeps its rows; and one that
+ * has none and tells no rank may be another node's. */
+static bool is_blank(const td_version *version) {
+    return !version->has_records && (version->is_refused || version->own_ranks.count == 0);
+}
+
+/* The shard's version takes the place of ours. */
 static int renew(file *input, td_overlap held) {
-    bool keeps_rows = input->theirs.is_refused && !input->theirs.has_records;
-    int rc = keeps_rows ? SQLITE_OK : make_room(input, held);
+    int rc = is_blank(&input->theirs) ? SQLITE_OK : make_room(input, held);
     if (rc == SQLITE_OK) rc = copy_family(input);
     return rc == SQLITE_OK ? take_records(input) : rc;
 }
@@ -207,14 +212,15 @@ static int meet_same_file(file *input, td_overlap held) {
 static int meet_changed_file(file *input, td_overlap held) {
     const td_version *theirs = &input->theirs;
     const td_version *ours = &input->ours;
-    if (theirs->is_filtered && !ours->is_filtered && held.inside == 0) return leave_alone(input);
+    if (theirs->is_filtered && !ours->is_filtered && (held.inside == 0 || is_blank(theirs)))
+        return leave_alone(input);
     if (ours->is_filtered && !theirs->is_filtered) return renew(input, held);
     if (theirs->modified_ns >= ours->modified_ns || input->files->store->sources.options->replace) {
         if (held.inside > 0) input->files->rewritten = ours->id;
         return renew(input, held);
     }
     if (!theirs->has_records) return SQLITE_OK;
-    if (held.inside == 0 && (ours->is_refused || !td_version_covers(ours, theirs)))
+    if (held.inside == 0 && (is_blank(ours) || !td_version_covers(ours, theirs)))
         return add_part(input, held);
     input->files->outdated++;
     return SQLITE_OK;

@@ -1,7 +1,9 @@
 -- What a database knows of an input file.
 
 -- name: read_version
-SELECT ifnull((SELECT group_concat(DISTINCT rank) FROM main.coverage WHERE source_id = ?1), s.rank),
+-- A trend database may hold a negative rank, which a list of ranks cannot.
+SELECT ifnull((SELECT group_concat(DISTINCT max(rank, 0)) FROM main.coverage WHERE source_id = ?1),
+              max(s.rank, 0)),
        sum(f.bytes), iif(s.modified_ns NOTNULL, max(f.modified_ns), NULL),
        s.placing, s.naming, s.key_filter, s.ranks, s.steps,
        EXISTS (SELECT 1 FROM main.coverage WHERE source_id = ?1),

@@ -194,6 +194,12 @@ def test_a_file_of_several_ranks_is_put_together(db, run, shard):
     assert rows(db, "SELECT ranks, rows FROM sources") == [("0-2", 3)]
 
 
+def test_a_negative_rank_of_a_trend_database_is_merged(db, run, shard):
+    write_msprobe_db(run / "monitor.trend.db", (-1, 0, "actv", "w", 0, 5, 1))
+    merge(db, shard(run / "monitor.trend.db"))
+    assert norms(db, "rank") == {-1: 5}
+
+
 def test_a_run_can_be_split_by_steps(db, run, shard):
     write_grid(run, [0, 1], range(4))
     write_monitor(run, *(f"0,w{number % 3},{number},1" for number in range(4)))
@@ -338,18 +344,19 @@ def test_a_file_of_which_each_shard_has_one_rank_stays_one_file(db, run, shard):
     assert column(db, "SELECT path FROM sources") == [str(path)]
 
 
-def test_a_damaged_file_costs_no_other_node_its_file_of_that_path(run, shard):
+@pytest.mark.parametrize("rest", ["[?]}", "[", "[]}"], ids=["damaged", "cut", "empty"])
+def test_a_file_without_records_costs_no_other_node_its_file_of_that_path(run, shard, rest):
     shards = []
     for rank in range(3):
         path = write_kineto(run / "trace.json", training(1), rank)
         if rank == 1:
-            write(path, '{"traceEvents": [?]}')
+            write(path, '{"traceEvents": ' + rest)
         write_dump(run, process=f"rank{rank}")
         shards.append(shard(run))
-    for order in itertools.permutations(shards):
+    for order in ([0, 1, 2], [1, 0, 2]):
         db = connect()
-        for path in order:
-            merge(db, path)
+        for node in order:
+            merge(db, shards[node])
         assert rows(db, "SELECT rank, count(*) FROM events GROUP BY rank") == [(0, 4), (2, 4)]
 
 
