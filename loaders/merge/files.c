@@ -170,6 +170,8 @@ static int renew(file *input, td_overlap held) {
 /* The shard has other ranks or steps of the file than we have. */
 static int add_part(file *input, td_overlap held) {
     int rc = make_room(input, held);
+    if (rc == SQLITE_OK)
+        rc = td_db_execute(input->db, recount_rows_sql, TD_TUPLE(td_int(input->ours.id)));
     if (rc == SQLITE_OK) rc = copy_warnings(input, input->theirs.id, input->ours.id);
     return rc == SQLITE_OK ? take_records(input) : rc;
 }
@@ -205,7 +207,9 @@ static int meet_same_file(file *input, td_overlap held) {
         rc = renew(input, held);
         return rc == SQLITE_OK ? join_selections(input, &input->theirs, &input->ours) : rc;
     }
-    rc = offered.outside == 0 ? leave_alone(input) : add_part(input, held);
+    /* What we hold beyond the shard, in its ranks and steps, is left from an earlier version. */
+    bool has_stale = held.inside > offered.inside && !is_blank(&input->theirs);
+    rc = offered.outside > 0 || has_stale ? add_part(input, held) : leave_alone(input);
     return rc == SQLITE_OK ? join_selections(input, &input->ours, &input->theirs) : rc;
 }
 

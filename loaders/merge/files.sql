@@ -30,6 +30,10 @@ VALUES (?1, ?2, ?3, ?4, ?5)
 UPDATE main.sources SET ranks = nullif(nullif(?2, ''), '0-'), steps = nullif(?3, '')
 WHERE source_id = ?1 OR owner_id = ?1
 
+-- name: recount_rows
+UPDATE main.sources SET rows = (SELECT ifnull(sum(rows), 0) FROM main.coverage WHERE source_id = ?1)
+WHERE source_id = ?1
+
 -- name: note_taken
 INSERT INTO temp.taken (source_id, new_id, first_id, last_id)
 SELECT source_id, ?2, first_id, last_id

@@ -298,6 +298,16 @@ def test_a_file_that_grew_between_the_loads_of_its_steps_is_put_together(db, run
         assert value(each, "SELECT rows FROM sources") == 2
 
 
+def test_a_file_that_shrank_loses_its_rows_in_the_steps_of_every_shard(db, run, shard):
+    merge(db, shard(write_monitor(run, "0,w,0,1", "0,w,1,2")))
+    path = write_monitor(run, "0,w,0,3")
+    late = shard(path, steps="1-", follow=True)  # which makes it no error to find nothing
+    merge(db, shard(path, steps=0))
+    merge(db, late)
+    assert norms(db, "step") == {0: 3}
+    assert value(db, "SELECT rows FROM sources") == 1
+
+
 def test_copies_of_traces_with_other_times_lose_nothing(db, run, shard):
     shards = []
     for node in (0, 1):
