@@ -5,11 +5,19 @@ import random
 from array import array
 
 import dump_run
-from measure import against, duration, megabytes, print_table, remove, require_equal, tell
+from measure import (
+    MOST_MEMORY,
+    against,
+    duration,
+    megabytes,
+    print_table,
+    remove,
+    require_equal,
+    tell,
+)
 from workloads import generate
 
 TIMES_JSON_LOAD = 3
-MEMORY_LIMIT = 256 * 2**20
 BLOCK_ELEMENTS = 2**18
 SIDES = ("target", "golden")
 
@@ -54,8 +62,8 @@ def compare(tools, data, *flags):
     return tools.time([tools.trenddb, "compare", *(data.folder / side for side in SIDES), *flags])
 
 
-def row(name, cost, ratio):
-    return [name, duration(cost.seconds), megabytes(cost.peak_bytes), ratio]
+def row(name, cost, ratio="", most_memory=None):
+    return [name, duration(cost.seconds), megabytes(cost.peak_bytes, most_memory), ratio]
 
 
 def statistics_rows(tools, layers):
@@ -70,7 +78,7 @@ def statistics_rows(tools, layers):
         require_equal(f"rows of {csv}", sum("torch.bfloat16" in line for line in lines), data.rows)
     remove(csv)
     return [
-        row("Python `json.load` of both `dump.json`", baseline, ""),
+        row("Python `json.load` of both `dump.json`", baseline),
         *(
             row(name, cost, against(cost.seconds / baseline.seconds, TIMES_JSON_LOAD))
             for name, cost in costs.items()
@@ -81,14 +89,13 @@ def statistics_rows(tools, layers):
 def tensor_row(tools, blocks):
     data = generate(tools.options.data / "compare-tensors", write_tensors, blocks)
     cost = compare(tools, data)
-    ratio = f"memory {against(cost.peak_bytes / MEMORY_LIMIT, 1)}"
-    return row(f"Two tensors of {megabytes(data.rows)}", cost, ratio)
+    return row(f"Two tensors of {megabytes(data.rows)}", cost, most_memory=MOST_MEMORY)
 
 
 def comparisons(tools, sizes):
     layers, blocks = sizes
     print_table(
         "Comparisons",
-        ["Input of `trenddb compare`", "Time", "Peak memory", "Over `json.load`, or over 256 MB"],
+        ["Input of `trenddb compare`", "Time", "Peak memory", "Time over `json.load`"],
         [*statistics_rows(tools, layers), tensor_row(tools, blocks)],
     )

@@ -1,6 +1,7 @@
 """The parts of the benchmark that load: beside other tools, and as the input grows."""
 
 from measure import (
+    MOST_MEMORY,
     against,
     bytes_in,
     duration,
@@ -20,6 +21,7 @@ BASELINES = {
     "trace": ("Python `json.load`", Tools.load_json, 1 / 2),
 }
 MOST_GROWTH = 12
+DATA2DB_BYTES = 56e6  # what msprobe writes for the dump, which leaves out tensors
 
 
 def checked(name, loader, tools, workload, data):
@@ -34,9 +36,10 @@ def load_trenddb(tools, workload, data):
     return checked("trenddb", Tools.load_trenddb, tools, workload, data)
 
 
-def cells(load):
-    file = megabytes(load.file_bytes) if load.file_bytes else ""
-    return [duration(load.seconds), duration(load.cpu_seconds), megabytes(load.peak_bytes), file]
+def cells(load, most_memory=None, largest_file=None):
+    memory = megabytes(load.peak_bytes, most_memory)
+    file = megabytes(load.file_bytes, largest_file) if load.file_bytes else ""
+    return [duration(load.seconds), duration(load.cpu_seconds), memory, file]
 
 
 def beside_peers(tools, workload):
@@ -44,17 +47,20 @@ def beside_peers(tools, workload):
     peers = [BASELINES[workload.name]]
     if tools.options.duckdb:
         peers.append(("DuckDB", Tools.load_duckdb, 1))
-    if tools.options.msprobe and workload.name != "trace":
+    if tools.options.msprobe and workload.table == "trend_data":
         peers.append(("msprobe `data2db`", Tools.load_msprobe, 1))
+    if workload.table == "trend_data":
+        peers.append(("a bare `INSERT`", Tools.insert_bare, None))
 
     ours = load_trenddb(tools, workload, data)
-    rows = [["trenddb", *cells(ours), ""]]
+    size = bytes_in(data.folder, workload.files)
+    largest_file = {"dump": 1.5 * DATA2DB_BYTES, "trace": size / 2}.get(workload.name)
+    rows = [["trenddb", *cells(ours, largest_file=largest_file), ""]]
     for name, loader, limit in peers:
         theirs = checked(name, loader, tools, workload, data)
         rows.append([name, *cells(theirs), against(ours.seconds / theirs.seconds, limit)])
-    size = megabytes(bytes_in(data.folder, workload.files))
     print_table(
-        f"{workload.name.capitalize()}: {size}, {data.rows:,} rows",
+        f"{workload.name.capitalize()}: {megabytes(size)}, {data.rows:,} rows",
         ["Tool", "Time", "CPU time", "Peak memory", "File", "trenddb's time over this"],
         rows,
     )
@@ -79,7 +85,7 @@ def growth_row(tools, workload):
     return [
         workload.name,
         f"{data.rows:,}",
-        *cells(large),
+        *cells(large, MOST_MEMORY),
         against(large.seconds / small.seconds, MOST_GROWTH),
         duration(alone.seconds),
         duration(added.seconds),

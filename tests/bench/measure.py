@@ -11,6 +11,7 @@ import time
 from pathlib import Path
 
 Cost = collections.namedtuple("Cost", "seconds cpu_seconds peak_bytes output")
+MOST_MEMORY = 256e6
 
 
 def tell(progress):
@@ -69,13 +70,20 @@ def duration(seconds):
     return f"{seconds:.2f} s" if seconds >= 0.1 else f"{seconds * 1000:.0f} ms"
 
 
-def megabytes(count):
-    return f"{count / 1e6:,.0f} MB"
+def verdict(figure, limit):
+    return "within" if figure <= limit else "MISSES"
+
+
+def megabytes(count, limit=None):
+    target = f" ({verdict(count, limit)} {limit / 1e6:.0f})" if limit else ""
+    return f"{count / 1e6:,.0f} MB{target}"
 
 
 def against(ratio, limit):
-    """A ratio, and whether it keeps to its target."""
-    return f"{ratio:.2f} ({'within' if ratio <= limit else 'MISSES'} {limit:.2g})"
+    """A ratio, and whether it keeps to its target, if it has one."""
+    if limit is None:
+        return f"{ratio:.2f}"
+    return f"{ratio:.2f} ({verdict(ratio, limit)} {limit:.2g})"
 
 
 def print_table(title, header, rows):

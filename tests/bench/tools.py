@@ -18,6 +18,15 @@ for path in sys.argv[1:]:
 """
 
 
+BARE_INSERT = """PRAGMA page_size = 8192;
+CREATE TABLE loaded (rank INT, step INT, target INT, metric INT, a REAL, b REAL, c REAL, d REAL,
+                     PRIMARY KEY (rank, step, target, metric)) WITHOUT ROWID;
+INSERT INTO loaded
+SELECT value >> 17, value >> 10, value & 1023, 1, value + 0.1, value + 0.2, value + 0.3, value + 0.4
+FROM generate_series(1, {});
+"""
+
+
 def sql_text(text):
     return "'" + str(text).replace("'", "''") + "'"
 
@@ -59,6 +68,10 @@ class Tools:
         load = Load(*cost, self.count(shell(db), "loaded"), bytes_in(db))
         remove(db)
         return load
+
+    def insert_bare(self, workload, data):
+        """Reads nothing: as many rows of a key and four statistics, in key order."""
+        return self.load_by_script(self.sqlite, BARE_INSERT.format(data.rows))
 
     def load_duckdb(self, workload, data):
         script = Path(__file__).with_name(f"duckdb_{workload.name}.sql").read_text()

@@ -46,8 +46,8 @@ def data(tmp_path_factory):
 @pytest.mark.parametrize(
     ("part", "lines"),
     [
-        ("dump", ["Tool", "trenddb", "Python `json.load`"]),
-        ("monitor", ["Tool", "trenddb", "sqlite3 `.import`"]),
+        ("dump", ["Tool", "trenddb", "Python `json.load`", "a bare `INSERT`"]),
+        ("monitor", ["Tool", "trenddb", "sqlite3 `.import`", "a bare `INSERT`"]),
         ("trace", ["Tool", "trenddb", "Python `json.load`"]),
         ("growth", ["Workload", "dump", "monitor", "trace"]),
         ("queries", ["Query", "`SELECT sum(norm) FROM trend_data`", *QUERIES]),
