@@ -185,13 +185,13 @@ CREATE TABLE source_warnings (
 
 -- One row per row of trend_data.
 CREATE VIEW trends AS
-SELECT d.rank, d.step, m.metric_name AS metric, t.target_name AS target, t.vpp_stage, t.micro_step,
+SELECT r.rank, r.step, m.metric_name AS metric, t.target_name AS target, t.vpp_stage, t.micro_step,
        i.layer,
        d.norm, d.max, d.min, d.mean, d.zeros, d.nans, d.entropy, d.softmax_max, d.sr,
        d.kernel_norm, d.std_x, d.jacobian, d.proxy, d.token_similarity,
        d.router_weight_similarity, d.per_token_expert_entropy, d.count, d.total,
        d.has_nan, d.has_inf, d.nan_mask, f.dtype, f.shape, d.extra, d.target_id, d.source_id
-FROM rank_steps
+FROM rank_steps AS r
 CROSS JOIN trend_data AS d USING (rank, step)
 JOIN monitoring_targets AS t USING (target_id)
 JOIN monitoring_metrics AS m USING (metric_id)

@@ -110,15 +110,16 @@ def long_run(tmp_path_factory):
         ("target GLOB 'fc7.*'", 200),
         ("step = 20", 800),
         ("step = 20 AND rank = 3", 200),
+        ("true ORDER BY rank, step LIMIT 200", 200),
     ],
 )
 def test_a_query_costs_what_its_rows_do(long_run, condition, count):
     def cost(query):
         return instructions(long_run, lambda: rows(long_run, query))
 
-    query = f"SELECT count(norm) FROM trends WHERE {condition}"
-    assert value(long_run, query) == count
-    per_row = cost("SELECT count(norm) FROM trends") / 40_000
+    query = f"SELECT norm FROM trends WHERE {condition}"
+    assert len(rows(long_run, query)) == count
+    per_row = cost("SELECT norm FROM trends") / 40_000
     assert cost(query) < 5 * per_row * count
 
 
