@@ -52,8 +52,7 @@ static int write_all(td_db *db, void *context) {
     td_store_free(&store);
     if (rc != SQLITE_OK) return rc;
 
-    /* A job that is being followed may not have written anything yet. */
-    if (!run->summary->has_data && !found->options->follow) return fail_nothing_loaded(run);
+    if (!run->summary->has_data && !found->options->allow_empty) return fail_nothing_loaded(run);
     if (!run->json) return SQLITE_OK;
     td_summary_write(run->summary, run->json);
     return td_buffer_string(run->json) ? SQLITE_OK : SQLITE_NOMEM;

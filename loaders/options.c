@@ -60,6 +60,7 @@ static const td_setting settings[] = {
     {TD_SETTING(td_options, follow, td_read_flag)},
     {TD_SETTING(td_options, wal, td_read_flag)},
     {TD_SETTING(td_options, more_paths, td_read_strings)},
+    {TD_SETTING(td_options, allow_empty, td_read_flag)},
 };
 
 int td_options_parse(td_options *options, td_text json, td_error *err) {
@@ -71,6 +72,7 @@ int td_options_parse(td_options *options, td_text json, td_error *err) {
         return td_fail(err, TD_MISUSE, "option scope: must be two keys, the first and the last");
     if (options->only.count > 0 && (options->list.count > 0 || options->scope.count > 0))
         return td_fail(err, TD_MISUSE, "option only: cannot be combined with list or scope");
+    options->allow_empty |= options->follow; /* the job may not have written anything yet */
     if (options->format && strcmp(options->format, "auto") == 0) options->format = NULL;
     return options->format ? td_format_check_name(options->format, err) : SQLITE_OK;
 }

@@ -14,7 +14,7 @@ typedef struct td_options {
     td_strings list, only;
     int64_t as_rank, step_offset;
     int64_t threads; /* 0 to suit the machine */
-    bool strict, replace, follow, wal;
+    bool strict, replace, follow, wal, allow_empty;
     cJSON *document;
 } td_options;
 

@@ -280,7 +280,7 @@ static int search_named_folder(search *at, const struct stat *status) {
     int rc = search_folder(at, status, NULL);
     bool is_repeat = discovery->visited.count == visited_before;
     if (rc != SQLITE_OK || discovery->jobs.count > jobs_before || is_repeat ||
-        discovery->options->follow)
+        discovery->options->allow_empty)
         return rc;
 
     if (discovery->ignored.count == ignored_before)

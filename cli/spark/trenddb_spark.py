@@ -62,8 +62,7 @@ def load(
         raise ValueError(f"{min(strays)} is of another split of the ranks; use a new folder")
     folder.mkdir(parents=True, exist_ok=True)
     first, *more = (str(path.absolute()) for path in paths)
-    # As when following a job, it is no error that some ranks have no files.
-    common = {**(options or {}), "more_paths": more, "follow": True}
+    common = {**(options or {}), "more_paths": more, "allow_empty": True}
     tasks = [
         (shard, extension.name, first, json.dumps(common | {"ranks": each}))
         for shard, each in zip(shards, ranks, strict=True)

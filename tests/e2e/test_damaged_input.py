@@ -218,6 +218,11 @@ def test_a_file_that_is_still_damaged_still_counts_as_refused(db, run):
     assert str(path) in load_error(db, run, strict=True)
 
 
+def test_allow_empty_hides_no_refusal(db, run):
+    damage(write_dump(run))
+    assert [load(db, run, allow_empty=True)["refused"] for _ in range(2)] == [1, 1]
+
+
 def test_sources_agree_with_the_rows_after_a_loaded_file_is_damaged(db, run):
     write_dump(run)
     path = write_dump(run, entries(*KEYS), step=1)

@@ -301,7 +301,7 @@ def test_a_file_that_grew_between_the_loads_of_its_steps_is_put_together(db, run
 def test_a_file_that_shrank_loses_its_rows_in_the_steps_of_every_shard(db, run, shard):
     merge(db, shard(write_monitor(run, "0,w,0,1", "0,w,1,2")))
     path = write_monitor(run, "0,w,0,3")
-    late = shard(path, steps="1-", follow=True)  # which makes it no error to find nothing
+    late = shard(path, steps="1-", allow_empty=True)
     merge(db, shard(path, steps=0))
     merge(db, late)
     assert norms(db, "step") == {0: 3}
