@@ -33,15 +33,24 @@ static int fail_foreign(td_db *db) {
                                    : "it holds something else; use a new or empty file");
 }
 
-int td_schema_version(td_db *db, int64_t *version) {
-    int64_t application = 0;
-    int64_t objects = 0;
-    int rc = td_db_select_int(db, "PRAGMA main.application_id", TD_EMPTY_TUPLE, &application);
+/* The first query stays open, so that no other load can create the schema between the three. */
+static int read_marks(td_db *db, int64_t *objects, int64_t *application, int64_t *version) {
+    sqlite3_stmt *row = NULL;
+    int rc = td_db_query(db, "SELECT count(*) FROM main.sqlite_schema", TD_EMPTY_TUPLE, &row);
+    if (rc != SQLITE_ROW) return td_done(rc);
+    *objects = td_column_int(row, 0);
+    rc = td_db_select_int(db, "PRAGMA main.application_id", TD_EMPTY_TUPLE, application);
     if (rc == SQLITE_OK)
         rc = td_db_select_int(db, "PRAGMA main.user_version", TD_EMPTY_TUPLE, version);
-    if (rc == SQLITE_OK)
-        rc = td_db_select_int(db, "SELECT count(*) FROM main.sqlite_schema", TD_EMPTY_TUPLE,
-                              &objects);
+    td_db_stop(row);
+    return rc;
+}
+
+int td_schema_version(td_db *db, int64_t *version) {
+    int64_t objects = 0;
+    int64_t application = 0;
+    *version = 0;
+    int rc = read_marks(db, &objects, &application, version);
     if (rc == SQLITE_NOTADB)
         return td_fail(db->err, rc, "%s is not a database at all", file_name(db));
     if (rc != SQLITE_OK || (application == 0 && *version == 0 && objects == 0)) return rc;

@@ -23,13 +23,26 @@ static int has_journal_mode(td_db *db, const char *pragma, const char *mode, boo
     return td_done(rc);
 }
 
+/* A write that changes nothing. SQLite waits for the lock only if it has read nothing yet. */
+static int await_write_lock(td_db *db) {
+    return td_db_script(db, "PRAGMA main.incremental_vacuum(1)");
+}
+
+/* The pragma reads first, so it does not wait for another writer by itself. */
+static int switch_to_wal(td_db *db, bool *is_wal) {
+    const char *pragma = "PRAGMA main.journal_mode = WAL";
+    int rc = has_journal_mode(db, pragma, "wal", is_wal);
+    if (rc != SQLITE_BUSY) return rc;
+    rc = await_write_lock(db);
+    return rc == SQLITE_OK ? has_journal_mode(db, pragma, "wal", is_wal) : rc;
+}
+
 int td_use_wal(td_db *db, bool *has_switched) {
     bool was_wal = false;
     bool is_wal = false;
     int rc = prepare_file(db);
     if (rc == SQLITE_OK) rc = has_journal_mode(db, "PRAGMA main.journal_mode", "wal", &was_wal);
-    if (rc == SQLITE_OK)
-        rc = has_journal_mode(db, "PRAGMA main.journal_mode = WAL", "wal", &is_wal);
+    if (rc == SQLITE_OK) rc = switch_to_wal(db, &is_wal);
     *has_switched = is_wal && !was_wal;
     if (rc != SQLITE_OK || is_wal) return rc;
     return td_fail(db->err, SQLITE_ERROR, "option wal: this database cannot switch to that mode");
@@ -101,8 +114,7 @@ static int run_in_savepoint(td_db *db, td_work *work, void *context) {
         rc = td_fail(db->err, rc,
                      "cannot run inside a statement that writes; call it from a plain SELECT");
 
-    /* A write that changes nothing. SQLite waits for the lock only if it has read nothing yet. */
-    if (rc == SQLITE_OK) rc = td_db_script(db, "PRAGMA main.incremental_vacuum(1)");
+    if (rc == SQLITE_OK) rc = await_write_lock(db);
     if (rc == SQLITE_OK) rc = work_with_large_cache(db, work, context);
     if (rc == SQLITE_OK) rc = td_db_script(db, "RELEASE trenddb");
     if (rc != SQLITE_OK && may_be_open) undo(db->handle, is_outermost);

@@ -1,10 +1,13 @@
 """Loads that are killed, run out of disk, lose their input, or meet other processes."""
 
+import contextlib
 import functools
 import os
 import random
 import resource
 import signal
+import sqlite3
+import subprocess
 import threading
 import time
 
@@ -205,6 +208,38 @@ def test_two_loads_at_once_both_succeed(db_path, run, flags, second):
         with plain(db_path) as db:
             assert_same_records(db, expected)
         db_path.unlink()
+
+
+def test_the_switch_to_wal_waits_for_another_writer(db, db_path, run):
+    load(db, write_grid(run, [0], [0]))
+    write_grid(run, [0], [1])
+    with plain(db_path) as writer:
+        writer.execute("BEGIN IMMEDIATE")
+        with running("load", db_path, run, "--wal") as process:
+            with pytest.raises(subprocess.TimeoutExpired):
+                process.wait(0.5)
+            writer.execute("ROLLBACK")
+            assert process.wait() == 0
+    assert count_rows(db) == 2
+
+
+def test_a_load_that_creates_the_file_meanwhile_does_not_make_it_foreign(db, db_path, run):
+    """The other load tries its luck just before this one asks for the file's format."""
+    write_grid(run, [0], [0])
+    other = connect(db_path)
+    other.execute("PRAGMA busy_timeout = 0")
+    tries = []
+
+    def intrude(sql):
+        if "user_version" in sql and not tries:
+            tries.append(sql)
+            with contextlib.suppress(sqlite3.OperationalError):
+                load(other, run)
+
+    db.set_trace_callback(intrude)
+    load(db, run)
+    assert tries
+    assert count_rows(db) == 1
 
 
 def test_a_reader_sees_the_earlier_data_during_a_wal_load(db, db_path, run):
