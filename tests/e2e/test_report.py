@@ -12,6 +12,7 @@ from support import (
     REFERENCE,
     SAMPLES,
     connect,
+    instructions,
     load,
     loaded,
     needs_reference,
@@ -201,16 +202,13 @@ def test_the_fullest_page_stays_within_its_size(run, report, html):
 
 
 def test_the_work_grows_with_the_number_of_tensors_and_not_with_its_square(tmp_path, report):
-    def instructions(count):
+    def work(count):
         keys = [f"Torch.op{n}.0.forward" for n in range(count)]
         db = loaded(write_dump(tmp_path / str(count), entries(*keys)))
-        figures, thousands = report(db).sections["forward"], []
-        db.set_progress_handler(lambda: thousands.append(1), 1000)
-        for figure in figures:
-            rows(db, figure.sql)
-        return len(thousands)
+        figures = report(db).sections["forward"]
+        return instructions(db, lambda: [rows(db, figure.sql) for figure in figures])
 
-    assert instructions(4000) < 5 * instructions(1000)
+    assert work(4000) < 5 * work(1000)
 
 
 def test_the_bar_of_several_ranks_is_their_straggler(run, report):
