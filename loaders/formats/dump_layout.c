@@ -52,19 +52,22 @@ static bool begins_like(td_text name, const char *word) {
     return name.size >= strlen(word) && td_text_is_nocase((td_text){name.data, strlen(word)}, word);
 }
 
-static bool lies_deeper_in_a_step(td_text path) {
+/* For a dump whose folder gives no step. NULL if nothing suggests that it has one. */
+static const char *why_step_is_unsure(td_text path, td_text step_folder) {
     int64_t step;
-    return td_numbered_name(td_path_name(path, 3), "step", &step);
+    if (begins_like(step_folder, "step"))
+        return "its folder is not called step<N>, so it is taken for step 0";
+    if (td_numbered_name(td_path_name(path, 3), "step", &step))
+        return "it lies too far below its folder step<N>, so it is taken for step 0";
+    return NULL;
 }
 
 int td_dump_locate(td_text path, const td_options *options, td_job *job) {
     td_text process = td_path_name(path, 1);
     td_text step_folder = begins_like(process, "step") ? process : td_path_name(path, 2);
     job->step = 0;
-    if (!td_numbered_name(step_folder, "step", &job->step) && begins_like(step_folder, "step"))
-        job->doubt = "its folder is not called step<N>, so it is taken for step 0";
-    else if (!begins_like(step_folder, "step") && lies_deeper_in_a_step(path))
-        job->doubt = "it lies too far below its folder step<N>, so it is taken for step 0";
+    if (!td_numbered_name(step_folder, "step", &job->step))
+        job->doubt = why_step_is_unsure(path, step_folder);
     job->first_step = job->step;
     job->origin = path;
 
