@@ -1,7 +1,7 @@
 /* A progress bar on stderr. It shows only on a terminal. */
 #ifndef TD_CLI_PROGRESS_BAR_H
 #define TD_CLI_PROGRESS_BAR_H
-#include "loaders/progress.h"
+#include "loaders/base/progress.h"
 
 #include <stdbool.h>
 

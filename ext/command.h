@@ -3,7 +3,7 @@
 #ifndef TD_COMMAND_H
 #define TD_COMMAND_H
 #include "loaders/base/db.h"
-#include "loaders/progress.h"
+#include "loaders/base/progress.h"
 
 enum { TD_MOST_NAMES = 2 };
 

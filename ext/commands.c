@@ -4,7 +4,7 @@
 #include "ext/functions.h"
 #include "ext/info.sql.h"
 #include "ext/msprobe/data2db.h"
-#include "loaders/load.h"
+#include "loaders/load/load.h"
 #include "loaders/merge/merge.h"
 #include "loaders/store/schema.h"
 #include "loaders/store/transaction.h"

@@ -2,7 +2,7 @@
 #include "ext/functions.h"
 #include "ext/table_function.h"
 #include "loaders/names/tags.h"
-#include "loaders/read/json_write.h"
+#include "loaders/read/json/json_write.h"
 
 #define NAME "parse_full_key"
 

@@ -2,7 +2,7 @@
 #ifndef TD_ARGUMENT_H
 #define TD_ARGUMENT_H
 #include "ext/compare/leaf.h"
-#include "loaders/read/json_value.h"
+#include "loaders/read/json/json_value.h"
 
 /* Makes a leaf of `member`, one of ops.arguments, with its texts in `arena` or in `member`. */
 int td_argument_read(const td_op *op, const td_json_value *member, td_arena *arena, td_leaf *leaf);

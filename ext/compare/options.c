@@ -1,7 +1,7 @@
 #include "ext/compare/options.h"
 
 #include "loaders/base/number.h"
-#include "loaders/options.h"
+#include "loaders/records/options.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -5,7 +5,7 @@
 #include "ext/compare/comparison.h"
 #include "ext/compare/msprobe_csv.h"
 #include "ext/compare/msprobe_verdict.h"
-#include "loaders/read/json_write.h"
+#include "loaders/read/json/json_write.h"
 #include "loaders/store/transaction.h"
 
 #include <math.h>

@@ -3,7 +3,7 @@
 #include "ext/diagnose/queries.sql.h"
 #include "ext/diagnose/tables.h"
 #include "ext/functions.h"
-#include "loaders/options.h"
+#include "loaders/records/options.h"
 #include "loaders/store/schema.h"
 
 #include <stdlib.h>

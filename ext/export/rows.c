@@ -1,7 +1,7 @@
 #include "ext/export/rows.h"
 
 #include "ext/export/text_file.h"
-#include "loaders/read/json_write.h"
+#include "loaders/read/json/json_write.h"
 
 int td_write_csv_header(td_buffer *out, sqlite3_stmt *row) {
     for (int column = 0; column < sqlite3_column_count(row); column++) {

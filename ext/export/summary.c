@@ -4,8 +4,8 @@
 #include "ext/export/summary.sql.h"
 #include "ext/export/text_file.h"
 #include "loaders/base/path.h"
-#include "loaders/options.h"
-#include "loaders/read/json_write.h"
+#include "loaders/read/json/json_write.h"
+#include "loaders/records/options.h"
 #include "loaders/store/totals.sql.h"
 
 static const struct table {

@@ -4,7 +4,7 @@
 #include "ext/json_real.h"
 #include "loaders/base/path.h"
 #include "loaders/read/database.h"
-#include "loaders/read/json_write.h"
+#include "loaders/read/json/json_write.h"
 
 #include <stdlib.h>
 #include <sys/stat.h>

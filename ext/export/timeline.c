@@ -3,8 +3,8 @@
 #include "ext/export/export.h"
 #include "ext/export/text_file.h"
 #include "ext/export/timeline.sql.h"
-#include "loaders/options.h"
-#include "loaders/read/json_write.h"
+#include "loaders/read/json/json_write.h"
+#include "loaders/records/options.h"
 
 enum { PROCESS, PID, THREAD, LANE, NAME, CATEGORY, START, DURATION, ARGS, RANK, STEP };
 

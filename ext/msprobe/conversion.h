@@ -3,8 +3,8 @@
 #define TD_CONVERSION_H
 #include "ext/msprobe/output.h"
 #include "loaders/base/folder.h"
-#include "loaders/pipeline.h"
-#include "loaders/summary.h"
+#include "loaders/load/pipeline.h"
+#include "loaders/store/summary.h"
 
 typedef struct td_conversion {
     td_db *host;

@@ -4,7 +4,7 @@
 #include "ext/msprobe/lenient_monitor.h"
 #include "loaders/base/number.h"
 #include "loaders/base/path.h"
-#include "loaders/formats/monitor_layout.h"
+#include "loaders/formats/monitor/monitor_layout.h"
 #include "loaders/store/overview.h"
 
 #include <stdlib.h>

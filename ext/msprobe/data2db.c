@@ -2,7 +2,7 @@
 
 #include "ext/msprobe/conversion.h"
 #include "loaders/base/path.h"
-#include "loaders/formats/dump_layout.h"
+#include "loaders/formats/dump/dump_layout.h"
 
 static const td_converter *const converters[] = {&td_dump_converter, &td_monitor_converter};
 

@@ -2,7 +2,7 @@
 #ifndef TD_DATA2DB_H
 #define TD_DATA2DB_H
 #include "loaders/base/db.h"
-#include "loaders/progress.h"
+#include "loaders/base/progress.h"
 
 typedef struct td_data2db_request {
     const char *data, *output; /* folders */

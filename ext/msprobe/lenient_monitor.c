@@ -3,7 +3,7 @@
 #include "loaders/base/number.h"
 #include "loaders/base/path.h"
 #include "loaders/formats/cells.h"
-#include "loaders/formats/monitor_header.h"
+#include "loaders/formats/monitor/monitor_header.h"
 
 const char *const td_data2db_metrics[TD_DATA2DB_METRICS] = {
     "actv",         "actv_grad",    "exp_avg",       "exp_avg_sq", "grad_unreduced",

@@ -1,7 +1,7 @@
 #include "ext/msprobe/placement.h"
 
 #include "loaders/base/number.h"
-#include "loaders/formats/construct.h"
+#include "loaders/formats/dump/construct.h"
 
 #include <stdlib.h>
 

@@ -2,10 +2,10 @@
 #include "ext/msprof/msprof.h"
 #include "loaders/base/folder.h"
 #include "loaders/base/path.h"
+#include "loaders/formats/ascend_raw/setup.h"
+#include "loaders/formats/ascend_raw/slices.h"
 #include "loaders/formats/format.h"
-#include "loaders/load.h"
-#include "loaders/msprof/setup.h"
-#include "loaders/msprof/slices.h"
+#include "loaders/load/load.h"
 #include "loaders/store/schema.h"
 #include "sql/msprof/collection.sql.h"
 

@@ -1,6 +1,6 @@
 /* `msprof export summary`, `export timeline` and `export db`. */
 #include "ext/msprof/msprof.h"
-#include "loaders/read/json.h"
+#include "loaders/read/json/json.h"
 #include "sql/msprof/database.sql.h"
 #include "sql/msprof/summary.sql.h"
 #include "sql/msprof/timeline.sql.h"

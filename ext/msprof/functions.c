@@ -3,7 +3,7 @@
 #include "ext/msprof/msprof.h"
 #include "loaders/base/number.h"
 #include "loaders/base/path.h"
-#include "loaders/read/json_write.h"
+#include "loaders/read/json/json_write.h"
 
 #include <stdarg.h>
 #include <stdlib.h>

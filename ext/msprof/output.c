@@ -3,7 +3,7 @@
 #include "ext/export/text_file.h"
 #include "ext/msprof/msprof.h"
 #include "loaders/base/path.h"
-#include "loaders/msprof/outputs.h"
+#include "loaders/formats/ascend_raw/outputs.h"
 
 #include <unistd.h>
 

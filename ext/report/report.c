@@ -13,7 +13,7 @@
 #include "ext/report/plot.js.h"
 #include "ext/report/sections.sql.h"
 #include "loaders/base/path.h"
-#include "loaders/options.h"
+#include "loaders/records/options.h"
 
 static const td_figure figures[] = {
     {"findings", NULL, findings_sql, "Nothing was found."},

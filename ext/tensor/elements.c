@@ -1,7 +1,7 @@
 /* trend_tensor(path): the elements of a tensor file, in row-major order. */
 #include "ext/functions.h"
 #include "ext/tensor/functions.h"
-#include "loaders/tensor/tiles.h"
+#include "loaders/read/tensor/tiles.h"
 
 enum { POSITION, INDICES, VALUE, IMAGINARY, COLUMNS };
 

@@ -1,7 +1,7 @@
 #include "ext/tensor/functions.h"
 
 #include "ext/functions.h"
-#include "loaders/tensor/tensor.h"
+#include "loaders/read/tensor/tensor.h"
 
 int td_argument_path(sqlite3_value *value, const char **path, td_error *err) {
     td_text text;

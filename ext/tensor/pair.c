@@ -1,7 +1,7 @@
 #include "ext/tensor/pair.h"
 
 #include "ext/tensor/sums.h"
-#include "loaders/tensor/tiles.h"
+#include "loaders/read/tensor/tiles.h"
 
 #include <float.h>
 #include <math.h>

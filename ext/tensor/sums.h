@@ -1,7 +1,7 @@
 /* The arithmetic of a comparison: all that the metrics need, gathered in one pass. */
 #ifndef TD_SUMS_H
 #define TD_SUMS_H
-#include "loaders/tensor/element.h"
+#include "loaders/read/tensor/element.h"
 
 #include <stdint.h>
 

@@ -2,7 +2,7 @@
 
 #include "loaders/base/db.h"
 #include "loaders/base/number.h"
-#include "loaders/read/json_write.h"
+#include "loaders/read/json/json_write.h"
 
 int td_cells_each_row(td_task *task, td_table *table, int (*visit)(void *), void *context) {
     int rc;

@@ -1,7 +1,7 @@
 /* The kinds of cell that the CSV formats have in common. */
 #ifndef TD_CELLS_H
 #define TD_CELLS_H
-#include "loaders/read/table.h"
+#include "loaders/read/csv/table.h"
 #include "loaders/records/task.h"
 
 /* Calls `visit` for each row of `table`, and warns if the last one may have been cut short. */

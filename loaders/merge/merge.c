@@ -5,7 +5,7 @@
 #include "loaders/merge/places.h"
 #include "loaders/merge/records.h"
 #include "loaders/merge/shard.h"
-#include "loaders/read/json_write.h"
+#include "loaders/read/json/json_write.h"
 #include "loaders/store/schema.h"
 #include "loaders/store/transaction.h"
 

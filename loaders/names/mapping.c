@@ -1,6 +1,6 @@
 #include "loaders/names/mapping.h"
 
-#include "loaders/read/json.h"
+#include "loaders/read/json/json.h"
 
 int td_mapping_add(td_mapping *mapping, td_text old, td_text replacement, td_error *err) {
     if (old.size == 0) return td_fail(err, TD_DAMAGED, "the text to replace must not be empty");

@@ -3,7 +3,7 @@
 #ifndef TD_INPUT_H
 #define TD_INPUT_H
 #include "loaders/base/error.h"
-#include "loaders/repair/json_repair.h"
+#include "loaders/read/lenient/json_repair.h"
 
 #include <stdatomic.h>
 

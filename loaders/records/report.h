@@ -1,7 +1,7 @@
 /* How the reading of one file went. */
 #ifndef TD_REPORT_H
 #define TD_REPORT_H
-#include "loaders/repair/json_repair.h"
+#include "loaders/read/lenient/json_repair.h"
 
 #include <stdbool.h>
 

@@ -1,10 +1,10 @@
 /* A job while a worker runs it: all that a loader needs, and where its records and warnings go. */
 #ifndef TD_TASK_H
 #define TD_TASK_H
-#include "loaders/options.h"
 #include "loaders/read/input.h"
 #include "loaders/records/batch.h"
 #include "loaders/records/job.h"
+#include "loaders/records/options.h"
 #include "loaders/records/report.h"
 
 typedef struct td_task {

@@ -1,11 +1,11 @@
 #include "loaders/store/schema.h"
 
 #include "loaders/base/identity.h"
-#include "schema/001_checks.sql.h"
-#include "schema/001_comparison.sql.h"
-#include "schema/001_diagnosis.sql.h"
-#include "schema/001_initial.sql.h"
-#include "schema/001_profile.sql.h"
+#include "schema/001/checks.sql.h"
+#include "schema/001/comparison.sql.h"
+#include "schema/001/diagnosis.sql.h"
+#include "schema/001/initial.sql.h"
+#include "schema/001/profile.sql.h"
 
 enum { CURRENT_FORMAT = 1 };
 

@@ -2,9 +2,9 @@
 #ifndef TD_SOURCES_H
 #define TD_SOURCES_H
 #include "loaders/base/db.h"
-#include "loaders/options.h"
 #include "loaders/records/job.h"
-#include "loaders/summary.h"
+#include "loaders/records/options.h"
+#include "loaders/store/summary.h"
 
 typedef struct td_sources {
     td_db *db;

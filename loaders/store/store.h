@@ -2,7 +2,7 @@
  * thread, inside td_atomically. */
 #ifndef TD_STORE_H
 #define TD_STORE_H
-#include "loaders/pipeline.h"
+#include "loaders/load/pipeline.h"
 #include "loaders/store/writer.h"
 
 typedef struct td_store {

@@ -1,7 +1,7 @@
 /* The input is a CSV file. Each record must be what a plain reading of RFC 4180 finds at its
  * offset, with nothing but line ends between two. As a table, it must give rows of UTF-8 or a
  * refusal. */
-#include "loaders/read/table.h"
+#include "loaders/read/csv/table.h"
 #include "tests/fuzz/fuzz.h"
 
 static bool take(td_text *rest, char c) {

@@ -1,8 +1,8 @@
 /* The input is a JSON file, which may be packed or UTF-16. It is read strictly and with repairs.
  * What the strict reader takes needs no repair, and means to it what it means to cJSON. A repair
  * leaves earlier records alone, and gives UTF-8 that is sound when it is written out. */
-#include "loaders/read/json.h"
-#include "loaders/read/json_write.h"
+#include "loaders/read/json/json.h"
+#include "loaders/read/json/json_write.h"
 #include "tests/fuzz/fuzz.h"
 
 #include <cjson/cJSON.h>

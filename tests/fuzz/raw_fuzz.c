@@ -1,7 +1,7 @@
 /* The input is a folder with a raw msprof collection, which is decoded but not stored. Whatever
  * its bytes, they cost at most the collection, and the loader's work ends without an error. */
-#include "loaders/discover.h"
 #include "loaders/formats/format.h"
+#include "loaders/load/discover.h"
 #include "tests/fuzz/fuzz.h"
 
 #include <stdlib.h>

@@ -1,6 +1,6 @@
 #include "tests/fuzz/tensor.h"
 
-#include "loaders/tensor/tiles.h"
+#include "loaders/read/tensor/tiles.h"
 
 enum { ELEMENTS_TO_CHECK = 600 };
 

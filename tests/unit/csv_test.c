@@ -1,4 +1,4 @@
-#include "loaders/read/csv.h"
+#include "loaders/read/csv/csv.h"
 #include "tests/unit/support.h"
 
 /* Writes "line:<cell><cell> " for each record. */

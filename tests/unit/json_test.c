@@ -1,5 +1,5 @@
 #include "loaders/base/number.h"
-#include "loaders/read/json.h"
+#include "loaders/read/json/json.h"
 #include "tests/unit/support.h"
 
 #include <cjson/cJSON.h>

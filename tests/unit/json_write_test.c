@@ -1,5 +1,5 @@
-#include "loaders/read/json.h"
-#include "loaders/read/json_write.h"
+#include "loaders/read/json/json.h"
+#include "loaders/read/json/json_write.h"
 #include "tests/unit/support.h"
 
 #include <cjson/cJSON.h>

@@ -1,4 +1,4 @@
-#include "loaders/formats/monitor_layout.h"
+#include "loaders/formats/monitor/monitor_layout.h"
 #include "tests/unit/support.h"
 
 TEST(file_name_gives_the_metric_and_the_first_step) {

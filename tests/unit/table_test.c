@@ -1,4 +1,4 @@
-#include "loaders/read/table.h"
+#include "loaders/read/csv/table.h"
 #include "tests/unit/support.h"
 
 static bool is_header(td_text head) {

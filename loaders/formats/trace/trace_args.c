@@ -1,0 +1,99 @@
+#include "loaders/formats/trace/trace_args.h"
+
+#include "loaders/base/number.h"
+
+#define INT_ARG(key, field)                                                                        \
+    { TD_LITERAL(key), TD_INT_FIELD(key, field) }
+#define TEXT_ARG(key, field)                                                                       \
+    { TD_LITERAL(key), TD_TEXT_FIELD(key, field) }
+
+static const struct {
+    td_text key;
+    td_event_field field;
+} known_args[] = {
+    /* Kineto */
+    INT_ARG("correlation", link),
+    INT_ARG("device", device),
+    INT_ARG("stream", stream),
+    TEXT_ARG("Collective name", op_type),
+    TEXT_ARG("Process Group Name", group),
+    /* Ascend's device tasks */
+    INT_ARG("connection_id", link),
+    TEXT_ARG("Task Type", core),
+    INT_ARG("Physic Stream Id", stream),
+    INT_ARG("Stream Id", stream),
+    INT_ARG("Task Id", task_id),
+    /* its communication tasks */
+    INT_ARG("stream id", stream),
+    INT_ARG("task id", task_id),
+    INT_ARG("src rank", src),
+    INT_ARG("dst rank", dst),
+    INT_ARG("size(Byte)", bytes),
+    TEXT_ARG("transport type", transport),
+    TEXT_ARG("link type", link_type),
+    TEXT_ARG("rdma type", rdma_type),
+    TEXT_ARG("rdma_type", rdma_type),
+};
+
+/* Kineto's names, which are those of PyTorch's ScalarType. */
+static const struct {
+    const char *name;
+    int64_t bytes;
+} element_sizes[] = {
+    {"Float", 4},        {"BFloat16", 2},       {"Half", 2},
+    {"Double", 8},       {"Long", 8},           {"Int", 4},
+    {"Short", 2},        {"Char", 1},           {"Byte", 1},
+    {"Bool", 1},         {"Float8_e4m3fn", 1},  {"Float8_e5m2", 1},
+    {"ComplexFloat", 8}, {"ComplexDouble", 16},
+};
+
+static int64_t message_bytes(const td_json_value *args, int64_t elements) {
+    td_text dtype = td_json_text(td_json_member(args, "dtype"));
+    for (size_t i = 0; i < TD_COUNT(element_sizes); i++)
+        if (elements >= 0 && elements < TD_INT_LIMIT && td_text_is(dtype, element_sizes[i].name))
+            return elements * element_sizes[i].bytes;
+    return TD_NO_INT;
+}
+
+/* Unrolled, it compares with constants, and only with those of the key's size. */
+static const td_event_field *field_of(td_text key) {
+#pragma GCC unroll 32
+    for (size_t i = 0; i < TD_COUNT(known_args); i++)
+        if (td_text_equal(known_args[i].key, key)) return &known_args[i].field;
+    return NULL;
+}
+
+void td_trace_read_args(const td_json_value *args, td_event *event) {
+    if (!td_json_is(args, TD_JSON_OBJECT)) return;
+    TD_JSON_EACH (arg, args) {
+        const td_event_field *field = field_of(arg->key);
+        if (field && field->is_text) {
+            *td_event_text(event, field) = td_json_text(arg);
+        } else if (field) {
+            *td_event_int(event, field) = td_known_id(td_json_int(arg));
+        } else if (td_text_is(arg->key, "task type")) {
+            event->kind = TD_COMM_TASK;
+        } else if (td_text_is(arg->key, "event_type")) {
+            td_text domain = td_json_text(td_json_member(args, "domain"));
+            event->kind = TD_MARK;
+            event->domain = domain.data ? domain : td_text_of("default");
+        } else if (td_text_is(arg->key, "level") && !event->category.data) {
+            event->category = td_json_text(arg);
+        } else if (td_text_is(arg->key, "In msg nelems")) {
+            event->bytes = message_bytes(args, td_json_int(arg));
+        }
+    }
+}
+
+bool td_trace_read_own_fields(const td_json_value *fields, td_event *event) {
+    TD_JSON_EACH (member, fields) {
+        const td_event_field *field = td_event_field_find(member->key);
+        if (td_text_is(member->key, "kind"))
+            event->kind = td_event_kind_find(td_json_text(member));
+        else if (field && field->is_text)
+            *td_event_text(event, field) = td_json_text(member);
+        else if (field)
+            *td_event_int(event, field) = td_json_int(member);
+    }
+    return event->kind != TD_NO_INT && event->rank >= 0 && event->step >= TD_NO_STEP;
+}

@@ -1,0 +1,58 @@
+#include "loaders/load/discover.h"
+
+#include "loaders/base/path.h"
+#include "loaders/formats/dump/dump_layout.h"
+#include "loaders/load/search.h"
+
+#include <stdlib.h>
+
+static bool has_profile(const td_jobs *jobs) {
+    for (size_t i = 0; i < jobs->count; i++)
+        if (td_format_is_profile(jobs->items[i].format)) return true;
+    return false;
+}
+
+/* Where the path tells, the job is chosen as a whole; otherwise record by record. */
+static bool apply_options(td_job *job, const td_options *options, bool offsets_all) {
+    if (offsets_all || td_format_is_profile(job->format)) job->step_offset = options->step_offset;
+    if (job->step != TD_NO_INT) job->step += job->step_offset;
+    if (job->rank == TD_NO_INT) job->ranks = &options->ranks;
+    if (job->step == TD_NO_INT) job->steps = &options->steps;
+    return (job->rank == TD_NO_INT || td_ranges_contain(&options->ranks, job->rank)) &&
+           (job->step == TD_NO_INT || td_ranges_contain(&options->steps, job->step));
+}
+
+/* A file may also have been named by itself and found in a folder too. */
+static int select_jobs(td_jobs *jobs, const td_options *options) {
+    bool offsets_all = !has_profile(jobs);
+    td_map seen = {0};
+    size_t kept = 0;
+    int rc = SQLITE_OK;
+    for (td_job *job = jobs->items; rc == SQLITE_OK && job < jobs->items + jobs->count; job++) {
+        td_text path = td_path_without_gz(td_text_of(td_job_path(job)));
+        if (!apply_options(job, options, offsets_all) || td_map_find(&seen, path)) continue;
+        if (options->more_paths.count > 0 && !td_map_put(&seen, path, 0)) rc = SQLITE_NOMEM;
+        jobs->items[kept++] = *job;
+    }
+    jobs->count = kept;
+    td_map_free(&seen);
+    return rc;
+}
+
+int td_discover(td_discovery *discovery, const char *path) {
+    const td_strings *more = &discovery->options->more_paths;
+    int rc = td_search(discovery, path, 0);
+    for (size_t i = 0; rc == SQLITE_OK && i < more->count; i++)
+        rc = td_search(discovery, more->items[i], (int)i + 1);
+    if (rc != SQLITE_OK || discovery->jobs.count == 0) return rc;
+    rc = td_dump_rank_processes(&discovery->jobs);
+    if (rc != SQLITE_OK) return rc;
+    td_jobs_sort(&discovery->jobs);
+    return select_jobs(&discovery->jobs, discovery->options);
+}
+
+void td_discovery_free(td_discovery *discovery) {
+    td_jobs_free(&discovery->jobs);
+    td_map_free(&discovery->visited);
+    free(discovery->ignored.items);
+}

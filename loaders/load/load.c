@@ -1,0 +1,80 @@
+#include "loaders/load/load.h"
+
+#include "loaders/load/discover.h"
+#include "loaders/store/plan.h"
+#include "loaders/store/schema.h"
+#include "loaders/store/store.h"
+#include "loaders/store/transaction.h"
+
+typedef struct load {
+    const char *path;
+    td_discovery discovery;
+    const td_progress *progress;
+    td_summary *summary;
+    td_buffer *json;
+} load;
+
+static int fail_nothing_loaded(const load *run) {
+    const td_summary *summary = run->summary;
+    const char *gravest = td_summary_gravest(summary);
+    td_error *err = run->discovery.err;
+    if (gravest && summary->refused > 1)
+        return td_fail(err, SQLITE_ERROR,
+                       "nothing could be loaded; %lld files were refused, first %s",
+                       (long long)summary->refused, gravest);
+    if (gravest) return td_fail(err, SQLITE_ERROR, "nothing could be loaded: %s", gravest);
+    return td_fail(err, SQLITE_ERROR,
+                   "%s: nothing to load: no record is within the chosen ranks, steps and keys",
+                   run->path);
+}
+
+static int read_jobs(load *run, td_store *store) {
+    const td_jobs *jobs = &run->discovery.jobs;
+    td_pipeline *pipeline = NULL;
+    if (jobs->count == 0) return SQLITE_OK;
+    int rc = td_pipeline_start(jobs, run->discovery.options, store->db, run->progress, &pipeline);
+    for (size_t i = 0; rc == SQLITE_OK && i < jobs->count; i++)
+        rc = td_store_job(store, &jobs->items[i], pipeline);
+    td_pipeline_stop(pipeline);
+    return rc == SQLITE_OK ? td_store_finish(store) : rc;
+}
+
+static int write_all(td_db *db, void *context) {
+    load *run = context;
+    td_discovery *found = &run->discovery;
+    td_store store;
+    td_store_init(&store, db, found->options, run->summary);
+    int rc = td_schema_update(db);
+    if (rc == SQLITE_OK) rc = td_plan(&found->jobs, &store.sources, &store.sweeper);
+    if (rc == SQLITE_OK) rc = read_jobs(run, &store);
+    for (size_t i = 0; rc == SQLITE_OK && i < found->ignored.count; i++)
+        rc = td_sources_ignore(&store.sources, found->ignored.items[i]);
+    td_store_free(&store);
+    if (rc != SQLITE_OK) return rc;
+
+    if (!run->summary->has_data && !found->options->allow_empty) return fail_nothing_loaded(run);
+    if (!run->json) return SQLITE_OK;
+    td_summary_write(run->summary, run->json);
+    return td_buffer_string(run->json) ? SQLITE_OK : SQLITE_NOMEM;
+}
+
+int td_load(td_db *db, const char *path, const td_options *options, const td_progress *progress,
+            td_summary *summary, td_buffer *json) {
+    const char *database = sqlite3_db_filename(db->handle, "main");
+    load run = {
+        .path = path,
+        .discovery = {.options = options,
+                      .database = database && *database ? database : NULL,
+                      .err = db->err},
+        .progress = progress,
+        .summary = summary,
+        .json = json,
+    };
+    bool has_switched = false;
+    int rc = td_discover(&run.discovery, path);
+    if (rc == SQLITE_OK && options->wal) rc = td_use_wal(db, &has_switched);
+    if (rc == SQLITE_OK) rc = td_atomically(db, write_all, &run);
+    if (rc != SQLITE_OK && has_switched) td_leave_wal(db);
+    td_discovery_free(&run.discovery);
+    return rc;
+}

@@ -1,0 +1,342 @@
+#include "loaders/load/search.h"
+
+#include "loaders/base/number.h"
+#include "loaders/base/path.h"
+#include "loaders/formats/format.h"
+
+#include <stdlib.h>
+#include <sys/stat.h>
+
+enum { MOST_COMPANIONS = 4 };
+
+typedef struct search {
+    td_discovery *discovery;
+    const char *wanted; /* format */
+    int argument;
+    td_buffer path, name;
+} search;
+
+/* What has become of the files of one folder. */
+typedef struct folder_files {
+    td_map taken;     /* paths that belong to a job */
+    td_strings loose; /* the others */
+} folder_files;
+
+/* A folder that cannot be listed becomes a job, so that it is refused like an unreadable file. */
+static int load_folder(td_task *task) {
+    td_folder folder;
+    int rc = td_folder_list(&folder, td_text_of(td_job_path(task->job)), task->err);
+    td_folder_free(&folder);
+    return rc;
+}
+
+static const td_format unlisted_folder = {.name = "folder", .load = load_folder};
+
+static const char *keep_path(search *at) {
+    return td_arena_copy(&at->discovery->jobs.arena, td_buffer_text(&at->path));
+}
+
+static int add_job(search *at, const td_format *format, td_file *files, size_t count,
+                   bool is_folder) {
+    td_jobs *jobs = &at->discovery->jobs;
+    td_job job;
+    for (size_t i = 0; i < count; i++)
+        if (!files[i].format) files[i].format = format->name;
+    int rc =
+        files[TD_MAIN_FILE].path ? td_jobs_make(jobs, format, files, count, &job) : SQLITE_NOMEM;
+    if (rc != SQLITE_OK) return rc;
+    job.argument = at->argument;
+    job.is_folder = is_folder;
+    if (format->locate)
+        rc = format->locate(td_path_without_gz(job.origin), at->discovery->options, &job);
+    return rc == SQLITE_OK ? td_jobs_add(jobs, &job) : rc;
+}
+
+/* Adds the file at `path` with its companions, and notes their paths in `taken`. */
+static int add_file(search *at, const td_format *format, const char *path, td_map *taken) {
+    td_jobs *jobs = &at->discovery->jobs;
+    td_file files[1 + MOST_COMPANIONS];
+    int count = 1;
+    int rc = td_jobs_find_file(jobs, path, &files[TD_MAIN_FILE]);
+    if (rc != SQLITE_OK || !files[TD_MAIN_FILE].path) return rc;
+    for (; rc == SQLITE_OK && format->name_companion && count <= MOST_COMPANIONS; count++) {
+        at->name.size = 0;
+        const char *role =
+            format->name_companion(td_path_without_gz(td_text_of(path)), count, &at->name);
+        if (!role) break;
+        rc = td_jobs_find_beside(jobs, td_text_of(path), td_buffer_text(&at->name), &files[count]);
+        files[count].format = role;
+    }
+    for (int i = 0; rc == SQLITE_OK && i < count; i++)
+        if (at->name.failed || (files[i].path && !td_map_put(taken, td_text_of(files[i].path), 0)))
+            rc = SQLITE_NOMEM;
+    return rc == SQLITE_OK ? add_job(at, format, files, (size_t)count, false) : rc;
+}
+
+/* The folder's size is its number of files, so that it changes when one comes or goes. */
+static int add_folder(search *at, const td_format *format, const td_strings *paths) {
+    td_file *files = calloc(paths->count + 1, sizeof *files);
+    if (!files) return SQLITE_NOMEM;
+    size_t count = 1;
+    int rc = SQLITE_OK;
+    for (size_t i = 0; rc == SQLITE_OK && i < paths->count; i++) {
+        rc = td_jobs_find_file(&at->discovery->jobs, paths->items[i], &files[count]);
+        count += files[count].path != NULL;
+    }
+    files[TD_MAIN_FILE] = (td_file){.path = keep_path(at), .bytes = (int64_t)count - 1};
+    if (rc == SQLITE_OK) rc = add_job(at, format, files, count, true);
+    free(files);
+    return rc;
+}
+
+static bool is_own_database(const search *at) {
+    static const char *const suffixes[] = {"", "-journal", "-wal", "-shm", NULL};
+    td_text path = td_buffer_text(&at->path);
+    return at->discovery->database && td_text_cut_prefix(&path, at->discovery->database) &&
+           td_text_is_among(path, suffixes);
+}
+
+static int step_into(search *at, size_t folder_size, const char *name) {
+    at->path.size = folder_size;
+    if (name) {
+        td_buffer_add_char(&at->path, '/');
+        td_buffer_add_string(&at->path, name);
+    }
+    return td_buffer_string(&at->path) ? SQLITE_OK : SQLITE_NOMEM;
+}
+
+/* dump.json sorts before dump.json.gz, which is then only a copy. */
+static int match_names(search *at, const td_folder *folder, td_map *taken) {
+    size_t folder_size = at->path.size;
+    int rc = SQLITE_OK;
+    for (size_t i = 0; rc == SQLITE_OK && i < folder->count; i++) {
+        rc = step_into(at, folder_size, folder->names[i]);
+        td_candidate candidate = {.path = td_path_without_gz(td_buffer_text(&at->path))};
+        const td_format *format = rc == SQLITE_OK ? td_format_detect(&candidate, at->wanted) : NULL;
+        if (format && !td_map_find(taken, candidate.path))
+            rc = add_file(at, format, at->path.data, taken);
+    }
+    return rc == SQLITE_OK ? step_into(at, folder_size, NULL) : rc;
+}
+
+static int search_folder(search *at, const struct stat *status, td_strings *owners_files);
+
+/* Hidden folders hold no input, and these may hold a million files that are not read. */
+static bool is_worth_entering(const char *name, bool is_owned) {
+    static const char *const raw_data[] = {"data", "sqlite", "FRAMEWORK", "logs", NULL};
+    return name[0] != '.' && strcmp(name, "dump_tensor_data") != 0 &&
+           !(is_owned && td_text_is_among(td_text_of(name), raw_data));
+}
+
+/* Enters the subfolders, and adds all else that is not taken to `loose`. */
+static int sort_out(search *at, const td_folder *folder, const td_map *taken, td_strings *loose,
+                    bool is_owned) {
+    size_t folder_size = at->path.size;
+    int rc = SQLITE_OK;
+    for (size_t i = 0; rc == SQLITE_OK && i < folder->count; i++) {
+        struct stat status;
+        rc = step_into(at, folder_size, folder->names[i]);
+        if (rc != SQLITE_OK || td_map_find(taken, td_buffer_text(&at->path)) || is_own_database(at))
+            continue;
+        bool is_folder = stat(at->path.data, &status) == 0 && S_ISDIR(status.st_mode);
+        if (is_folder && is_worth_entering(folder->names[i], is_owned))
+            rc = search_folder(at, &status, is_owned ? loose : NULL);
+        else
+            rc = td_strings_add(loose, keep_path(at));
+    }
+    return rc == SQLITE_OK ? step_into(at, folder_size, NULL) : rc;
+}
+
+/* A trace may have any name, so a JSON file is opened. It is judged by what could be read of it. */
+static int recognize(search *at, const char *path, td_map *taken) {
+    td_candidate candidate = {.path = td_path_without_gz(td_text_of(path))};
+    td_input input = {.descriptor = -1};
+    td_error unread;
+    struct stat status;
+    int rc = SQLITE_OK;
+    if (td_map_find(taken, candidate.path)) return rc;
+    if (td_text_ends_with(candidate.path, ".json") && stat(path, &status) == 0 &&
+        S_ISREG(status.st_mode)) {
+        rc = td_input_open(&input, path, NULL, &unread);
+        if (input.data) candidate.head = td_input_window(&input);
+    }
+    const td_format *format = td_format_recognize(&candidate, at->wanted);
+    td_input_close(&input);
+    if (rc == SQLITE_NOMEM) return rc;
+    return format ? add_file(at, format, path, taken) : SQLITE_OK;
+}
+
+/* `listing` is NULL for a folder that `format` owns. */
+static int gather(search *at, const td_format *format, const td_folder *listing,
+                  td_strings *loose) {
+    td_strings chosen = {0};
+    int rc = format->gather(td_buffer_text(&at->path), listing, loose, &chosen,
+                            &at->discovery->jobs.arena);
+    if (rc == SQLITE_OK && (chosen.count > 0 || !listing)) rc = add_folder(at, format, &chosen);
+    free(chosen.items);
+    return rc;
+}
+
+/* Takes the files that their folder stands for out of `loose`. It has their total size and their
+ * latest time, so that it changes when one of them does. */
+static int take_members(search *at, const td_folder *listing, td_strings *loose) {
+    const td_format *format = NULL;
+    td_file folder = {0};
+    for (size_t i = 0; i < loose->count; i++) {
+        if (!loose->items[i]) continue;
+        td_text name = td_path_name(td_text_of(loose->items[i]), 0);
+        const td_format *taker = td_format_of_member(listing, name, at->wanted);
+        td_file file;
+        if (!taker || !td_file_measure(loose->items[i], &file)) continue;
+        format = taker;
+        folder.bytes += file.bytes;
+        if (file.modified_ns > folder.modified_ns) folder.modified_ns = file.modified_ns;
+        loose->items[i] = NULL;
+    }
+    if (!format) return SQLITE_OK;
+    folder.path = keep_path(at);
+    return add_job(at, format, &folder, 1, true);
+}
+
+static int search_listing(search *at, const td_folder *folder, folder_files *files) {
+    const td_format *gatherer = td_format_of_folders(at->wanted);
+    td_text name = td_path_name(td_buffer_text(&at->path), 0);
+    bool is_owned = gatherer && gatherer->owns_folder(name, folder);
+    int rc = is_owned ? SQLITE_OK : match_names(at, folder, &files->taken);
+    if (rc == SQLITE_OK) rc = sort_out(at, folder, &files->taken, &files->loose, is_owned);
+    if (rc == SQLITE_OK && gatherer)
+        rc = gather(at, gatherer, is_owned ? NULL : folder, &files->loose);
+    if (rc == SQLITE_OK && !is_owned) rc = take_members(at, folder, &files->loose);
+
+    for (size_t i = 0; rc == SQLITE_OK && i < files->loose.count; i++) {
+        const char *path = files->loose.items[i];
+        if (path && !is_owned) rc = recognize(at, path, &files->taken);
+        if (rc == SQLITE_OK && path && !td_map_find(&files->taken, td_text_of(path)))
+            rc = td_strings_add(&at->discovery->ignored, path);
+    }
+    return rc;
+}
+
+/* Below a folder that one format owns, files are only collected, in `owners_files`. */
+static int search_folder(search *at, const struct stat *status, td_strings *owners_files) {
+    uint64_t identity[2] = {status->st_dev, status->st_ino};
+    bool *is_visited = td_map_put(&at->discovery->visited, TD_KEY(identity), sizeof *is_visited);
+    if (!is_visited) return SQLITE_NOMEM;
+    if (*is_visited) return SQLITE_OK;
+    *is_visited = true;
+
+    td_folder folder;
+    folder_files files = {0};
+    int rc = td_folder_list(&folder, td_buffer_text(&at->path), at->discovery->err);
+    if (rc == TD_UNREADABLE)
+        rc = add_job(at, &unlisted_folder, &(td_file){.path = keep_path(at)}, 1, false);
+    else if (rc == SQLITE_OK && owners_files)
+        rc = sort_out(at, &folder, &files.taken, owners_files, true);
+    else if (rc == SQLITE_OK)
+        rc = search_listing(at, &folder, &files);
+    td_map_free(&files.taken);
+    free(files.loose.items);
+    td_folder_free(&folder);
+    return rc;
+}
+
+/* A file that the user names is also judged by how it begins. */
+static int detect_named_file(search *at, const td_format **format) {
+    td_error *err = at->discovery->err;
+    td_input input;
+    int rc = td_input_open(&input, at->path.data, NULL, err);
+    if (rc == SQLITE_OK) {
+        td_candidate candidate = {td_path_without_gz(td_buffer_text(&at->path)),
+                                  td_input_window(&input)};
+        *format = td_format_detect(&candidate, at->wanted);
+    }
+    td_input_close(&input);
+    if (rc != SQLITE_OK || *format) return rc;
+    return td_fail(err, SQLITE_ERROR,
+                   "its format is not known; load its folder, or name it with the option format");
+}
+
+static int search_named_file(search *at, const struct stat *status) {
+    td_discovery *discovery = at->discovery;
+    /* Closing any descriptor of a database would drop this process's locks on it. */
+    if (td_path_same_file(at->path.data, discovery->database))
+        return td_fail(discovery->err, SQLITE_ERROR, "it is the database being loaded into");
+    if (!S_ISREG(status->st_mode))
+        return td_fail(discovery->err, SQLITE_ERROR, "it is neither a file nor a folder");
+
+    const td_format *format = NULL;
+    td_map taken = {0};
+    int rc = detect_named_file(at, &format);
+    if (rc == SQLITE_OK) rc = add_file(at, format, at->path.data, &taken);
+    td_map_free(&taken);
+    return rc;
+}
+
+static int search_named_folder(search *at, const struct stat *status) {
+    td_discovery *discovery = at->discovery;
+    size_t jobs_before = discovery->jobs.count;
+    size_t ignored_before = discovery->ignored.count;
+    size_t visited_before = discovery->visited.count;
+    int rc = search_folder(at, status, NULL);
+    bool is_repeat = discovery->visited.count == visited_before;
+    if (rc != SQLITE_OK || discovery->jobs.count > jobs_before || is_repeat ||
+        discovery->options->allow_empty)
+        return rc;
+
+    if (discovery->ignored.count == ignored_before)
+        return td_fail(discovery->err, SQLITE_ERROR, "nothing to load: the folder is empty");
+    return td_fail(discovery->err, SQLITE_ERROR,
+                   "nothing to load: the folder has no file of %s%s, only others such as %s",
+                   at->wanted ? "the format " : "a known format", at->wanted ? at->wanted : "",
+                   discovery->ignored.items[ignored_before]);
+}
+
+static int search_absolute(search *at) {
+    struct stat status;
+    if (!td_buffer_string(&at->path)) return SQLITE_NOMEM;
+    if (stat(at->path.data, &status) != 0)
+        return td_fail_errno(at->discovery->err, SQLITE_ERROR, "cannot be loaded");
+    return S_ISDIR(status.st_mode) ? search_named_folder(at, &status)
+                                   : search_named_file(at, &status);
+}
+
+/* Where the names begin that tell a step or a rank. They may be links, which must keep them. */
+static size_t find_telling_names(const char *path) {
+    for (td_text rest = td_text_of(path); rest.data;) {
+        td_text name = td_text_take_first(&rest, '/');
+        int64_t number;
+        bool tells = td_numbered_name(name, "step", &number) ||
+                     td_numbered_name(name, "rank", &number) ||
+                     td_numbered_name(name, "rank_", &number) || td_text_has(name, "-rank");
+        bool is_plain = !strstr(name.data, "/.") && !strstr(name.data, "//");
+        if (tells && is_plain) return (size_t)(name.data - path);
+    }
+    return strlen(path);
+}
+
+static int make_absolute(search *at, const char *path) {
+    size_t resolved_size = find_telling_names(path);
+    td_buffer_add(&at->name, resolved_size > 0 ? (td_text){path, resolved_size} : td_text_of("."));
+    if (!td_buffer_string(&at->name)) return SQLITE_NOMEM;
+    char *resolved = realpath(at->name.data, NULL);
+    if (!resolved) return td_fail_errno(at->discovery->err, SQLITE_ERROR, "cannot be loaded");
+    td_buffer_add_string(&at->path, resolved);
+    free(resolved);
+
+    td_text kept = td_text_of(path + resolved_size);
+    td_text_cut_suffix(&kept, "/");
+    if (kept.size > 0 && at->path.size > 1) td_buffer_add_char(&at->path, '/');
+    td_buffer_add(&at->path, kept);
+    return SQLITE_OK;
+}
+
+int td_search(td_discovery *discovery, const char *path, int argument) {
+    search at = {discovery, discovery->options->format, .argument = argument};
+    int rc = make_absolute(&at, path);
+    if (rc == SQLITE_OK) rc = search_absolute(&at);
+    if (rc != SQLITE_OK && rc != SQLITE_NOMEM) td_error_name_file(discovery->err, path);
+
+    td_buffer_free(&at.path);
+    td_buffer_free(&at.name);
+    return rc;
+}
