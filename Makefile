@@ -3,7 +3,7 @@
 # make test     runs the unit, golden and end-to-end tests; tests/*/rules.mk have further ones
 # make lint     runs the formatters and linters
 # make fuzz     fuzzes the parsers; see tests/fuzz/rules.mk
-# make install  installs under PREFIX; .package/rules.mk also has `uninstall`, `static` and `dist`
+# make install  installs under PREFIX; packaging/rules.mk also has `uninstall`, `static` and `dist`
 BUILD ?= build
 CFLAGS ?= -O2 -g
 # Debian's own Python can load SQLite extensions; many other builds cannot.
@@ -36,7 +36,7 @@ objects = $(patsubst %.c,$(BUILD)/%.o,$(call files,$(1),*.c))
 CORE_OBJECTS := $(call objects,loaders ext)
 CLI_OBJECTS := $(call objects,cli)
 UNIT_OBJECTS := $(call objects,tests/unit)
-ANALYSES := $(sort $(wildcard sql/*.sql))
+ANALYSES := $(sort $(wildcard sql/analyses/*.sql))
 SQL_HEADERS := $(patsubst %,$(BUILD)/%.h,$(call files,schema sql loaders ext,*.sql)) \
     $(BUILD)/sql/catalog.h
 PAGE_HEADERS := $(patsubst %,$(BUILD)/%.h,$(wildcard $(addprefix ext/report/*.,html css js)))
@@ -103,7 +103,7 @@ test-golden: $(EXTENSION)
 test-e2e: all test-packages
 	$(PYTEST) -n $(JOBS) --maxprocesses 8 tests/e2e
 
-include .package/rules.mk $(wildcard tests/*/rules.mk)
+include packaging/rules.mk $(wildcard tests/*/rules.mk)
 
 # How far the analyzer follows a function's paths. Its own 225000 would take a third of CI's time.
 ANALYZER_NODES ?= 30000
@@ -112,9 +112,9 @@ lint: $(EMBEDDED)
 	clang-format --dry-run --Werror $(C_SOURCES) $(C_HEADERS)
 	printf '%s\n' $(C_SOURCES) | xargs -P $(JOBS) -I {} clang-tidy --quiet {} -- $(LANGUAGE) \
 	    -Xclang -analyzer-config -Xclang max-nodes=$(ANALYZER_NODES)
-	shellcheck .ci/* .package/deb .package/source-archive tests/golden/run tests/fuzz/run
-	$(RUFF) check cli tests
-	$(RUFF) format --check cli tests
+	shellcheck .ci/* packaging/deb packaging/source-archive tests/golden/run tests/fuzz/run
+	$(RUFF) check python tests
+	$(RUFF) format --check python tests
 
 clean:
 	rm -rf $(BUILD)

@@ -1,6 +1,6 @@
 #include "ext/trenddb.h"
 
-#include "ext/functions.h"
+#include "ext/glue/functions.h"
 
 SQLITE_EXTENSION_INIT1
 

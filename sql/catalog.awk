@@ -1,4 +1,4 @@
-# Lists the analyses for ext/analyses.c. In sql/NAME.sql, the block NAME_columns declares the
+# Lists the analyses for ext/glue/analyses.c. In sql/NAME.sql, the block NAME_columns declares the
 # columns of trend_NAME, one on a line, and then its arguments, as HIDDEN columns called arg_*. The
 # block NAME is its query.
 FNR == 1 {

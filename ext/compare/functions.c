@@ -1,11 +1,11 @@
 /* trend_compare, trend_first_divergence and trend_comparison. */
-#include "ext/functions.h"
+#include "ext/glue/functions.h"
 
-#include "ext/compare/columns.h"
-#include "ext/compare/columns.sql.h"
-#include "ext/compare/comparison.h"
-#include "ext/compare/summary.h"
-#include "ext/table_function.h"
+#include "ext/compare/judge/comparison.h"
+#include "ext/compare/output/columns.h"
+#include "ext/compare/output/columns.sql.h"
+#include "ext/compare/output/summary.h"
+#include "ext/glue/table_function.h"
 
 #include <math.h>
 

@@ -1,7 +1,7 @@
 #include "ext/diagnose/causality.h"
 
 #include "ext/diagnose/queries.sql.h"
-#include "ext/ops.h"
+#include "ext/scalars/ops.h"
 #include "loaders/names/dtype.h"
 
 static const struct {

@@ -1,7 +1,7 @@
 /* trend_findings: the rows of trend_diagnose as JSON, which it can also keep. */
-#include "ext/command.h"
 #include "ext/diagnose/findings.sql.h"
-#include "ext/functions.h"
+#include "ext/glue/command.h"
+#include "ext/glue/functions.h"
 #include "loaders/base/settings.h"
 #include "loaders/store/schema.h"
 #include "loaders/store/transaction.h"

@@ -2,7 +2,7 @@
 #include "ext/diagnose/onset.h"
 #include "ext/diagnose/queries.sql.h"
 #include "ext/diagnose/tables.h"
-#include "ext/functions.h"
+#include "ext/glue/functions.h"
 #include "loaders/records/options.h"
 #include "loaders/store/schema.h"
 

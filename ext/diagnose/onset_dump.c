@@ -6,7 +6,7 @@
  * origin if it turns into something worse or is never taken in. */
 #include "ext/diagnose/onset.h"
 #include "ext/diagnose/queries.sql.h"
-#include "ext/ops.h"
+#include "ext/scalars/ops.h"
 #include "loaders/names/dump_key.h"
 
 #include <math.h>

@@ -1,7 +1,7 @@
 #include "ext/export/text_file.h"
 
-#include "ext/attached.h"
-#include "ext/json_real.h"
+#include "ext/glue/attached.h"
+#include "ext/glue/json_real.h"
 #include "loaders/base/path.h"
 #include "loaders/read/database.h"
 #include "loaders/read/json/json_write.h"

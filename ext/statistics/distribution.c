@@ -1,5 +1,5 @@
 /* Descriptions of the finite values as JSON: trend_stats and trend_histogram. */
-#include "ext/json_real.h"
+#include "ext/glue/json_real.h"
 #include "ext/statistics/ranks.h"
 #include "ext/statistics/spread.h"
 #include "ext/statistics/statistic.h"

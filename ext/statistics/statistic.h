@@ -2,7 +2,7 @@
  * reads and checks the arguments, and keeps the rows of the frame in the statistic's store. */
 #ifndef TD_STATISTIC_H
 #define TD_STATISTIC_H
-#include "ext/functions.h"
+#include "ext/glue/functions.h"
 #include "ext/statistics/wide.h"
 
 enum { TD_MAX_ARGUMENTS = 2 };

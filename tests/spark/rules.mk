@@ -1,4 +1,4 @@
-# make test-spark  runs cli/spark on a local cluster of two executors
+# make test-spark  runs python/spark on a local cluster of two executors
 # make lint-spark  checks its types against those of Spark
 # SPARK names a conda environment with the packages below; by default one is made.
 SPARK ?= $(abspath build/tools/spark)
@@ -6,11 +6,11 @@ SPARK_PACKAGES := 'python=3.12' 'pyspark=4.1' 'openjdk=17' pytest mypy
 
 .PHONY: test-spark lint-spark
 test-spark: all | $(SPARK)/bin/spark-submit
-	PATH='$(SPARK)/bin':$$PATH PYTHONPATH=tests/e2e:cli/spark TRENDDB_BUILD=$(BUILD) \
+	PATH='$(SPARK)/bin':$$PATH PYTHONPATH=tests/e2e:python/spark TRENDDB_BUILD=$(BUILD) \
 	    python -B -m pytest -q -p no:cacheprovider tests/spark
 
 lint-spark: | $(SPARK)/bin/spark-submit
-	$(SPARK)/bin/mypy --config-file tests/spark/mypy.ini cli/spark
+	$(SPARK)/bin/mypy --config-file tests/spark/mypy.ini python/spark
 
 $(SPARK)/bin/spark-submit:
 	@command -v micromamba >/dev/null || \

@@ -1,4 +1,4 @@
-#include "ext/json_real.h"
+#include "ext/glue/json_real.h"
 #include "tests/unit/support.h"
 
 #include <math.h>

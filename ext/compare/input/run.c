@@ -1,0 +1,105 @@
+#include "ext/compare/input/run.h"
+
+#include "ext/compare/input/run.sql.h"
+#include "ext/glue/attached.h"
+#include "loaders/base/number.h"
+#include "loaders/base/path.h"
+
+#include <stdlib.h>
+#include <sys/stat.h>
+
+int td_run_query(td_run *run, const char *sql, td_tuple arguments, sqlite3_stmt **row) {
+    return td_attached_query(run->db, sql, &run->schema, arguments, row);
+}
+
+int td_run_select(td_run *run, const char *sql, td_tuple arguments, td_buffer *text) {
+    sqlite3_stmt *row = NULL;
+    td_text value = TD_NO_TEXT;
+    text->size = 0;
+    int rc = td_run_query(run, sql, arguments, &row);
+    if (rc != SQLITE_ROW) return td_done(rc);
+    rc = td_column_text(row, 0, &value);
+    td_buffer_add(text, value);
+    td_db_stop(row);
+    return rc == SQLITE_OK ? td_buffer_status(text) : rc;
+}
+
+static int list_moments(td_run *run) {
+    sqlite3_stmt *row = NULL;
+    int rc = td_run_query(run, list_moments_sql, TD_EMPTY_TUPLE, &row);
+    for (; rc == SQLITE_ROW; rc = td_db_next(run->db, row)) {
+        if (!TD_RESERVE(run->moments, run->moment_capacity, run->moment_count + 1))
+            return SQLITE_NOMEM;
+        run->moments[run->moment_count++] =
+            (td_moment){td_column_int(row, 0), td_column_int(row, 1)};
+    }
+    return td_done(rc);
+}
+
+static int describe(td_run *run) {
+    enum { FRAMEWORK, FILES, CHECKSUMS, STACKS, MINDSPORE_TENSORS, STATISTICS_TASK };
+    sqlite3_stmt *row = NULL;
+    td_text framework;
+    td_moment first = run->moments[0];
+    int rc =
+        td_run_query(run, describe_run_sql, TD_TUPLE(td_int(first.rank), td_int(first.step)), &row);
+    if (rc != SQLITE_ROW) return td_done(rc);
+    rc = td_column_text(row, FRAMEWORK, &framework);
+    run->is_mindspore = td_text_is(framework, "mindspore") || td_column_int(row, MINDSPORE_TENSORS);
+    run->has_files = td_column_int(row, FILES);
+    run->has_checksums = td_column_int(row, CHECKSUMS);
+    run->has_stacks = td_column_int(row, STACKS);
+    run->is_of_statistics = td_column_int(row, STATISTICS_TASK);
+    td_db_stop(row);
+    return rc;
+}
+
+int td_run_open(td_run *run, td_db *db, const char *schema) {
+    *run = (td_run){.db = db, .schema = schema, .folder_source = TD_NO_INT};
+    int rc = td_attached_require(db, schema);
+    if (rc == SQLITE_OK) rc = list_moments(run);
+    if (rc != SQLITE_OK) return rc;
+    if (run->moment_count > 0) return describe(run);
+    return td_fail(db->err, SQLITE_ERROR, "the database \"%.200s\" holds no dump to compare",
+                   schema);
+}
+
+void td_run_close(td_run *run) {
+    free(run->moments);
+    td_buffer_free(&run->folder);
+}
+
+static int by_rank_and_step(const void *left, const void *right) {
+    const td_moment *a = left, *b = right;
+    return a->rank != b->rank ? td_compare_ints(a->rank, b->rank)
+                              : td_compare_ints(a->step, b->step);
+}
+
+bool td_run_has(const td_run *run, td_moment moment) {
+    return bsearch(&moment, run->moments, run->moment_count, sizeof moment, by_rank_and_step);
+}
+
+/* dump_data_dir is not used: it names the place where the run wrote, not where the dump is now. */
+static int find_folder(td_run *run, const td_op *op) {
+    td_buffer *folder = &run->folder;
+    struct stat status;
+    int rc = td_run_select(run, select_source_sql, TD_TUPLE(td_int(op->source_id)), folder);
+    if (rc != SQLITE_OK) return rc;
+    if (!td_buffer_string(folder)) return SQLITE_NOMEM;
+    bool is_folder = stat(folder->data, &status) == 0 && S_ISDIR(status.st_mode);
+    if (!is_folder) folder->size = td_path_folder(td_buffer_text(folder)).size;
+    td_buffer_add_string(folder, op->is_static ? "/" : "/dump_tensor_data/");
+    run->folder_source = op->source_id;
+    return td_buffer_status(folder);
+}
+
+int td_run_locate(td_run *run, const td_op *op, const td_leaf *leaf, td_arena *arena,
+                  const char **path) {
+    int rc = run->folder_source == op->source_id ? SQLITE_OK : find_folder(run, op);
+    if (rc != SQLITE_OK) return rc;
+    size_t folder_size = run->folder.size;
+    td_buffer_add(&run->folder, td_path_name(leaf->file, 0)); /* a dump names no other folder */
+    *path = run->folder.failed ? NULL : td_arena_copy(arena, td_buffer_text(&run->folder));
+    run->folder.size = folder_size;
+    return *path ? SQLITE_OK : SQLITE_NOMEM;
+}

@@ -1,0 +1,40 @@
+/* One side of a comparison: an attached database that holds dumps. */
+#ifndef TD_RUN_H
+#define TD_RUN_H
+#include "ext/compare/input/leaf.h"
+#include "loaders/base/db.h"
+
+typedef struct td_moment {
+    int64_t rank, step;
+} td_moment;
+
+typedef struct td_run {
+    td_db *db;
+    const char *schema;
+    td_moment *moments; /* those that were dumped, by rank and step */
+    size_t moment_count, moment_capacity;
+    bool is_mindspore, has_files, has_checksums, has_stacks;
+    bool is_of_statistics; /* by its task; it may still have files, for a few chosen ops */
+    int64_t folder_source; /* the source whose tensor files are in `folder` */
+    td_buffer folder;
+} td_run;
+
+/* Call td_run_close whatever the result. */
+int td_run_open(td_run *run, td_db *db, const char *schema);
+void td_run_close(td_run *run);
+bool td_run_has(const td_run *run, td_moment moment);
+
+/* SQLite 3.40 tells of an interrupt only by failing a statement. */
+static inline int td_run_check_interrupt(td_run *run) {
+    return td_db_execute(run->db, "SELECT 1", TD_EMPTY_TUPLE);
+}
+
+/* As td_db_query, for a query of run.sql. */
+int td_run_query(td_run *run, const char *sql, td_tuple arguments, sqlite3_stmt **row);
+/* Replaces the contents of `text` with the first value of such a query, if it has one. */
+int td_run_select(td_run *run, const char *sql, td_tuple arguments, td_buffer *text);
+/* The path of the file of a tensor, in `arena`. */
+int td_run_locate(td_run *run, const td_op *op, const td_leaf *leaf, td_arena *arena,
+                  const char **path);
+
+#endif

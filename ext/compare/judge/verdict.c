@@ -1,0 +1,317 @@
+/* An error within the `usual` tolerance passes. One that needs an excuse is a warning. */
+#include "ext/compare/judge/verdict.h"
+
+#include "ext/compare/judge/metrics.h"
+#include "ext/compare/judge/traits.h"
+#include "ext/scalars/ops.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#define MOST_WIDENING 8.0 /* of a type's tolerance, however the noise has grown */
+#define NOISE_DECAY 0.99  /* from one op to the next */
+#define MOST_GAIN 1e4 /* from the error of an op's inputs, as far as it shows, to its outputs' */
+#define REMOTE_FACTOR 2.0    /* for an op whose inputs come from afar */
+#define ANY_ERROR 2.0        /* no two finite tensors are further apart */
+#define HALF_SPACING 0x1p-24 /* between the smallest values of float16 */
+
+enum { MEMORIES = 1 << 16 };
+
+const char *const td_verdict_names[TD_VERDICTS] = {"pass", "warning", "error", "unchecked"};
+
+/* A dump does not say which output became which input, but equal statistics do. */
+typedef struct td_memory {
+    uint64_t digest;
+    double tolerance;
+    td_excuse excuse;
+} memory;
+
+/* What is known of an op and, once they are judged, of its inputs. */
+typedef struct hearing {
+    td_judge *judge;
+    const td_op_matches *call;
+    const td_op *op;
+    td_op_class class;
+    td_precision precision; /* the coarsest of its own tensors */
+    double input_error;     /* the largest; infinite if it has inputs that we do not see */
+    double excused_error;   /* the largest that needed an excuse */
+    double largest_norm, largest_count; /* of one of its tensors */
+    bool has_unwritten_input;
+} hearing;
+
+int td_judge_begin(td_judge *judge, bool is_new_step) {
+    if (is_new_step) judge->of_earlier_steps = judge->of_all_steps;
+    /* The rounding of earlier steps is in the weights. */
+    judge->coarsest = judge->of_earlier_steps;
+    judge->noise = judge->tolerances->of[judge->coarsest] / 2;
+    judge->has_diverged = judge->has_passed_threshold = false;
+    free(judge->memories);
+    judge->memories = calloc(MEMORIES, sizeof *judge->memories);
+    return judge->memories ? SQLITE_OK : SQLITE_NOMEM;
+}
+
+void td_judge_free(td_judge *judge) {
+    free(judge->memories);
+}
+
+static td_precision coarser(td_precision a, td_precision b) {
+    return a > b ? a : b;
+}
+
+static td_precision precision_of(const td_match *match) {
+    if (!match->target->is_tensor)
+        return td_leaf_is_discrete(match->target) ? TD_NOT_ROUNDED : TD_DOUBLE;
+    return coarser(td_precision_of(match->target->type), td_precision_of(match->golden->type));
+}
+
+static bool differs(const td_match *match) {
+    return match->error > 0 || match->checksums_differ;
+}
+
+static uint64_t digest_of(const td_match *match) {
+    return td_mix(td_leaf_digest(match->target), td_leaf_digest(match->golden));
+}
+
+/* Stands for every buffer of this size, since one that is filled bit by bit keeps changing. */
+static uint64_t buffer_digest(const td_match *match) {
+    return td_mix((uint64_t)match->target->count, (uintptr_t)match->target->type);
+}
+
+static const memory *recall(const hearing *self, uint64_t digest) {
+    const memory *slot = &self->judge->memories[digest % MEMORIES];
+    return slot->digest == digest ? slot : NULL;
+}
+
+static void remember(hearing *self, uint64_t digest, const td_match *match) {
+    self->judge->memories[digest % MEMORIES] = (memory){digest, match->tolerance, match->excuse};
+}
+
+static bool is_users(const hearing *self) {
+    return self->judge->tolerances->is_set[coarser(self->precision, self->judge->coarsest)];
+}
+
+/* A backward also takes what its forward saved, and a collective what other ranks computed. */
+static bool has_remote_inputs(const hearing *self) {
+    return td_op_is_gradient(self->op) || self->class == TD_COMMUNICATES;
+}
+
+/* For a value of type `own` that was made from inputs with `input_error`. */
+static double usual_tolerance(const hearing *self, td_precision own, double input_error) {
+    const td_judge *judge = self->judge;
+    double upstream = judge->tolerances->of[coarser(own, judge->coarsest)];
+    if (!is_users(self))
+        upstream = fmin(fmax(upstream, TD_GROWTH * judge->noise), MOST_WIDENING * upstream);
+    return fmax(judge->tolerances->of[own], fmin(upstream, MOST_GAIN * input_error));
+}
+
+static void allow(td_match *match, td_excuse excuse, double tolerance) {
+    if (match->error <= match->tolerance || tolerance <= match->tolerance) return;
+    match->tolerance = tolerance;
+    match->excuse = excuse;
+}
+
+/* If `match` is a sum, the size against which the errors of its terms show in it; else 0. */
+static double size_of_terms(const hearing *self, const td_match *match) {
+    const td_leaf *leaf = match->target;
+    double terms = fmax(1, self->largest_count / leaf->count);
+    /* Independent errors would add up to the norm, and errors of one sign to sqrt(terms) times it.
+     */
+    double size = self->largest_norm * sqrt(sqrt(terms));
+    bool is_bias_gradient =
+        td_op_is_gradient(self->op) && terms > 1 && !td_text_has(leaf->shape, ",");
+    if (is_bias_gradient || td_op_sums(self->op)) return size;
+    return td_op_averages(self->op) ? size / terms : 0;
+}
+
+/* Narrow types make near ties common, and a comparison that they tip makes no small error. */
+static double threshold_tolerance(const hearing *self, const td_match *match, double usual) {
+    const td_judge *judge = self->judge;
+    bool is_narrow = judge->coarsest >= TD_HALF;
+    if (td_leaf_is_discrete(match->target))
+        return is_narrow && self->input_error > 0 ? ANY_ERROR : 0;
+    if (!has_remote_inputs(self) || !judge->has_passed_threshold) return 0;
+    /* The share of elements that change sides is about the error of what is compared. */
+    return is_narrow ? 2 * sqrt(usual) : td_op_has_threshold(self->op) ? sqrt(usual) : 0;
+}
+
+static void seek_excuse(const hearing *self, td_match *match, double usual) {
+    double norm = td_match_norm(match);
+    allow(match, TD_THRESHOLD, threshold_tolerance(self, match, usual));
+    if (norm > 0 && !td_leaf_is_discrete(match->target)) {
+        allow(match, TD_CANCELLATION, usual / TD_GROWTH * size_of_terms(self, match) / norm);
+        if (self->precision == TD_HALF)
+            allow(match, TD_UNDERFLOW, HALF_SPACING * sqrt(match->target->count) / norm);
+    }
+    allow(match, TD_INHERITED, TD_GROWTH * self->excused_error);
+}
+
+static bool has_blemish(const td_match *match) {
+    const td_leaf *target = match->target, *golden = match->golden;
+    bool both_tell = target->requires_grad >= 0 && golden->requires_grad >= 0;
+    return td_match_is_unreadable(match) ||
+           (both_tell && target->requires_grad != golden->requires_grad);
+}
+
+static td_verdict verdict_on(const td_match *match) {
+    if (match->excuse == TD_UNWRITTEN) return TD_UNCHECKED;
+    if (match->excuse == TD_INCIDENTAL) return TD_WARNING;
+    if (match->checksums_differ || match->error > match->tolerance) return TD_ERROR;
+    if (match->excuse != TD_NO_EXCUSE || has_blemish(match)) return TD_WARNING;
+    return match->evidence == TD_NO_EVIDENCE ? TD_UNCHECKED : TD_PASS;
+}
+
+static bool is_broadcast_buffer(const hearing *self, const td_match *input) {
+    if (!td_op_broadcasts(self->op)) return false;
+    TD_EACH_MATCH (match, self->call)
+        if (td_is_matched(match) && td_is_result(match->target->role) &&
+            digest_of(match) == digest_of(input))
+            return false;
+    return true;
+}
+
+static bool is_unwritten_input(hearing *self, const td_match *match, const memory *seen) {
+    if (td_op_overwrites(self->op->key, match->target->name) || is_broadcast_buffer(self, match)) {
+        self->has_unwritten_input |= td_op_is_asynchronous(self->op);
+        return true;
+    }
+    bool takes_buffer =
+        self->class == TD_MOVES || (td_op_writes_part(self->op) && match == self->call->matches);
+    if (!seen && takes_buffer && verdict_on(match) == TD_ERROR)
+        seen = recall(self, buffer_digest(match));
+    bool is_unwritten = seen && seen->excuse == TD_UNWRITTEN;
+    self->has_unwritten_input |= is_unwritten && takes_buffer;
+    return is_unwritten;
+}
+
+static bool is_unwritten_output(const hearing *self, const memory *seen) {
+    if (self->class == TD_ALLOCATES || self->has_unwritten_input) return true;
+    return seen && seen->excuse == TD_UNWRITTEN && td_dump_key_is_module(self->op->key);
+}
+
+/* `usual` is its tolerance if it is of a type that is rounded. */
+static void judge_difference(hearing *self, td_match *match, double usual) {
+    const td_leaf *leaf = match->target;
+    bool is_result = td_is_result(leaf->role);
+    const memory *seen = recall(self, digest_of(match));
+    if (td_leaf_is_incidental(self->op, leaf)) {
+        match->excuse = TD_INCIDENTAL;
+    } else if (leaf->is_tensor && match->evidence != TD_BY_SHAPE &&
+               (is_result ? is_unwritten_output(self, seen)
+                          : is_unwritten_input(self, match, seen))) {
+        match->excuse = TD_UNWRITTEN;
+        match->tolerance = NAN;
+    } else if (!is_users(self)) {
+        if (seen && seen->excuse == TD_NO_EXCUSE)
+            match->tolerance = fmax(match->tolerance, seen->tolerance);
+        if (seen && seen->excuse > TD_INCIDENTAL) allow(match, seen->excuse, seen->tolerance);
+        if (is_result) seek_excuse(self, match, usual);
+    }
+    if (is_result) remember(self, digest_of(match), match);
+    if (is_result && self->class == TD_ALLOCATES) remember(self, buffer_digest(match), match);
+}
+
+static void judge_match(hearing *self, td_match *match, double usual) {
+    match->tolerance = td_leaf_is_discrete(match->target) ? 0 : usual;
+    if (differs(match)) judge_difference(self, match, usual);
+    match->verdict = verdict_on(match);
+}
+
+static void note_noise(td_judge *judge, const td_match *match) {
+    if (!judge->has_diverged) judge->noise = fmax(judge->noise, match->error);
+}
+
+static void judge_input(hearing *self, td_match *match) {
+    judge_match(self, match, usual_tolerance(self, precision_of(match), INFINITY));
+    if (match->verdict == TD_UNCHECKED || match->excuse == TD_INCIDENTAL) return;
+    self->input_error = fmax(self->input_error, match->error);
+    if (match->verdict == TD_PASS) note_noise(self->judge, match);
+    if (match->verdict != TD_WARNING || match->excuse == TD_NO_EXCUSE) return;
+    self->excused_error =
+        fmax(self->excused_error, td_leaf_is_discrete(match->target) ? 1 : match->error);
+}
+
+static void judge_result(hearing *self, td_match *match, double usual) {
+    td_judge *judge = self->judge;
+    judge_match(self, match, usual);
+    judge->has_diverged |= match->verdict == TD_ERROR;
+    if (match->excuse == TD_NO_EXCUSE || td_op_has_threshold(self->op)) note_noise(judge, match);
+}
+
+static void survey(hearing *self, const td_match *match) {
+    td_judge *judge = self->judge;
+    td_precision precision = precision_of(match);
+    self->precision = coarser(self->precision, precision);
+    /* Statistics can be equal although the elements are not. */
+    if (match->evidence == TD_BY_STATISTIC || differs(match)) {
+        judge->coarsest = coarser(judge->coarsest, precision);
+        judge->of_all_steps = coarser(judge->of_all_steps, precision);
+    }
+    if (!match->target->is_tensor || precision == TD_NOT_ROUNDED) return;
+    self->largest_norm = fmax(self->largest_norm, td_match_norm(match));
+    self->largest_count = fmax(self->largest_count, match->target->count);
+}
+
+/* An integer is never paired with a float, but a division that truncates is a fault. */
+static void judge_retyped_result(hearing *self, td_match *match, double usual) {
+    td_match pair = {match->op, match->golden_op, .target = match->target, .golden = match->rival};
+    if (!pair.target->is_tensor || !pair.golden->is_tensor ||
+        td_leaf_is_discrete(pair.target) == td_leaf_is_discrete(pair.golden))
+        return;
+    td_measure(&pair, false);
+    pair.tolerance = fmax(usual, usual_tolerance(self, precision_of(&pair), INFINITY));
+    if (differs(&pair)) judge_difference(self, &pair, pair.tolerance);
+    if (verdict_on(&pair) == TD_ERROR) match->verdict = TD_ERROR;
+}
+
+/* Whether the two calls take tensors, and not one in the same shape. */
+static bool take_other_shapes(const td_op_matches *call) {
+    bool has_tensor = false;
+    TD_EACH_MATCH (match, call) {
+        if (!td_is_matched(match) || !match->target->is_tensor || td_is_result(match->target->role))
+            continue;
+        if (match->evidence != TD_BY_SHAPE || match->error == 0) return false;
+        has_tensor = true;
+    }
+    return has_tensor;
+}
+
+static void excuse_unrelated(const td_op_matches *call) {
+    TD_EACH_MATCH (match, call) {
+        if (!td_is_matched(match)) continue;
+        match->excuse = TD_UNRELATED;
+        match->verdict = differs(match) ? TD_WARNING : TD_UNCHECKED;
+    }
+}
+
+static bool has_unseen_inputs(const hearing *self) {
+    return has_remote_inputs(self) || td_dump_key_is_module(self->op->key) ||
+           td_is_result(td_match_leaf(self->call->matches)->role);
+}
+
+void td_judge_op(td_judge *judge, const td_op_matches *call) {
+    hearing self = {.judge = judge, .call = call, .op = call->op, .largest_count = 1};
+    TD_EACH_MATCH (match, call) {
+        match->verdict = TD_UNCHECKED;
+        match->tolerance = NAN;
+        if (td_is_matched(match)) survey(&self, match);
+    }
+    if (!call->op || call->count == 0) return;
+    if (call->is_guess && take_other_shapes(call)) {
+        excuse_unrelated(call);
+        return;
+    }
+    self.class = td_op_classify(call->op->key);
+    TD_EACH_MATCH (match, call)
+        if (td_is_matched(match) && !td_is_result(match->target->role)) judge_input(&self, match);
+
+    double usual = usual_tolerance(&self, self.precision,
+                                   has_unseen_inputs(&self) ? INFINITY : self.input_error);
+    if (has_remote_inputs(&self) && !is_users(&self)) usual *= REMOTE_FACTOR;
+    judge->has_passed_threshold |= td_op_has_threshold(call->op);
+    judge->noise *= NOISE_DECAY;
+    TD_EACH_MATCH (match, call) {
+        if (!match->target || !td_is_result(match->target->role)) continue;
+        if (match->golden) judge_result(&self, match, usual);
+        if (match->rival) judge_retyped_result(&self, match, usual);
+    }
+}

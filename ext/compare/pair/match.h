@@ -1,0 +1,80 @@
+/* One row of a comparison: a leaf of each run, or of only one. */
+#ifndef TD_MATCH_H
+#define TD_MATCH_H
+#include "ext/compare/input/run.h"
+#include "ext/compare/tensor/metrics.h"
+
+typedef enum td_verdict { TD_PASS, TD_WARNING, TD_ERROR, TD_UNCHECKED, TD_VERDICTS } td_verdict;
+extern const char *const td_verdict_names[TD_VERDICTS];
+
+/* What the error of a match was found from. */
+typedef enum td_evidence {
+    TD_NO_EVIDENCE,
+    TD_BY_VALUE, /* of what is no tensor */
+    TD_BY_SHAPE,
+    TD_BY_CHECKSUM,
+    TD_BY_STATISTIC,
+    TD_BY_ELEMENTS,
+} td_evidence;
+
+/* Why a difference may be no fault. */
+typedef enum td_excuse {
+    TD_NO_EXCUSE,
+    TD_UNWRITTEN,
+    TD_UNRELATED,
+    TD_INCIDENTAL,
+    TD_CANCELLATION,
+    TD_UNDERFLOW,
+    TD_THRESHOLD,
+    TD_INHERITED,
+} td_excuse;
+
+typedef struct td_match {
+    const td_op *op, *golden_op; /* either leaf, with its op, may be NULL */
+    const td_leaf *target, *golden;
+    const td_leaf *rival; /* the other run's leaf at this place, if their types kept them apart */
+    const td_tensor_pair *files; /* NULL unless the elements were to be compared */
+
+    /* The metrics. */
+    double error; /* relative to the size of the tensor; NaN if there is no evidence */
+    td_evidence evidence;
+    td_statistic worst; /* with TD_BY_STATISTIC */
+    bool checksums_differ;
+
+    /* The verdicts. */
+    double tolerance; /* NaN if the error was held against none */
+    td_verdict verdict;
+    td_excuse excuse;
+    unsigned msprobe_rules; /* a bit for each that fired */
+} td_match;
+
+/* The matches of one op: those of the target's leaves, then what only its partner has. */
+typedef struct td_op_matches {
+    td_moment moment, golden_moment;
+    const td_op *op, *golden_op; /* either may be NULL */
+    int64_t first_ordinal;       /* of its matches among those of the moment */
+    bool is_guess; /* nothing but their names says that the two ops are the same call */
+    td_match *matches;
+    size_t count;
+} td_op_matches;
+
+#define TD_EACH_MATCH(match, call)                                                                 \
+    for (td_match * (match) = (call)->matches; (match) < (call)->matches + (call)->count; (match)++)
+
+static inline bool td_is_matched(const td_match *match) {
+    return match->target && match->golden;
+}
+
+/* The target's, or else the golden's. */
+static inline const td_leaf *td_match_leaf(const td_match *match) {
+    return match->target ? match->target : match->golden;
+}
+
+static inline bool td_match_is_unreadable(const td_match *match) {
+    return match->files && match->files->status == TD_PAIR_UNREADABLE;
+}
+
+/* Appends the grounds of the verdict, in words; nothing if the two sides are the same. */
+void td_match_explain(const td_match *match, td_buffer *out);
+
+#endif
