@@ -9,7 +9,7 @@ CFLAGS ?= -O2 -g
 # Debian's own Python can load SQLite extensions; many other builds cannot.
 PYTHON ?= $(firstword $(wildcard /usr/bin/python3) python3)
 JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
-PYTEST = TRENDDB_BUILD=$(BUILD) PYTHONPATH=tests/e2e \
+PYTEST = TRENDDB_BUILD=$(BUILD) PYTHONPATH=tests/support \
     $(PYTHON) -B -m pytest -q -rsfE -p no:cacheprovider
 RUFF ?= ruff
 
@@ -87,8 +87,8 @@ test-packages: build-packages
 
 demo: all
 	@rm -f $(BUILD)/demo.trend.db
-	$(BUILD)/trenddb load $(BUILD)/demo.trend.db tests/samples/nan-run
-	@sqlite3 -bail -cmd '.load $(BUILD)/trenddb' $(BUILD)/demo.trend.db <tests/samples/demo.sql
+	$(BUILD)/trenddb load $(BUILD)/demo.trend.db tests/data/samples/nan-run
+	@sqlite3 -bail -cmd '.load $(BUILD)/trenddb' $(BUILD)/demo.trend.db <tests/data/samples/demo.sql
 	@echo
 	$(BUILD)/trenddb diagnose $(BUILD)/demo.trend.db
 

@@ -18,7 +18,8 @@ ASAN_RUNTIME = $(shell clang -print-file-name=libclang_rt.asan-$(shell uname -m)
 
 # Left out: what measures memory, and what only repeats the same code for statistics.
 ASAN_TESTS ?= tests/e2e -k 'not (under_256_mb or bounded_memory or little_memory)' \
-    $(patsubst %,--ignore tests/e2e/test_%.py,benchmark diagnose_planted large_input)
+    $(patsubst %,--ignore tests/e2e/%.py,project/test_benchmark diagnose/test_diagnose_planted \
+    load/test_large_input)
 
 test-asan:
 	@.ci/install-packages sanitizers
@@ -40,6 +41,6 @@ test-tsan:
 
 tsan-suite: all test-packages
 	LD_PRELOAD=$$($(CC) -print-file-name=libtsan.so) TSAN_OPTIONS=halt_on_error=1 \
-	    $(PYTEST) --capture=sys tests/e2e/test_threads.py
+	    $(PYTEST) --capture=sys tests/e2e/load/test_threads.py
 
 -include $(STARVE_OBJECTS:.o=.d)

@@ -13,7 +13,7 @@ from support import BUILD, ROOT, connect, load, loaded, plain
 # Of SQLite's allocations, and of those of a query that is slow to prepare, so many are tried.
 TRIALS = os.environ.get("TRENDDB_TRIALS", "20")
 ALL = "0"
-PT, NPY = (ROOT / "tests/examples/tensors" / name for name in ("target.pt", "golden.npy"))
+PT, NPY = (ROOT / "tests/data/examples/tensors" / name for name in ("target.pt", "golden.npy"))
 ONE_WORKER = """'{"threads": 1}'"""
 
 

@@ -19,7 +19,7 @@ $(BUILD)/%-fuzzer: $(BUILD)/tests/fuzz/%_fuzz.o $(FUZZ_SUPPORT) $(CORE_OBJECTS)
 	$(link) -fsanitize=fuzzer -static-libsan -lsqlite3 $(LIBS)
 
 fuzz-seeds: test-packages
-	PYTHONPATH=tests/e2e $(PYTHON) -B tests/fuzz/seeds.py $(BUILD)/seeds
+	PYTHONPATH=tests/support $(PYTHON) -B tests/fuzz/seeds.py $(BUILD)/seeds
 
 run-fuzzers: $(FUZZERS) fuzz-seeds
 	tests/fuzz/run $(BUILD) $(FUZZ_SECONDS) $(FUZZ)

@@ -12,7 +12,7 @@ import tensor_builders as tensors
 from builders import write
 from support import ROOT, unpacked
 
-EXAMPLES = ROOT / "tests/examples"
+EXAMPLES = ROOT / "tests/data/examples"
 
 
 def bundle(folder):

@@ -1,7 +1,7 @@
 -- A database that holds something else is refused and left as it was.
 CREATE TABLE invoices (total);
 SELECT trend_init();
-SELECT trend_load('tests/samples/spike-run');
+SELECT trend_load('tests/data/samples/spike-run');
 SELECT name FROM sqlite_schema;
 
 ALTER TABLE invoices RENAME TO trend_data;

@@ -1,5 +1,5 @@
 -- A bad argument of trend_load is named, and nothing is written.
-.parameter set :run tests/samples/spike-run
+.parameter set :run tests/data/samples/spike-run
 SELECT trend_load(NULL);
 SELECT trend_load('');
 SELECT trend_load(:run || char(0) || 'x');

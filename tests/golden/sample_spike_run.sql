@@ -1,5 +1,5 @@
 -- The fault planted in spike-run can be found again: 2 ranks, 10 steps, 2 metrics, 19 parameters.
-.parameter set :run tests/samples/spike-run
+.parameter set :run tests/data/samples/spike-run
 .print -- a part, then the rest, then nothing new
 SELECT trend_load(:run, json_object('ranks', 1, 'steps', '17-', 'strict', true)) ->> 'rows';
 SELECT min(rank), min(step), count(*) FROM trends;

@@ -1,8 +1,8 @@
 -- Opening a file cannot make it load or write anything: a view may call only the pure functions.
 CREATE VIEW initializes AS SELECT trend_init();
-CREATE VIEW loads AS SELECT trend_load('tests/samples/spike-run');
+CREATE VIEW loads AS SELECT trend_load('tests/data/samples/spike-run');
 CREATE VIEW exports AS SELECT trend_export('trend-db', 'build/refused');
-CREATE VIEW converts AS SELECT trend_data2db('tests/samples/spike-run', 'build/refused');
+CREATE VIEW converts AS SELECT trend_data2db('tests/data/samples/spike-run', 'build/refused');
 PRAGMA trusted_schema = ON;
 SELECT * FROM initializes;
 SELECT * FROM loads;

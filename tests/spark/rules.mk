@@ -6,7 +6,7 @@ SPARK_PACKAGES := 'python=3.12' 'pyspark=4.1' 'openjdk=17' pytest mypy
 
 .PHONY: test-spark lint-spark
 test-spark: all | $(SPARK)/bin/spark-submit
-	PATH='$(SPARK)/bin':$$PATH PYTHONPATH=tests/e2e:python/spark TRENDDB_BUILD=$(BUILD) \
+	PATH='$(SPARK)/bin':$$PATH PYTHONPATH=tests/support:python/spark TRENDDB_BUILD=$(BUILD) \
 	    python -B -m pytest -q -p no:cacheprovider tests/spark
 
 lint-spark: | $(SPARK)/bin/spark-submit

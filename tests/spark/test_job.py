@@ -41,7 +41,7 @@ def folder(tmp_path_factory):
     """A working folder with a run, and an environment in which Spark stays on this machine."""
     folder = tmp_path_factory.mktemp("spark")
     write_cluster_run(folder / "run")
-    (folder / "cli").symlink_to(ROOT / "cli")
+    (folder / "python").symlink_to(ROOT / "python")
     settings = SETTINGS | {"spark.local.dir": folder, "spark.eventLog.dir": folder / "conf"}
     write(folder / "conf/spark-defaults.conf", "".join(f"{k} {v}\n" for k, v in settings.items()))
     environment = {

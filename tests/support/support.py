@@ -13,7 +13,7 @@ import pytest
 
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = ROOT / os.environ.get("TRENDDB_BUILD", "build")
-SAMPLES = ROOT / "tests" / "samples"
+SAMPLES = ROOT / "tests" / "data" / "samples"
 REFERENCE = ROOT.parent / "shared" / "data"
 
 needs_reference = pytest.mark.skipif(

@@ -9,7 +9,7 @@ from support import ROOT, SAMPLES, connect, load, loaded, rows, unpacked, value
 
 @pytest.fixture
 def old(db_path):
-    db = connect(unpacked(ROOT / "tests/formats/1.trend.db.gz", db_path))
+    db = connect(unpacked(ROOT / "tests/data/formats/1.trend.db.gz", db_path))
     db.execute("SELECT trend_init()")
     yield db
     db.close()

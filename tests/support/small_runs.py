@@ -82,7 +82,7 @@ def awkward(root):
 def others(root):
     """A static graph, a checker's results, a file that is refused and one that is ignored."""
     write_graph(root, "Max Value,L2Norm Value", 'Add,Add-op1,0,0,7,output,0,8,float32,"(2,)",1,2')
-    shutil.copytree(ROOT / "tests/examples/checks", root / "checks")
+    shutil.copytree(ROOT / "tests/data/examples/checks", root / "checks")
     write(root / "step5/rank3/dump.json", json.dumps({"data": 3}))
     write(root / "notes.txt", "nothing")
 
