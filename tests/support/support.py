@@ -29,6 +29,13 @@ def connect(path=":memory:"):
     return db
 
 
+def copy_of(db):
+    copy = connect()
+    db.backup(copy)
+    copy.execute("SELECT count(*) FROM sqlite_schema").fetchall()  # reads the new schema
+    return copy
+
+
 def value(db, sql, *parameters):
     """The single value that a query gives."""
     ((result,),) = db.execute(sql, parameters).fetchall()

@@ -7,7 +7,7 @@ import sqlite3
 import pytest
 from builders import ADD, entries, write_dump, write_grid, write_monitor
 from contents import assert_sound, norms, sql_dump
-from support import SAMPLES, column, connect, load, load_error, plain, rows, value
+from support import SAMPLES, column, connect, copy_of, load, load_error, plain, rows, value
 
 POINTS = 120
 
@@ -32,13 +32,6 @@ def add_note(db):
     db.execute("BEGIN")
     db.execute("INSERT INTO notes VALUES ('mine')")
     return committed
-
-
-def copy_of(db):
-    copy = connect()
-    db.backup(copy)
-    copy.execute("SELECT count(*) FROM sqlite_schema").fetchall()  # reads the new schema
-    return copy
 
 
 def load_until(db, run, last_tick, how="once"):

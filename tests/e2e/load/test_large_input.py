@@ -4,29 +4,15 @@ import json
 import os
 import shutil
 import signal
-import subprocess
-import sys
 
 import pytest
 from builders import entries, forward, write_dump, write_grid
 from contents import sql_dump_of
-from support import BUILD, plain, rows, running, trenddb, value, wait_until
+from peak_memory import LIMIT, peak_bytes_of_load
+from support import plain, rows, running, trenddb, value, wait_until
 
-LIMIT = 256 * 2**20
 ENTRIES = 100_000
 PADDING = "x" * 900
-
-# A child's peak starts at its parent's size, so a small process must stand between.
-MEASURE = """
-import resource, subprocess, sys
-subprocess.run(sys.argv[1:], check=True, stdout=subprocess.DEVNULL)
-print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
-"""
-
-
-def peak_bytes_of_load(*arguments):
-    command = [sys.executable, "-c", MEASURE, BUILD / "trenddb", "load", *arguments]
-    return 1024 * int(subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout)
 
 
 def api(n):

@@ -8,10 +8,10 @@ import sys
 import pytest
 from builders import ADD, V1_HEADER, forward, write, write_dump, write_monitor
 from contents import op_keys
+from peak_memory import LIMIT, MEASURE
 from raw_builder import Collection
 from support import BUILD, load, load_error, trenddb, untouched
 from tensor_builders import npy_header, write_archive
-from test_large_input import LIMIT, MEASURE
 
 MB = 2**20
 

@@ -32,6 +32,7 @@ from cluster_run import (
     write_cluster_run,
 )
 from contents import assert_same_data, norms, sql_dump, sql_dump_of
+from peak_memory import LIMIT, MEASURE
 from profile_builders import op, training, write_kineto
 from support import (
     BUILD,
@@ -39,6 +40,7 @@ from support import (
     SAMPLES,
     column,
     connect,
+    copy_of,
     load,
     loaded,
     needs_reference,
@@ -50,8 +52,6 @@ from support import (
     value,
     wait_until,
 )
-from test_atomicity import copy_of
-from test_large_input import LIMIT, MEASURE
 
 SPLITS = {
     "each rank": ["0", "1", "2", "3"],

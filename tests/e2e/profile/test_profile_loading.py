@@ -6,6 +6,7 @@ import shutil
 import pytest
 from builders import write, write_grid, write_monitor
 from contents import assert_same, global_stats, sql_dump, tag_rows
+from peak_memory import LIMIT, peak_bytes_of_load
 from profile_builders import (
     EPOCH,
     HARDWARE,
@@ -31,7 +32,6 @@ from profile_builders import (
     write_kineto,
 )
 from support import column, load, load_error, loaded, plain, rows, trenddb, value
-from test_large_input import LIMIT, peak_bytes_of_load
 
 PLACES = "SELECT rank, step, dur_ns FROM kernels ORDER BY 1, 2"
 

@@ -9,9 +9,9 @@ import threading
 from math import inf, nan
 
 import pytest
+from peak_memory import MEASURE
 from support import BUILD, rows
 from tensor_builders import metrics, packed, single, viewed, write_npy, write_pt
-from test_large_input import MEASURE
 
 NO_METRICS = (None,) * 6
 
