@@ -4,7 +4,7 @@
 
 SQLITE_EXTENSION_INIT1
 
-enum { OLDEST_SQLITE = 3040000 };
+enum { OLDEST_SQLITE = 3037000 };
 
 static int (*const groups[])(sqlite3 *, td_error *) = {
     td_register_commands, td_register_analyses,   td_register_findings, td_register_comparisons,
@@ -21,7 +21,7 @@ static void sql_version(sqlite3_context *context, int argc, sqlite3_value **argv
 static int register_all(sqlite3 *db, td_error *err) {
     static const td_scalar version = {"trend_version", 0, 0, TD_PURE, sql_version};
     if (sqlite3_libversion_number() < OLDEST_SQLITE)
-        return td_fail(err, SQLITE_ERROR, "trenddb needs SQLite 3.40 or later, and this is %s",
+        return td_fail(err, SQLITE_ERROR, "trenddb needs SQLite 3.37 or later, and this is %s",
                        sqlite3_libversion());
 
     int rc = td_register_scalars(db, &version, 1, err);

@@ -7,6 +7,7 @@ FROM trend_diagnose()
 
 -- name: save_findings
 INSERT INTO main.findings (severity, kind, rank, step, subject, message, query)
-SELECT value ->> 'severity', value ->> 'kind', value ->> 'rank', value ->> 'step',
-       value ->> 'subject', value ->> 'message', value ->> 'query'
+SELECT json_extract(value, '$.severity'), json_extract(value, '$.kind'), json_extract(value, '$.rank'),
+       json_extract(value, '$.step'),
+       json_extract(value, '$.subject'), json_extract(value, '$.message'), json_extract(value, '$.query')
 FROM json_each(?1)

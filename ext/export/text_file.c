@@ -29,16 +29,34 @@ int td_list_file(td_buffer *files, const char *path, int64_t rows) {
     return td_buffer_reserve(files, sizeof "]}") ? SQLITE_OK : SQLITE_NOMEM;
 }
 
+typedef int schema_test(td_db *db, const char *schema, const char *path);
+
+/* SQLITE_ROW if `test` gives that for one of the connection's databases, else SQLITE_DONE. */
+static int find_schema(td_db *db, schema_test *test, const char *path) {
+    sqlite3_stmt *row = NULL;
+    int rc = td_db_query(db, "PRAGMA database_list", TD_EMPTY_TUPLE, &row);
+    for (; rc == SQLITE_ROW; rc = td_db_next(db, row)) {
+        const char *schema = (const char *)sqlite3_column_text(row, 1);
+        rc = schema ? test(db, schema, path) : SQLITE_NOMEM;
+        if (rc != SQLITE_DONE) break;
+    }
+    td_db_stop(row);
+    return rc;
+}
+
+static int is_stored_in(td_db *db, const char *schema, const char *path) {
+    const char *file = sqlite3_db_filename(db->handle, schema);
+    return td_path_same_file(path, file) ? SQLITE_ROW : SQLITE_DONE;
+}
+
 /* SQLITE_ROW if it is one, else SQLITE_DONE. */
 static int find_database(td_db *db, const char *path) {
     /* Closing a descriptor of an attached file would drop the locks on it. */
-    for (int i = 0; sqlite3_db_name(db->handle, i); i++)
-        if (td_path_same_file(path,
-                              sqlite3_db_filename(db->handle, sqlite3_db_name(db->handle, i))))
-            return SQLITE_ROW;
+    int rc = find_schema(db, is_stored_in, path);
+    if (rc != SQLITE_DONE) return rc;
     td_input input;
     td_error unread;
-    int rc = td_input_open(&input, path, NULL, &unread);
+    rc = td_input_open(&input, path, NULL, &unread);
     bool found = rc == SQLITE_OK && td_text_starts_with(td_input_window(&input), TD_SQLITE_MAGIC);
     td_input_close(&input);
     if (rc == SQLITE_NOMEM) return rc;
@@ -63,14 +81,13 @@ static int check_destination(td_db *db, const char *path) {
         return td_fail(db->err, SQLITE_ERROR, "%s is no file; give the name of the file to write",
                        path);
     int rc = find_database(db, path);
-    if (rc == SQLITE_NOMEM) return rc;
     if (rc == SQLITE_ROW)
         return td_fail(db->err, SQLITE_ERROR, "%s is a database, and is not overwritten", path);
+    if (rc != SQLITE_DONE) return rc;
 
     char *absolute = realpath(path, NULL);
     if (!absolute) return td_fail_errno(db->err, SQLITE_ERROR, path);
-    for (int i = 0; rc == SQLITE_DONE && sqlite3_db_name(db->handle, i); i++)
-        rc = find_input(db, sqlite3_db_name(db->handle, i), absolute);
+    rc = find_schema(db, find_input, absolute);
     free(absolute);
     if (rc != SQLITE_ROW) return td_done(rc);
     return td_fail(db->err, SQLITE_ERROR, "%s is an input of this database, and is not overwritten",

@@ -99,32 +99,33 @@ metrics AS (
     FROM held JOIN main.monitoring_metrics USING (metric_id)
     GROUP BY kind, metric_id HAVING sum(rows) > 0
 )
+-- Without json(), SQLite 3.54 takes what a subquery returns for a string.
 SELECT json_object(
     'format', (SELECT user_version FROM pragma_user_version),
     'rows', (SELECT ifnull(sum(rows), 0) FROM metrics),
-    'data', (
+    'data', json((
         SELECT json_group_array(json_object(
             'kind', name, 'ranks', ranks, 'steps', steps, 'missing_ranks', missing_ranks))
         FROM (SELECT name, max(text) FILTER (WHERE list = 'ranks') AS ranks,
                      max(text) FILTER (WHERE list = 'steps') AS steps,
                      max(gaps) FILTER (WHERE list = 'ranks' AND kind <= 4) AS missing_ranks
-              FROM lists JOIN kinds USING (kind) GROUP BY kind)),
-    'metrics', (
+              FROM lists JOIN kinds USING (kind) GROUP BY kind))),
+    'metrics', json((
         SELECT json_group_array(json_object(
             'metric', metric_name, 'kind', name, 'rows', rows, 'with_nan', nans, 'with_inf', infs,
             'first_step', first_step, 'last_step', last_step))
-        FROM metrics JOIN kinds USING (kind)),
-    'missing', (
+        FROM metrics JOIN kinds USING (kind))),
+    'missing', json((
         SELECT json_group_array(json_patch(json_object('kind', name, 'rank', rank, 'steps', text),
                                            json_object('metric', nullif(substr(list, 7), ''))))
-        FROM lists JOIN kinds USING (kind) WHERE list GLOB 'lacks*'),
-    'files', (
+        FROM lists JOIN kinds USING (kind) WHERE list GLOB 'lacks*')),
+    'files', json((
         SELECT json_group_array(json_object('format', format, 'status', status, 'files', files))
         FROM (SELECT format, status, count(*) AS files FROM main.sources
-              GROUP BY format, status ORDER BY format IS NULL, format, status)),
-    'warnings', (
+              GROUP BY format, status ORDER BY format IS NULL, format, status))),
+    'warnings', json((
         SELECT json_group_array(json_object(
             'path', path, 'kind', kind, 'byte_offset', byte_offset, 'count', count,
             'message', message))
-        FROM (SELECT * FROM main.load_warnings ORDER BY path, kind))
+        FROM (SELECT * FROM main.load_warnings ORDER BY path, kind)))
 )

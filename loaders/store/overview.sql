@@ -51,7 +51,7 @@ sample AS (SELECT sum(rows) AS rows FROM main.coverage GROUP BY rank, step LIMIT
 size AS (
     SELECT (SELECT sum(rows) + 1 FROM main.sources) AS rows,
            (SELECT count(rank) FROM ranks) AS ranks, sum(rows) / count(*) AS moment
-    FROM sample HAVING count(*) > 0
+    FROM sample GROUP BY NULL
 )
 INSERT INTO main.sqlite_stat1 (tbl, idx, stat)
 SELECT 'trend_data', 'trend_data', printf('%d %d %d 2 1', rows, rows / ranks, moment + 2)

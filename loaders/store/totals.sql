@@ -6,7 +6,8 @@ SELECT rank, op_type, sum(count) AS count, sum(total_ns) AS total_ns, min(min_ns
        max(max_ns) AS max_ns, total(total_ns) / sum(count) AS mean_ns
 FROM main.profiles CROSS JOIN main.event_totals USING (source_id) JOIN main.event_types USING (type_id)
 WHERE kind = 'kernel' AND first_id >= ifnull(?2, 0)
-  AND (?1 ISNULL OR EXISTS (SELECT 1 FROM json_each(?1) WHERE step BETWEEN value ->> 0 AND value ->> 1))
+  AND (?1 ISNULL OR EXISTS (SELECT 1 FROM json_each(?1)
+                            WHERE step BETWEEN json_extract(value, '$[0]') AND json_extract(value, '$[1]')))
 GROUP BY rank, op_type
 ORDER BY rank, total_ns DESC, op_type
 
@@ -19,7 +20,8 @@ FROM (
     FROM main.profiles CROSS JOIN main.event_totals USING (source_id) JOIN main.event_types USING (type_id)
     WHERE kind = 'api' AND first_id >= ifnull(?2, 0)
       AND (?1 ISNULL
-           OR EXISTS (SELECT 1 FROM json_each(?1) WHERE step BETWEEN value ->> 0 AND value ->> 1))
+           OR EXISTS (SELECT 1 FROM json_each(?1)
+                      WHERE step BETWEEN json_extract(value, '$[0]') AND json_extract(value, '$[1]')))
     WINDOW api AS (PARTITION BY rank, category, op_type)
 )
 GROUP BY rank, category, op_type

@@ -16,12 +16,13 @@ CREATE TABLE x (
 WITH
 info (json) AS MATERIALIZED (SELECT trend_info()),
 kinds AS (
-    SELECT value ->> 'kind' AS data, value ->> 'missing_ranks' AS ranks
+    SELECT json_extract(value, '$.kind') AS data, json_extract(value, '$.missing_ranks') AS ranks
     FROM info, json_each(info.json, '$.data')
 ),
 lacking AS (
-    SELECT ifnull(value ->> 'metric', value ->> 'kind') AS data, value ->> 'rank' AS rank,
-           value ->> 'steps' AS steps
+    SELECT ifnull(json_extract(value, '$.metric'), json_extract(value, '$.kind')) AS data,
+           json_extract(value, '$.rank') AS rank,
+           json_extract(value, '$.steps') AS steps
     FROM info, json_each(info.json, '$.missing')
 ),
 -- Consecutive ranks have the same distance from their row number.
@@ -49,4 +50,4 @@ FROM runs GROUP BY data, steps
 UNION ALL
 SELECT 'monitor', 'pause', NULL, min(first), '',
        group_concat(iif(first = last, first, first || '-' || last))
-FROM pauses HAVING count(*) > 0
+FROM pauses GROUP BY NULL

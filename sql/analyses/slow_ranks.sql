@@ -86,14 +86,14 @@ links AS (
 ),
 slowest_links AS (
     SELECT rank, max(transit_ns - bytes / usual) AS link_ns,
-           format('; the %s link from %s to %s carried %.3g GB/s, where %.3g is typical', transport,
+           printf('; the %s link from %s to %s carried %.3g GB/s, where %.3g is typical', transport,
                   ifnull(src_rank, '?'), ifnull(dst_rank, '?'), bytes / transit_ns, usual) AS link
     FROM (SELECT *, trend_median(bytes / transit_ns) OVER (PARTITION BY transport) AS usual
           FROM links)
     WHERE bytes / transit_ns < usual / 1.5 GROUP BY rank
 ),
 slowest_kernels AS (
-    SELECT rank, max(total_ns - usual), format(', most of all %s', op_type) AS kernel
+    SELECT rank, max(total_ns - usual), printf(', most of all %s', op_type) AS kernel
     FROM (SELECT *, trend_median(total_ns) OVER (PARTITION BY op_type) AS usual FROM main.op_stats)
     WHERE total_ns > usual GROUP BY rank
 ),
@@ -111,12 +111,12 @@ delays AS (
 )
 SELECT rank, delay_ns / span_ns AS score, CAST(delay_ns AS INTEGER),
        cause || ': ' || iif(cause = 'link',
-           format('its transfers took %.3f ms longer than usual%s', delay_ns / 1e6, link),
-           format('it was last to reach %d of %d collectives, by %.3f ms in all; ',
+           printf('its transfers took %.3f ms longer than usual%s', delay_ns / 1e6, link),
+           printf('it was last to reach %d of %d collectives, by %.3f ms in all; ',
                   lasts, collectives, delay_ns / 1e6)
            || iif(cause = 'compute',
-                  format('its kernels ran %.3f ms longer%s', compute_ns / 1e6, kernel),
-                  format('its device stood idle for %.3f ms of that',
+                  printf('its kernels ran %.3f ms longer%s', compute_ns / 1e6, kernel),
+                  printf('its device stood idle for %.3f ms of that',
                          (late_ns - max(compute_ns, 0)) / 1e6))),
        cause, step, delay_ns / jitter_ns
 FROM delays WHERE delay_ns >= 1

@@ -2,12 +2,14 @@
 -- debug values and static graphs.
 
 -- name: describe_run
-SELECT (SELECT max(details ->> 'framework') FROM {1}.sources WHERE format IN ('dump', 'debug')),
+SELECT (SELECT max(json_extract(details, '$.framework')) FROM {1}.sources
+        WHERE format IN ('dump', 'debug')),
        EXISTS (SELECT 1 FROM {1}.items WHERE data_name NOTNULL),
        EXISTS (SELECT 1 FROM {1}.trend_data WHERE (rank, step) = (?1, ?2) AND checksum NOTNULL),
        EXISTS (SELECT 1 FROM {1}.dump_entries WHERE (rank, step) = (?1, ?2) AND stack_id NOTNULL),
        EXISTS (SELECT 1 FROM {1}.forms WHERE type = 'mindspore.Tensor'),
-       EXISTS (SELECT 1 FROM {1}.sources WHERE format = 'dump' AND details ->> 'task' = 'statistics')
+       EXISTS (SELECT 1 FROM {1}.sources
+               WHERE format = 'dump' AND json_extract(details, '$.task') = 'statistics')
 
 -- name: list_moments
 SELECT DISTINCT rank, step FROM {1}.coverage AS c

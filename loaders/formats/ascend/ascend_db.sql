@@ -48,9 +48,9 @@ VALUES
 -- The statement that makes the view of table ?1 with the columns ?2.
 WITH wanted (name) AS (SELECT value FROM json_each('["' || replace(?2, ',', '","') || '"]')),
 present (name) AS (SELECT lower(name) FROM pragma_table_info(?1, 'main'))
-SELECT format('CREATE TEMP VIEW "%w" AS SELECT %s %s', ?1,
-              group_concat(format('%s"%w"', iif(lower(name) IN present, '', 'NULL AS '), name)),
-              iif(EXISTS (SELECT 1 FROM present), format('FROM main."%w"', ?1), 'WHERE 0'))
+SELECT printf('CREATE TEMP VIEW "%w" AS SELECT %s %s', ?1,
+              group_concat(printf('%s"%w"', iif(lower(name) IN present, '', 'NULL AS '), name)),
+              iif(EXISTS (SELECT 1 FROM present), printf('FROM main."%w"', ?1), 'WHERE 0'))
 FROM wanted
 
 -- name: prepare_lookups

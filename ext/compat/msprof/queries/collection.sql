@@ -37,15 +37,18 @@ WHERE e.dur_ns NOTNULL;
 CREATE TEMP VIEW step_spans AS
 SELECT id, kind, step, name, category, device, start_ns, dur_ns, args,
        coalesce(iif(thread GLOB '*(Model ID:*', substr(thread, instr(thread, 'ID:') + 3) + 0, NULL),
-                args ->> '$."Model ID"', 4294967295) AS model
+                json_extract(args, '$."Model ID"'), 4294967295) AS model
 FROM placed WHERE kind = 'step' OR kind = 'derived' AND thread GLOB 'Step Trace*';
 
--- One row per device and iteration. The times are taken as JSON text, which keeps their digits.
+-- One row per device and iteration. A time has one of two names. Given two paths, json_extract()
+-- returns JSON text such as [1.5,null], which keeps the digits.
 CREATE TEMP VIEW iterations AS
 SELECT *, forward_ns - lag(end_ns) OVER (PARTITION BY device ORDER BY end_ns) AS data_aug_ns
 FROM (SELECT id, device, model, step AS number, start_ns, dur_ns, start_ns + dur_ns AS end_ns,
-             nanoseconds(trim(ifnull(args -> '$."FP Start"', args -> '$."FP Start(us)"'), '"')) AS forward_ns,
-             nanoseconds(trim(ifnull(args -> '$."BP End"', args -> '$."BP End(us)"'), '"')) AS backward_ns
+             nanoseconds(trim(json_extract(args, '$."FP Start"', '$."FP Start(us)"'), '[",null]'))
+                 AS forward_ns,
+             nanoseconds(trim(json_extract(args, '$."BP End"', '$."BP End(us)"'), '[",null]'))
+                 AS backward_ns
       FROM step_spans WHERE kind = 'step');
 
 -- One row per sample of a counter. Those from slices have their device for a label.
@@ -61,10 +64,12 @@ SELECT * FROM placed WHERE NOT EXISTS (SELECT 1 FROM chosen_ids) OR +id IN chose
 
 -- The chosen tasks of the devices, other than communication. The exports name their args variously.
 CREATE TEMP VIEW tasks AS
-SELECT *, ifnull(known_task_id, args ->> '$."Task Id"') AS task_id,
-       coalesce(args ->> '$."Model Id"', args ->> '$."Model ID"', 4294967295) AS model,
-       coalesce(args ->> '$."Subtask Id"', args ->> '$."Context ID"', 4294967295) AS context,
-       coalesce(args ->> '$."Task Type"', core, iif(kind = 'kernel', 'N/A', name)) AS task_type
+SELECT *, ifnull(known_task_id, json_extract(args, '$."Task Id"')) AS task_id,
+       coalesce(json_extract(args, '$."Model Id"'), json_extract(args, '$."Model ID"'), 4294967295)
+           AS model,
+       coalesce(json_extract(args, '$."Subtask Id"'), json_extract(args, '$."Context ID"'), 4294967295)
+           AS context,
+       coalesce(json_extract(args, '$."Task Type"'), core, iif(kind = 'kernel', 'N/A', name)) AS task_type
 FROM chosen WHERE kind IN ('copy', 'other') AND stream NOTNULL OR kind = 'kernel';
 
 -- The kernels among them. Level 0 knows neither type nor core: a name and a task's type stand in.
@@ -72,10 +77,11 @@ CREATE TEMP VIEW operators AS
 SELECT id, device, model, task_id, stream, context, name, start_ns, dur_ns, args,
        iif(core GLOB 'KERNEL_*', NULL, core) AS core,
        iif(ifnull(core GLOB 'KERNEL_*', 1) AND op_type = name, NULL, op_type) AS op_type,
-       coalesce(args ->> '$."Block Num"', args ->> '$."Block Dim"', 0) AS blocks,
-       ifnull(args ->> '$."Mix Block Num"', args ->> '$."Mix Block Dim"') AS mix_blocks,
+       coalesce(json_extract(args, '$."Block Num"'), json_extract(args, '$."Block Dim"'), 0) AS blocks,
+       ifnull(json_extract(args, '$."Mix Block Num"'), json_extract(args, '$."Mix Block Dim"'))
+           AS mix_blocks,
        '"' || shapes || '"' AS input_shapes, dtypes,
-       '"' || trim(args ->> '$."Output Shapes"', '"') || '"' AS output_shapes
+       '"' || trim(json_extract(args, '$."Output Shapes"'), '"') || '"' AS output_shapes
 FROM tasks WHERE kind = 'kernel';
 
 -- One row per chosen kernel and hardware metric: its numeric args, but for those that describe it.
@@ -99,14 +105,15 @@ WHERE NOT EXISTS (SELECT 1 FROM folders) AND kind IN ('kernel', 'step')
 -- Why the ?3 iterations from ?2 of model ?1 cannot be chosen; no row if they can.
 SELECT CASE
     WHEN NOT EXISTS (SELECT 1 FROM iterations) THEN 'it has no iterations to choose from'
-    WHEN count(*) = 0 THEN format('it has no model %d; its models are %s', ?1,
+    WHEN held = 0 THEN printf('it has no model %d; its models are %s', ?1,
                                   (SELECT group_concat(DISTINCT model) FROM iterations))
-    WHEN ?3 = 1 THEN format('model %d has no iteration %d; it has %d to %d', ?1, ?2, min(number),
-                            max(number))
-    ELSE format('model %d does not have all the iterations from %d to %d; it has %d to %d', ?1, ?2,
-                ?2 + ?3 - 1, min(number), max(number)) END
-FROM iterations WHERE model = ?1
-HAVING count(DISTINCT number) FILTER (WHERE number BETWEEN ?2 AND ?2 + ?3 - 1) < ?3
+    WHEN ?3 = 1 THEN printf('model %d has no iteration %d; it has %d to %d', ?1, ?2, first, last)
+    ELSE printf('model %d does not have all the iterations from %d to %d; it has %d to %d', ?1, ?2,
+                ?2 + ?3 - 1, first, last) END
+FROM (SELECT count(*) AS held, min(number) AS first, max(number) AS last,
+             count(DISTINCT number) FILTER (WHERE number BETWEEN ?2 AND ?2 + ?3 - 1) AS found
+      FROM iterations WHERE model = ?1)
+WHERE found < ?3
 
 -- name: choose_iterations
 -- What starts during them, with its tasks, and with the calls and marks that the host made ahead.
@@ -115,7 +122,7 @@ WITH periods AS MATERIALIZED (
     FROM iterations WHERE model = ?1 AND number BETWEEN ?2 AND ?2 + ?3 - 1
     GROUP BY device, iif(model = 4294967295, 0, number)
 ), inside AS MATERIALIZED (
-    SELECT e.id, e.kind, e.args ->> '$.connection_id' AS connection
+    SELECT e.id, e.kind, json_extract(e.args, '$.connection_id') AS connection
     FROM placed AS e LEFT JOIN main.mark_details AS m USING (id)
     WHERE e.kind <> 'comm_task' AND EXISTS (
         SELECT 1 FROM periods AS p
@@ -127,4 +134,5 @@ SELECT id FROM inside
 UNION
 SELECT id FROM placed
 WHERE collective_id IN (SELECT id FROM inside)
-   OR kind = 'api' AND args ->> '$.connection_id' IN (SELECT connection FROM inside WHERE kind <> 'api')
+   OR kind = 'api' AND json_extract(args, '$.connection_id') IN (SELECT connection FROM inside
+                                                                 WHERE kind <> 'api')

@@ -15,7 +15,7 @@ FROM ops
 UNION ALL
 SELECT 0, 'Total HCCL Operators', NULL, 'Total HCCL Operators', 0, sum(dur_ns), sum(transit_ns),
        sum(wait_ns), sum(sync_ns), sum(idle_ns)
-FROM ops HAVING count(*) > 0;
+FROM ops GROUP BY NULL;
 
 -- Each transfer, once for its collective and once for the total.
 CREATE TEMP VIEW transfers AS
@@ -68,7 +68,7 @@ FROM op_times AS o ORDER BY id = 0, start_ns
 
 -- name: matrix_members
 SELECT json_quote(key) || ':' || (
-    SELECT json_group_object(format('%d-%d', src, dst), json_object(
+    SELECT json_group_object(printf('%d-%d', src, dst), json_object(
         'Transport Type', transport, 'Transit Size(MB)', mb, 'Transit Time(ms)', ms,
         'Bandwidth(GB/s)', gb_per_s))
     FROM op_links WHERE op = o.id)

@@ -62,32 +62,35 @@ FROM placed;
 INSERT INTO CANN_API
 SELECT start_ns, start_ns + dur_ns,
        (SELECT id FROM ENUM_API_TYPE WHERE name = iif(category = 'hccl', 'communication', category)),
-       global_tid, args ->> '$.connection_id', string_id(op_type)
+       global_tid, json_extract(args, '$.connection_id'), string_id(op_type)
 FROM on_threads WHERE kind = 'api';
 
 -- A mark and its copy on the device share a connection above 4000000000.
 INSERT INTO MSTX_EVENTS
 SELECT start_ns, start_ns + dur_ns,
-       (SELECT id FROM ENUM_MSTX_EVENT_TYPE WHERE name = args ->> '$.event_type'), 4294967295,
-       args ->> '$.Category', string_id(name), global_tid, global_tid, string_id(domain), 4000000000 + id
+       (SELECT id FROM ENUM_MSTX_EVENT_TYPE WHERE name = json_extract(args, '$.event_type')), 4294967295,
+       json_extract(args, '$.Category'), string_id(name), global_tid, global_tid, string_id(domain),
+       4000000000 + id
 FROM on_threads JOIN main.mark_details USING (id);
 
 INSERT INTO TASK
-SELECT device_start_ns, device_start_ns + device_dur_ns, ifnull(args ->> '$.Device_id', device),
+SELECT device_start_ns, device_start_ns + device_dur_ns,
+       ifnull(json_extract(args, '$.Device_id'), device),
        4000000000 + id, id, (SELECT pid FROM collection), string_id('MsTx'), 4294967295,
-       args ->> '$."Physic Stream Id"', args ->> '$."Task Id"', 4294967295
+       json_extract(args, '$."Physic Stream Id"'), json_extract(args, '$."Task Id"'), 4294967295
 FROM placed JOIN main.mark_details USING (id) WHERE device_start_ns NOTNULL;
 
 -- name: fill_task_tables
 INSERT INTO TASK
-SELECT start_ns, start_ns + dur_ns, device, ifnull(args ->> '$.connection_id', -1), id,
+SELECT start_ns, start_ns + dur_ns, device, ifnull(json_extract(args, '$.connection_id'), -1), id,
        (SELECT pid FROM collection), string_id(task_type), context, stream, task_id, model
 FROM tasks;
 
 INSERT INTO COMPUTE_TASK_INFO
 SELECT string_id(name), id, blocks, ifnull(mix_blocks, 0), string_id(core), string_id(op_type),
-       string_id(args ->> '$."Input Formats"'), string_id(dtypes), string_id(input_shapes),
-       string_id(args ->> '$."Output Formats"'), string_id(args ->> '$."Output Data Types"'),
+       string_id(json_extract(args, '$."Input Formats"')), string_id(dtypes), string_id(input_shapes),
+       string_id(json_extract(args, '$."Output Formats"')),
+       string_id(json_extract(args, '$."Output Data Types"')),
        string_id(output_shapes)
 FROM operators;
 
@@ -97,24 +100,25 @@ INSERT INTO AICORE_FREQ SELECT device, time_ns, value FROM samples WHERE name = 
 
 -- name: fill_communication_tables
 INSERT INTO COMMUNICATION_OP
-SELECT string_id(name), start_ns, start_ns + dur_ns, args ->> '$.connection_id',
+SELECT string_id(name), start_ns, start_ns + dur_ns, json_extract(args, '$.connection_id'),
        string_id(iif(thread GLOB 'Group * Communication', substr(thread, 7, length(thread) - 20), comm_group)),
-       id, (SELECT id FROM ENUM_HCCL_DATA_TYPE WHERE name = args ->> '$.data_type'),
-       string_id(args ->> '$.alg_type'), args ->> '$.count', string_id(op_type), device,
-       args ->> '$.rank_size'
+       id, (SELECT id FROM ENUM_HCCL_DATA_TYPE WHERE name = json_extract(args, '$.data_type')),
+       string_id(json_extract(args, '$.alg_type')), json_extract(args, '$.count'), string_id(op_type),
+       device,
+       json_extract(args, '$.rank_size')
 FROM placed WHERE kind = 'comm';
 
 INSERT INTO TASK
 SELECT start_ns, start_ns + dur_ns, device,
        (SELECT connectionId FROM COMMUNICATION_OP WHERE opId = collective_id), id,
-       (SELECT pid FROM collection), string_id(name), args ->> '$."context id"', stream,
-       args ->> '$."task id"', ifnull(args ->> '$."model id"', 4294967295)
+       (SELECT pid FROM collection), string_id(name), json_extract(args, '$."context id"'), stream,
+       json_extract(args, '$."task id"'), ifnull(json_extract(args, '$."model id"'), 4294967295)
 FROM placed WHERE kind = 'comm_task';
 
 INSERT INTO COMMUNICATION_TASK_INFO
 SELECT e.id, string_id(e.name), c.plane, (SELECT id FROM ENUM_HCCL_RDMA_TYPE WHERE name = c.rdma_type),
        ifnull(c.src, 4294967295), ifnull(c.dst, 4294967295),
        (SELECT id FROM ENUM_HCCL_TRANSPORT_TYPE WHERE name = c.transport), ifnull(c.bytes, -1),
-       (SELECT id FROM ENUM_HCCL_DATA_TYPE WHERE name = e.args ->> '$."data type"'),
+       (SELECT id FROM ENUM_HCCL_DATA_TYPE WHERE name = json_extract(e.args, '$."data type"')),
        (SELECT id FROM ENUM_HCCL_LINK_TYPE WHERE name = c.link_type), c.collective_id
 FROM placed AS e JOIN main.comm_details AS c USING (id) WHERE e.kind = 'comm_task';

@@ -3,7 +3,7 @@
 
 -- name: metric_columns
 -- More columns for op_summary: the hardware metrics that the kernels have, in their order.
-SELECT group_concat(format(', args ->> %Q AS "%w"', '$."' || name || '"', name), '')
+SELECT group_concat(printf(', json_extract(args, %Q) AS "%w"', '$."' || name || '"', name), '')
 FROM (SELECT DISTINCT name FROM metrics
       WHERE id IN (SELECT min(id) FROM chosen WHERE kind = 'kernel' GROUP BY outline(args))
         AND NOT instr(name, '"')
@@ -14,7 +14,8 @@ FROM (SELECT DISTINCT name FROM metrics
 WITH ops AS (
     SELECT * FROM operators
     UNION ALL
-    SELECT id, device, ifnull(args ->> '$."model id"', 4294967295), NULL, NULL, NULL, name, start_ns, dur_ns,
+    SELECT id, device, ifnull(json_extract(args, '$."model id"'), 4294967295), NULL, NULL, NULL, name,
+           start_ns, dur_ns,
            NULL, 'COMMUNICATION', op_type, 0, NULL, NULL, NULL, NULL
     FROM chosen WHERE kind = 'comm'
 ), waits AS MATERIALIZED (
@@ -22,16 +23,16 @@ WITH ops AS (
     FROM chosen WHERE kind IN ('kernel', 'comm')
 )
 SELECT device AS "Device_id", model AS "Model ID", task_id AS "Task ID", stream AS "Stream ID",
-       name AS "Op Name", op_type AS "OP Type", args ->> '$."OP State"' AS "OP State",
+       name AS "Op Name", op_type AS "OP Type", json_extract(args, '$."OP State"') AS "OP State",
        core AS "Task Type", stamp(start_ns) || ?1 AS "Task Start Time(us)",
        dur_ns / 1e3 AS "Task Duration(us)", max(ifnull(waits.ns, 0), 0) / 1e3 AS "Task Wait Time(us)",
        blocks AS "Block Num", mix_blocks AS "Mix Block Num",
-       args ->> '$."HF32 Eligible"' AS "HF32 Eligible",
+       json_extract(args, '$."HF32 Eligible"') AS "HF32 Eligible",
        input_shapes AS "Input Shapes", dtypes AS "Input Data Types",
-       args ->> '$."Input Formats"' AS "Input Formats",
+       json_extract(args, '$."Input Formats"') AS "Input Formats",
        output_shapes AS "Output Shapes",
-       args ->> '$."Output Data Types"' AS "Output Data Types",
-       args ->> '$."Output Formats"' AS "Output Formats",
+       json_extract(args, '$."Output Data Types"') AS "Output Data Types",
+       json_extract(args, '$."Output Formats"') AS "Output Formats",
        nullif(context, 4294967295) AS "Context ID"%s
 FROM ops CROSS JOIN waits USING (id)
 ORDER BY device, start_ns, id
@@ -72,7 +73,8 @@ ORDER BY category, op_type
 -- name: task_time
 -- Only the slices name a kernel's binary; otherwise its operator stands in.
 SELECT device AS "Device_id",
-       iif(kind = 'kernel' AND NOT (SELECT is_raw FROM collection), name, args ->> '$.kernel_name')
+       iif(kind = 'kernel' AND NOT (SELECT is_raw FROM collection), name,
+           json_extract(args, '$.kernel_name'))
            AS "kernel_name",
        task_type AS "kernel_type", stream AS "stream_id", task_id AS "task_id",
        dur_ns / 1e3 AS "task_time(us)", stamp(start_ns) || ?1 AS "task_start(us)",
@@ -90,16 +92,21 @@ FROM iterations ORDER BY device, end_ns
 
 -- name: msprof_tx
 -- Marks of the interface before mstx have a category, and no domain.
-SELECT iif(device_start_ns ISNULL, 'host', ifnull(args ->> '$.Device_id', device)) AS "Device_id",
-       ifnull(args ->> '$.pid', (SELECT pid FROM collection)) AS "pid",
+SELECT iif(device_start_ns ISNULL, 'host', ifnull(json_extract(args, '$.Device_id'), device))
+       AS "Device_id",
+       ifnull(json_extract(args, '$.pid'), (SELECT pid FROM collection)) AS "pid",
        host_thread AS "tid",
-       ifnull(args ->> '$.Category', args ->> '$.category') + 0 AS "category",
-       args ->> '$.event_type' AS "event_type",
-       ifnull(args ->> '$.Payload_type', args ->> '$.payload_type') AS "payload_type",
-       ifnull(args ->> '$.Payload_value', args ->> '$.payload_value') AS "payload_value",
+       ifnull(json_extract(args, '$.Category'), json_extract(args, '$.category')) + 0 AS "category",
+       json_extract(args, '$.event_type') AS "event_type",
+       ifnull(json_extract(args, '$.Payload_type'), json_extract(args, '$.payload_type'))
+           AS "payload_type",
+       ifnull(json_extract(args, '$.Payload_value'), json_extract(args, '$.payload_value'))
+           AS "payload_value",
        stamp(start_ns) || ?1 AS "Start_time(us)", stamp(start_ns + dur_ns) || ?1 AS "End_time(us)",
-       ifnull(args ->> '$.Message_type', args ->> '$.message_type') AS "message_type", name AS "message",
-       iif(ifnull(args ->> '$.Category', args ->> '$.category') ISNULL, domain, NULL) AS "domain",
+       ifnull(json_extract(args, '$.Message_type'), json_extract(args, '$.message_type'))
+           AS "message_type", name AS "message",
+       iif(ifnull(json_extract(args, '$.Category'), json_extract(args, '$.category')) ISNULL, domain,
+           NULL) AS "domain",
        stamp(device_start_ns) || ?1 AS "Device Start_time(us)",
        stamp(device_start_ns + device_dur_ns) || ?1 AS "Device End_time(us)"
 FROM chosen JOIN main.mark_details USING (id) ORDER BY start_ns, id

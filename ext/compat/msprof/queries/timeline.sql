@@ -17,7 +17,7 @@ INSERT INTO switched_off VALUES (iif(?1 = 'hccl', 'communication', ?1))
 -- name: add_host_items
 CREATE TEMP TABLE calls (connection INTEGER PRIMARY KEY ON CONFLICT IGNORE, tid INTEGER, start_ns INTEGER);
 INSERT INTO calls
-SELECT args ->> '$.connection_id', host_thread, start_ns
+SELECT json_extract(args, '$.connection_id'), host_thread, start_ns
 FROM chosen WHERE kind = 'api' AND json_type(args, '$.connection_id') = 'integer';
 
 INSERT INTO items (ph, process, tid, thread, name, cat, start_ns, dur_ns, args)
@@ -28,21 +28,24 @@ FROM chosen WHERE kind IN ('api', 'op', 'python');
 -- A mark, its copy on the device, and the flow between them.
 INSERT INTO items (ph, process, device, tid, thread, name, cat, start_ns, dur_ns, args, flow, part)
 WITH marks AS (
-    SELECT *, ifnull(args ->> '$.Device_id', device) AS on_device,
-           ifnull(args ->> '$."Physic Stream Id"', 0) AS on_stream
+    SELECT *, ifnull(json_extract(args, '$.Device_id'), device) AS on_device,
+           ifnull(json_extract(args, '$."Physic Stream Id"'), 0) AS on_stream
     FROM chosen JOIN main.mark_details USING (id)
 )
 SELECT 'X', process, NULL, host_thread, thread, name, NULL, start_ns, dur_ns,
-       json_remove(json_patch(json_object('domain', iif(args ->> '$.Category' ISNULL, domain, NULL)), args),
+       json_remove(json_patch(json_object('domain',
+                                          iif(json_extract(args, '$.Category') ISNULL, domain, NULL)),
+                              args),
                    '$.pid', '$.Device_id', '$."Physic Stream Id"', '$."Task Id"',
-                   iif(args ->> '$.Category' ISNULL, '$.none', '$.domain')), NULL, 'msprof_tx'
+                   iif(json_extract(args, '$.Category') ISNULL, '$.none', '$.domain')), NULL, 'msprof_tx'
 FROM marks
 UNION ALL
 SELECT 's', process, NULL, host_thread, thread, 'MsTx_' || id, 'MsTx', start_ns, NULL, NULL, id, 'msprof_tx'
-FROM marks WHERE args ->> '$.Category' ISNULL
+FROM marks WHERE json_extract(args, '$.Category') ISNULL
 UNION ALL
 SELECT 'X', 'Ascend Hardware', on_device, on_stream, 'Stream ' || on_stream, name, NULL, device_start_ns,
-       device_dur_ns, json_object('Physic Stream Id', on_stream, 'Task Id', args ->> '$."Task Id"'), NULL,
+       device_dur_ns, json_object('Physic Stream Id', on_stream,
+                                  'Task Id', json_extract(args, '$."Task Id"')), NULL,
        'msprof_tx'
 FROM marks WHERE device_start_ns NOTNULL
 UNION ALL
@@ -54,8 +57,9 @@ FROM marks WHERE device_start_ns NOTNULL;
 INSERT INTO items (ph, process, device, tid, thread, name, start_ns, dur_ns, args)
 SELECT 'X', 'Ascend Hardware', device, ifnull(stream, 0), 'Stream ' || ifnull(stream, 0), name, start_ns,
        dur_ns, json_object('Model Id', model, 'Task Type', task_type, 'Physic Stream Id', stream,
-                           'Task Id', task_id, 'Batch Id', ifnull(args ->> '$."Batch Id"', 0),
-                           'Subtask Id', context, 'connection_id', ifnull(args ->> '$.connection_id', -1))
+                           'Task Id', task_id, 'Batch Id', ifnull(json_extract(args, '$."Batch Id"'), 0),
+                           'Subtask Id', context,
+                           'connection_id', ifnull(json_extract(args, '$.connection_id'), -1))
 FROM tasks;
 
 -- The planes of a group are numbered after the group's own thread.
@@ -74,7 +78,7 @@ INSERT INTO items (ph, process, device, tid, thread, name, cat, start_ns, flow)
 WITH links AS MATERIALIZED (
     SELECT i.rowid AS id, i.process, i.device, i.tid, i.thread, i.start_ns, c.tid AS caller,
            c.start_ns AS called_ns
-    FROM items AS i CROSS JOIN calls AS c ON c.connection = i.args ->> '$.connection_id'
+    FROM items AS i CROSS JOIN calls AS c ON c.connection = json_extract(i.args, '$.connection_id')
     WHERE i.process IN ('Ascend Hardware', 'Communication')
 )
 SELECT 's', 'CANN', NULL, caller, 'Thread ' || caller, 'HostToDevice' || id, 'HostToDevice', called_ns, id
@@ -85,10 +89,12 @@ SELECT 'f', process, device, tid, thread, 'HostToDevice' || id, 'HostToDevice', 
 -- A plane's task shows on its stream too, under the name of the engine that ran it. It gets no flow.
 INSERT INTO items (ph, process, device, tid, thread, name, start_ns, dur_ns, args)
 SELECT 'X', 'Ascend Hardware', device, stream, 'Stream ' || stream, engine, start_ns, dur_ns,
-       json_object('Model Id', ifnull(args ->> '$."model id"', 4294967295), 'Task Type', engine,
-                   'Physic Stream Id', stream, 'Task Id', args ->> '$."task id"',
-                   'Batch Id', ifnull(args ->> '$."batch id"', 0), 'Subtask Id', args ->> '$."context id"',
-                   'connection_id', (SELECT ifnull(op.args ->> '$.connection_id', -1)
+       json_object('Model Id', ifnull(json_extract(args, '$."model id"'), 4294967295),
+                   'Task Type', engine,
+                   'Physic Stream Id', stream, 'Task Id', json_extract(args, '$."task id"'),
+                   'Batch Id', ifnull(json_extract(args, '$."batch id"'), 0),
+                   'Subtask Id', json_extract(args, '$."context id"'),
+                   'connection_id', (SELECT ifnull(json_extract(op.args, '$.connection_id'), -1)
                                      FROM main.profile_events AS op WHERE op.id = collective_id))
 FROM (SELECT *, iif(name IN ('Memcpy', 'Reduce_Inline'), 'SDMA', replace(name, '_', ' ')) AS engine
       FROM chosen WHERE kind = 'comm_task' AND stream NOTNULL);
@@ -96,7 +102,7 @@ FROM (SELECT *, iif(name IN ('Memcpy', 'Reduce_Inline'), 'SDMA', replace(name, '
 -- name: add_step_items
 -- msprof numbers a model's thread in 32 bits.
 CREATE TEMP VIEW step_lanes AS
-SELECT *, (70000 + model) % 4294967296 AS tid, format('Step Trace(Model ID:%d)', model) AS thread,
+SELECT *, (70000 + model) % 4294967296 AS tid, printf('Step Trace(Model ID:%d)', model) AS thread,
        NOT EXISTS (SELECT 1 FROM chosen_ids) OR id IN chosen_ids AS is_chosen
 FROM step_spans;
 
@@ -115,7 +121,7 @@ WITH ends (id, ph, number, ns, args) AS (
     FROM iterations
 )
 SELECT ph, 'Ascend Hardware', device, tid, thread, 'Data_aug Bound ' || number, 'Data_aug Bound', ns, ends.args,
-       format('Data_aug Bound %d_%d', device, tid), 'step_trace', is_chosen
+       printf('Data_aug Bound %d_%d', device, tid), 'step_trace', is_chosen
 FROM ends JOIN step_lanes USING (id) WHERE ns NOTNULL;
 
 -- name: add_overlap_items
@@ -200,7 +206,7 @@ WITH shown AS NOT MATERIALIZED (
 )
 SELECT json_object('name', name, 'pid', pid, 'tid', tid, 'args', json(args), 'ph', 'M') FROM names
 UNION ALL
-SELECT format('{"name":%s,"pid":%d,"tid":%d,"ts":"%s","ph":"%s"%s%s%s%s%s}', json_quote(name), pid, tid,
+SELECT printf('{"name":%s,"pid":%d,"tid":%d,"ts":"%s","ph":"%s"%s%s%s%s%s}', json_quote(name), pid, tid,
               stamp(start_ns), ph, ',"dur":' || stamp(dur_ns), ',"cat":' || nullif(json_quote(cat), 'null'),
               ',"id":"' || flow || '"', iif(ph = 'f', ',"bp":"e"', ''), ',"args":' || args)
 FROM shown
