@@ -47,7 +47,8 @@ static sqlite3 *empty_database(void) {
 
 void fuzz(td_text input) {
     sqlite3 *db = empty_database();
-    char *load = sqlite3_mprintf("SELECT trend_load(%Q) ->> 'loaded' > 0", fuzz_folder(input));
+    char *load =
+        sqlite3_mprintf("SELECT json_extract(trend_load(%Q), '$.loaded') > 0", fuzz_folder(input));
     if (sqlite3_exec(db, load, NULL, NULL, NULL) == SQLITE_OK) {
         for (size_t i = 0; i < TD_COUNT(invariants); i++)
             check(db, invariants[i]);

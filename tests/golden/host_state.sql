@@ -7,6 +7,6 @@ SELECT 'format', trend_init();
 SELECT 'last rowid', last_insert_rowid();
 
 INSERT INTO notes VALUES (42);
-SELECT 'rows', trend_load('tests/data/samples/spike-run') ->> 'rows';
+SELECT 'rows', json_extract(trend_load('tests/data/samples/spike-run'), '$.rows');
 SELECT 'last rowid', last_insert_rowid();
 SELECT 'cache size', * FROM pragma_cache_size;

@@ -3,7 +3,7 @@ CREATE TEMP TABLE items (name);
 CREATE TEMP TABLE sources (url);
 CREATE TEMP TABLE global_stats (total);
 
-SELECT 'rows', trend_load('tests/data/samples/spike-run') ->> 'rows';
+SELECT 'rows', json_extract(trend_load('tests/data/samples/spike-run'), '$.rows');
 SELECT 'indexes in temp', count(*) FROM temp.sqlite_schema WHERE type = 'index';
 SELECT 'rows in temp', count(*) FROM temp.global_stats;
 SELECT 'ranks and steps', max_rank, min_step, max_step FROM main.global_stats;

@@ -6,7 +6,8 @@ WITH RECURSIVE lists(id, tags, taken, list) AS (
     SELECT rowid, parse_full_key(key, rule), 0, '' FROM cases
     UNION ALL
     SELECT id, tags, taken + 1,
-           list || ' ' || (tags -> taken ->> 'category') || '=' || (tags -> taken ->> 'tag')
+           list || ' ' || json_extract(tags, printf('$[%d].category', taken))
+                || '=' || json_extract(tags, printf('$[%d].tag', taken))
     FROM lists WHERE taken < json_array_length(tags))
 SELECT id, printf('%s(%s):%s', rule, key, list) AS line
 FROM lists JOIN cases ON cases.rowid = id

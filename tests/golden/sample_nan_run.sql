@@ -1,7 +1,7 @@
 -- The fault planted in nan-run can be found again. The counts were taken from the sample's files
 -- with Python's json module.
 .nullvalue NULL
-SELECT trend_load('tests/data/samples/nan-run') ->> 'rows';
+SELECT json_extract(trend_load('tests/data/samples/nan-run'), '$.rows');
 SELECT count(*) FROM load_warnings;
 SELECT max_rank, min_step, max_step FROM global_stats;
 

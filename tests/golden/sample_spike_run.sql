@@ -1,9 +1,9 @@
 -- The fault planted in spike-run can be found again: 2 ranks, 10 steps, 2 metrics, 19 parameters.
 .parameter set :run tests/data/samples/spike-run
 .print -- a part, then the rest, then nothing new
-SELECT trend_load(:run, json_object('ranks', 1, 'steps', '17-', 'strict', true)) ->> 'rows';
+SELECT json_extract(trend_load(:run, json_object('ranks', 1, 'steps', '17-', 'strict', true)), '$.rows');
 SELECT min(rank), min(step), count(*) FROM trends;
-SELECT trend_load(:run, NULL) ->> 'refused';
+SELECT json_extract(trend_load(:run, NULL), '$.refused');
 SELECT trend_load(:run, '{"threads": null}');
 
 SELECT metric, count(*), count(DISTINCT target), sum(has_nan OR has_inf) FROM trends

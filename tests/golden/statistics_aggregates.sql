@@ -19,7 +19,7 @@ SELECT trend_var(x), trend_l2(x), trend_median(x), trend_mad(x), trend_slope(x, 
 FROM t WHERE 0;
 SELECT trend_stats(x) FROM t WHERE 0;
 SELECT trend_var(3), trend_var_pop(3), trend_mad(3), trend_corr(3, 3), trend_histogram(3, 5);
-SELECT trend_stats(0.1 + 0.2) ->> 'mean' = 0.1 + 0.2;
+SELECT json_extract(trend_stats(0.1 + 0.2), '$.mean') = 0.1 + 0.2;
 SELECT trend_stats(column1) FROM (VALUES (0), (100), (NULL), (9e999), (200), (-9e999));
 
 -- Sxy = 3, Sxx = 2, Syy = 6. A pair with a NULL is skipped.
@@ -38,7 +38,7 @@ FROM (VALUES (3), (4));
 SELECT printf('wide %.6g %.6g %.6g %.6g', trend_median(column1), trend_percentile(column1, 75),
               trend_mad(column1), trend_stddev_pop(column1))
 FROM (VALUES (-1e308), (1e308));
-SELECT trend_var(column1), trend_stats(column1) ->> 'stddev' FROM (VALUES (-1.7e308), (1.7e308));
+SELECT trend_var(column1), json_extract(trend_stats(column1), '$.stddev') FROM (VALUES (-1.7e308), (1.7e308));
 
 -- Infinities.
 SELECT trend_percentile(column1, 10), trend_percentile(column1, 25), trend_median(column1),

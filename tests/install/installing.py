@@ -43,7 +43,7 @@ def check_main_job(command, extension, folder):
 
     script = [
         f".load '{extension}'",
-        "SELECT trend_load('dump') ->> 'rows'",
+        "SELECT json_extract(trend_load('dump'), '$.rows')",
         "SELECT rank, step, op FROM trend_first_nonfinite() LIMIT 1",
     ]
     answers = output("sqlite3", "-init", os.devnull, ":memory:", *script, cwd=folder)

@@ -135,7 +135,7 @@ def test_info_tells_what_is_there_what_is_missing_and_the_warnings(db_path, run)
 
 def test_the_extension_loads_in_the_sqlite_shell(db_path):
     script = f""".load {BUILD / "trenddb"}
-SELECT trend_load('{SAMPLES / "spike-run"}') ->> 'rows';
+SELECT json_extract(trend_load('{SAMPLES / "spike-run"}'), '$.rows');
 SELECT rank, step FROM trends ORDER BY norm DESC LIMIT 1;
 """
     result = subprocess.run(["sqlite3", db_path], input=script, capture_output=True, text=True)

@@ -199,7 +199,9 @@ def test_the_tensor_task_keeps_file_names_and_ignores_the_files(db, run, load_en
 
 def test_the_finite_extremes_of_old_releases_are_kept(db, load_entries):
     load_entries({ADD: forward(tensor(Max=INF, Max_except_inf_nan=6.5))})
-    assert rows(db, "SELECT max, extra ->> 'Max_except_inf_nan' FROM tensors") == [(INF, 6.5)]
+    assert rows(db, "SELECT max, json_extract(extra, '$.Max_except_inf_nan') FROM tensors") == [
+        (INF, 6.5)
+    ]
 
 
 def test_a_placeholder_leaves_the_statistics_unknown(db, run):

@@ -155,7 +155,7 @@ def test_paths_can_come_from_a_table(db, run):
     db.executescript("SELECT trend_init(); CREATE TABLE paths (path)")
     for path in (write_dump(run), write_monitor(run, "0,w,0,1")):
         db.execute("INSERT INTO paths VALUES (?)", [str(path)])
-    assert column(db, "SELECT trend_load(path) ->> 'rows' FROM paths") == [1, 1]
+    assert column(db, "SELECT json_extract(trend_load(path), '$.rows') FROM paths") == [1, 1]
 
 
 @pytest.mark.parametrize("fails", [False, True])

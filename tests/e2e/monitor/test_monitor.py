@@ -176,7 +176,7 @@ def test_the_summary_counts_only_the_rows_that_a_restart_leaves(db, run):
 def test_a_statistic_of_no_known_name_is_kept_with_a_warning(db, run):
     write_monitor(run, "0,w,0,1,7", header=V1_HEADER + ",kurtosis")
     load(db, run)
-    assert rows(db, "SELECT norm, extra ->> 'kurtosis' FROM trends") == [(1, 7)]
+    assert rows(db, "SELECT norm, json_extract(extra, '$.kurtosis') FROM trends") == [(1, 7)]
     assert "kurtosis" in only_warning(db)["message"]
 
 

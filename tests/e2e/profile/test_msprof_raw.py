@@ -524,7 +524,7 @@ def test_more_records_than_a_worker_keeps_in_memory(run):
         series(1, rank=rank).write(run, f"PROF_{rank}")
     db = connect()
     load(db, run, threads=16, ranks=0)
-    assert kernels(db, "step, name, args ->> 'aic_total_cycles'") == [
+    assert kernels(db, "step, name, json_extract(args, '$.aic_total_cycles')") == [
         (n // 1000, f"Op{n % 53}_1", 4000 + n, (n + 1) * 10_000, 4000) for n in range(12_000)
     ]
     assert rows(db, "SELECT count(*), sum(bytes) FROM comm_ops") == [(600, 600 * 64)]

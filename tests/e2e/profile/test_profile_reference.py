@@ -182,7 +182,8 @@ def test_a_real_kineto_kernel_names_the_innermost_operator_around_its_launch(nam
         elif e.get("cat") == "cuda_runtime":
             calls[e["args"]["correlation"]] = (e["tid"], scaled(e["ts"]), scaled(e["dur"]))
     kernels = rows(
-        sample(name), "SELECT args ->> 'correlation', launched_by FROM kernels WHERE rank = 0"
+        sample(name),
+        "SELECT json_extract(args, '$.correlation'), launched_by FROM kernels WHERE rank = 0",
     )
     assert kernels
     for correlation, launched_by in kernels[:: 1 + len(kernels) // 1000]:
