@@ -1,4 +1,4 @@
-/* What loaders make of a file. schema/001/initial.sql says what each field means to users. */
+/* What loaders make of a file. schema/001/1_trends.sql says what each field means to users. */
 #ifndef TD_RECORD_H
 #define TD_RECORD_H
 #include "loaders/base/tuple.h"

@@ -1,11 +1,11 @@
 #include "loaders/store/schema.h"
 
 #include "loaders/base/identity.h"
-#include "schema/001/checks.sql.h"
-#include "schema/001/comparison.sql.h"
-#include "schema/001/diagnosis.sql.h"
-#include "schema/001/initial.sql.h"
-#include "schema/001/profile.sql.h"
+#include "schema/001/1_trends.sql.h"
+#include "schema/001/2_profile.sql.h"
+#include "schema/001/3_checks.sql.h"
+#include "schema/001/4_diagnosis.sql.h"
+#include "schema/001/5_comparison.sql.h"
 
 enum { CURRENT_FORMAT = 1 };
 
