@@ -2,8 +2,8 @@
  *
  * An aggregate collects its intervals, then sorts and sweeps them once. A window goes on to change
  * what it asked about, and at that point the intervals move onto a timeline. */
+#include "ext/statistics/interval_union.h"
 #include "ext/statistics/statistic.h"
-#include "ext/statistics/timeline.h"
 
 #include <stdlib.h>
 

@@ -1,6 +1,6 @@
 /* Descriptions of the finite values as JSON: trend_stats and trend_histogram. */
 #include "ext/glue/json_real.h"
-#include "ext/statistics/ranks.h"
+#include "ext/statistics/order.h"
 #include "ext/statistics/spread.h"
 #include "ext/statistics/statistic.h"
 

@@ -1,5 +1,5 @@
 /* Order statistics: median, percentile and median absolute deviation. */
-#include "ext/statistics/ranks.h"
+#include "ext/statistics/order.h"
 #include "ext/statistics/statistic.h"
 
 #include <math.h>

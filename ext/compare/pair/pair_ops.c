@@ -1,6 +1,6 @@
 /* Pairs ops: by name and call number, or by alignment when those numbers have shifted. */
 #include "ext/compare/pair/align.h"
-#include "ext/compare/pair/chains.h"
+#include "ext/compare/pair/key_index.h"
 #include "ext/compare/pair/pairing.h"
 
 /* What an op must have in common with its partner; 0 if it takes no part. */

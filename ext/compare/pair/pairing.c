@@ -1,7 +1,7 @@
 /* Pairs leaves: within paired ops, by msprobe's fuzzy method, and by the data mapping. */
 #include "ext/compare/pair/pairing.h"
 
-#include "ext/compare/pair/chains.h"
+#include "ext/compare/pair/key_index.h"
 
 static void pair_leaves(td_pairing *pairing, int32_t leaf, int32_t golden_leaf) {
     td_leaf_outline *ours = &pairing->target.leaves[leaf],

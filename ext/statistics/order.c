@@ -1,4 +1,4 @@
-#include "ext/statistics/ranks.h"
+#include "ext/statistics/order.h"
 
 #include "ext/statistics/random.h"
 #include "loaders/base/buffer.h"

@@ -1,4 +1,4 @@
-#include "ext/statistics/rank_tree.h"
+#include "ext/statistics/order_tree.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,7 +1,7 @@
 /* The depth at a time is the number of intervals that cover it. A treap holds the times at which
  * the depth changes, and each subtree knows how long it stays above its own lowest depth. The
  * whole timeline ends at depth zero, so at the root that is the length of the union. */
-#include "ext/statistics/timeline.h"
+#include "ext/statistics/interval_union.h"
 
 #include "ext/statistics/random.h"
 

@@ -1,4 +1,4 @@
-#include "ext/statistics/timeline.h"
+#include "ext/statistics/interval_union.h"
 #include "tests/unit/unit.h"
 
 enum { SLOTS = 60, CELLS = 500, CHANGES = 4000 };

@@ -1,5 +1,5 @@
 /* Values are small whole numbers, so a tally of each is enough to know every rank. */
-#include "ext/statistics/ranks.h"
+#include "ext/statistics/order.h"
 #include "tests/unit/unit.h"
 
 /* Enough values for a tree of three levels. */

@@ -5,7 +5,7 @@
  * that point the values move into a tree: O(log n) for each change or question. */
 #ifndef TD_RANKS_H
 #define TD_RANKS_H
-#include "ext/statistics/rank_tree.h"
+#include "ext/statistics/order_tree.h"
 #include "ext/statistics/wide.h"
 
 #include <stdint.h>

@@ -1,4 +1,4 @@
-#include "ext/compare/pair/chains.h"
+#include "ext/compare/pair/key_index.h"
 
 #include <stdlib.h>
 #include <string.h>
