@@ -184,3 +184,10 @@ bool td_require_flag(td_arguments *arguments, const char *name) {
     td_complain(TD_EXIT_USAGE, "--%s is required", name);
     return false;
 }
+
+bool td_add_more_paths(td_arguments *arguments) {
+    cJSON *more = cJSON_AddArrayToObject(arguments->options, "more_paths");
+    while (more && td_operand(arguments, 2))
+        cJSON_AddItemToArray(more, cJSON_DetachItemFromArray(arguments->operands, 2));
+    return more != NULL;
+}

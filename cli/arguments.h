@@ -48,6 +48,9 @@ const char *td_operand(const td_arguments *arguments, int index);
  */
 bool td_require_flag(td_arguments *arguments, const char *name);
 
+/* Moves the operands after the database and the first path to the option more_paths. */
+bool td_add_more_paths(td_arguments *arguments);
+
 /* Prints "trenddb: <message>" to stderr and returns `status`. */
 int td_complain(int status, const char *format, ...) __attribute__((format(printf, 2, 3)));
 int td_out_of_memory(void); /* complains, and returns TD_EXIT_FAILED */

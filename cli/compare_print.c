@@ -15,9 +15,9 @@ static void print_counts(const cJSON *result) {
            td_number_in(result, "unchecked"));
 }
 
-static void print_calls(const cJSON *surplus, const char *adjective) {
-    const cJSON *names = cJSON_GetObjectItemCaseSensitive(surplus, "first_calls"), *name = NULL;
-    long long calls = td_number_in(surplus, "calls");
+static void print_calls(const cJSON *unpaired, const char *adjective) {
+    const cJSON *names = cJSON_GetObjectItemCaseSensitive(unpaired, "first_calls"), *name = NULL;
+    long long calls = td_number_in(unpaired, "calls");
     printf("; %lld %s call%s: ", calls, adjective, td_plural(calls));
     cJSON_ArrayForEach (name, names) {
         if (name != names->child) fputs(", ", stdout);
@@ -26,14 +26,14 @@ static void print_calls(const cJSON *surplus, const char *adjective) {
     if (calls > cJSON_GetArraySize(names)) fputs(", ...", stdout);
 }
 
-static void print_surplus(const cJSON *result, const char *run, const char *items_key,
-                          const char *adjective) {
-    const cJSON *surplus = cJSON_GetObjectItemCaseSensitive(result, adjective);
-    long long items = td_number_in(result, items_key), dumps = td_number_in(surplus, "dumps");
+static void print_unpaired(const cJSON *result, const char *run, const char *items_key,
+                           const char *adjective) {
+    const cJSON *unpaired = cJSON_GetObjectItemCaseSensitive(result, adjective);
+    long long items = td_number_in(result, items_key), dumps = td_number_in(unpaired, "dumps");
     if (items == 0) return;
     printf("Only in the %s: %lld item%s", run, items, td_plural(items));
     if (dumps > 0) printf("; %lld whole dump%s", dumps, td_plural(dumps));
-    if (td_number_in(surplus, "calls") > 0) print_calls(surplus, adjective);
+    if (td_number_in(unpaired, "calls") > 0) print_calls(unpaired, adjective);
     putchar('\n');
 }
 
@@ -99,8 +99,8 @@ static void print_agreement(const cJSON *result) {
 void td_print_comparison(const cJSON *result) {
     const cJSON *divergences = cJSON_GetObjectItemCaseSensitive(result, "divergences");
     print_counts(result);
-    print_surplus(result, "target", "target_only", "extra");
-    print_surplus(result, "golden", "golden_only", "missing");
+    print_unpaired(result, "target", "target_only", "extra");
+    print_unpaired(result, "golden", "golden_only", "missing");
     print_mapping_advice(result);
     if (cJSON_GetArraySize(divergences) > 0)
         print_divergences(divergences);

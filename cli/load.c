@@ -1,5 +1,4 @@
 /* trenddb load */
-#include "cli/intake.h"
 #include "cli/print.h"
 #include "cli/session.h"
 
@@ -26,7 +25,7 @@ static const td_flag flags[] = {
     {0},
 };
 
-static bool has_news(const cJSON *summary) {
+static bool has_changes(const cJSON *summary) {
     return td_number_in(summary, "loaded") > 0 ||
            cJSON_GetArraySize(cJSON_GetObjectItemCaseSensitive(summary, "warnings")) > 0;
 }
@@ -38,8 +37,8 @@ static int load_once(td_session *session, const td_arguments *arguments, bool is
     cJSON *summary = NULL;
     int status = td_session_call(session, "SELECT trend_load(?1, ?3, ?4)", td_operand(arguments, 1),
                                  NULL, arguments->options, &summary);
-    if (summary && (is_first || has_news(summary)))
-        status = td_print_intake(arguments, summary, "Loaded", counts);
+    if (summary && (is_first || has_changes(summary)))
+        status = td_print_load_summary(arguments, summary, "Loaded", counts);
     *has_refused |= td_number_in(summary, "refused") > 0;
     cJSON_Delete(summary);
     return status;

@@ -1,5 +1,5 @@
 /* trenddb merge */
-#include "cli/intake.h"
+#include "cli/print.h"
 #include "cli/session.h"
 
 #include <limits.h>
@@ -18,7 +18,7 @@ static int run(td_arguments *arguments) {
     if (status == TD_EXIT_DONE)
         status = td_session_call(&session, "SELECT trend_merge(?1, ?3, ?4)",
                                  td_operand(arguments, 1), NULL, arguments->options, &summary);
-    if (summary) status = td_print_intake(arguments, summary, "Merged", counts);
+    if (summary) status = td_print_load_summary(arguments, summary, "Merged", counts);
     cJSON_Delete(summary);
     td_session_close(&session);
     return status;

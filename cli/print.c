@@ -1,7 +1,5 @@
 #include "cli/print.h"
 
-#include "cli/arguments.h"
-
 #include <string.h>
 
 enum { MOST_COLUMNS = 16, MOST_LINES = 20 };
@@ -104,4 +102,24 @@ void td_print_warnings(FILE *stream, const cJSON *result) {
         fputc('\n', stream);
     }
     if (unshown > 0) fprintf(stream, "and %lld more warning%s\n", unshown, td_plural(unshown));
+}
+
+int td_print_load_summary(const td_arguments *arguments, const cJSON *summary, const char *verb,
+                          const char *const *counts) {
+    td_print_warnings(stderr, summary);
+    if (arguments->wants_json) return td_print_json(summary);
+    long long rows = td_number_in(summary, "rows");
+    long long files = td_number_in(summary, *counts);
+    long long events = td_number_in(summary, "events");
+    long long checks = td_number_in(summary, "checks");
+    printf("%s %lld row%s", verb, rows, td_plural(rows));
+    if (events > 0) printf("%s %lld event%s", checks > 0 ? "," : " and", events, td_plural(events));
+    if (checks > 0) printf(" and %lld check%s", checks, td_plural(checks));
+    printf(" from %lld file%s", files, td_plural(files));
+    while (*++counts) {
+        long long count = td_number_in(summary, *counts);
+        if (count > 0) printf(", %lld %s", count, *counts);
+    }
+    puts(".");
+    return TD_EXIT_DONE;
 }

@@ -1,7 +1,8 @@
 /* Shows the JSON that the SQL functions return. Write errors are caught once, in main. */
 #ifndef TD_CLI_PRINT_H
 #define TD_CLI_PRINT_H
-#include <cjson/cJSON.h>
+#include "cli/arguments.h"
+
 #include <stdio.h>
 
 /* A member of an object: 0 or "" if it has none. */
@@ -19,5 +20,10 @@ void td_print_table(const cJSON *rows);
 void td_print_files(const cJSON *result);
 /* The first of the member "warnings" of `result`. */
 void td_print_warnings(FILE *stream, const cJSON *result);
+
+/* Prints the warnings of a load or merge, and then its JSON or a line like "Loaded 9 rows from 2
+ * files, 1 unchanged." `counts` names the members that count files, and ends with NULL. */
+int td_print_load_summary(const td_arguments *arguments, const cJSON *summary, const char *verb,
+                          const char *const *counts);
 
 #endif

@@ -92,7 +92,7 @@ void td_session_close(td_session *session) {
 }
 
 /* SQLite goes on writing to a new file that someone has removed. */
-static bool has_vanished(const td_session *session) {
+static bool was_removed(const td_session *session) {
     int has_moved = 0;
     return sqlite3_file_control(session->db, "main", SQLITE_FCNTL_HAS_MOVED, &has_moved) ==
                SQLITE_OK &&
@@ -145,7 +145,7 @@ int td_session_call(td_session *session, const char *sql, const char *first, con
     *result = NULL;
     if (rc != SQLITE_ROW)
         status = explain_failure(session, rc);
-    else if (has_vanished(session))
+    else if (was_removed(session))
         status = td_complain(TD_EXIT_FAILED, "%s was removed while in use", session->path);
     else if (!(*result = cJSON_Parse((const char *)sqlite3_column_text(call, 0))))
         status = explain_failure(session, SQLITE_NOMEM);

@@ -15,7 +15,7 @@ typedef struct td_session {
 
 typedef enum td_access { TD_READ, TD_WRITE, TD_NO_FILE } td_access;
 
-/* From here on, SIGINT and SIGTERM interrupt the call in hand. Close it whatever the result. */
+/* From here on, SIGINT and SIGTERM interrupt the running call. Close it whatever the result. */
 int td_session_open(td_session *session, const char *path, td_access access);
 /* Removes a file that was created and never written. */
 void td_session_close(td_session *session);

@@ -15,7 +15,7 @@ typedef struct cursor {
     size_t index; /* of the current match in `call`, or of the current divergence */
     const td_op_matches *call;
     td_divergences divergences;
-    td_buffer room;
+    td_buffer scratch;
 } cursor;
 
 static int open_cursor(cursor *self, sqlite3 *db, sqlite3_value **arguments, td_error *err) {
@@ -34,18 +34,18 @@ static void close_cursor(void *state) {
     cursor *self = state;
     td_divergences_free(&self->divergences);
     td_comparison_close(&self->comparison);
-    td_buffer_free(&self->room);
+    td_buffer_free(&self->scratch);
     td_db_finalize(&self->db);
 }
 
 static int next_match(void *state) {
     cursor *self = state;
-    td_meeting meeting;
+    td_dump_pair dump_pair;
     if (self->call && ++self->index < self->call->count) return SQLITE_ROW;
     self->index = 0;
     int rc = self->call ? td_comparison_next_op(&self->comparison, &self->call) : SQLITE_DONE;
     while (rc == SQLITE_DONE) {
-        rc = td_comparison_next_meeting(&self->comparison, &meeting);
+        rc = td_comparison_next_dump_pair(&self->comparison, &dump_pair);
         if (rc != SQLITE_ROW) break;
         rc = td_comparison_next_op(&self->comparison, &self->call);
     }
@@ -62,8 +62,8 @@ static int start_matches(void *state, const td_table_function *function, sqlite3
 static void match_column(void *state, sqlite3_context *context, int column) {
     cursor *self = state;
     td_column_value value =
-        td_match_column(self->call, &self->call->matches[self->index], column, &self->room);
-    if (self->room.failed)
+        td_match_column(self->call, &self->call->matches[self->index], column, &self->scratch);
+    if (self->scratch.failed)
         sqlite3_result_error_nomem(context);
     else if (isnan(value.real))
         td_result_field(context, value.field);
@@ -71,15 +71,15 @@ static void match_column(void *state, sqlite3_context *context, int column) {
         sqlite3_result_double(context, value.real);
 }
 
-/* Stops at the divergence. The first file that cannot be read is named in `room`. */
-static int search_meeting(cursor *self, int64_t rank) {
+/* Stops at the divergence. The first file that cannot be read is named in `scratch`. */
+static int search_dump_pair(cursor *self, int64_t rank) {
     int rc = SQLITE_OK;
     while (rc == SQLITE_OK && !td_divergences_have(&self->divergences, rank)) {
         rc = td_comparison_next_op(&self->comparison, &self->call);
         if (rc != SQLITE_ROW) return td_done(rc);
         TD_EACH_MATCH (match, self->call)
-            if (td_match_is_unreadable(match) && self->room.size == 0)
-                td_buffer_add_string(&self->room, match->files->message);
+            if (td_match_is_unreadable(match) && self->scratch.size == 0)
+                td_buffer_add_string(&self->scratch, match->files->message);
         rc = td_divergences_watch(&self->divergences, self->call);
     }
     return rc;
@@ -87,11 +87,11 @@ static int search_meeting(cursor *self, int64_t rank) {
 
 /* No rows must mean that the runs agree, so it is an error if we could not tell. */
 static int check_agreement(cursor *self) {
-    if (!td_buffer_string(&self->room)) return SQLITE_NOMEM;
-    if (self->room.size > 0)
+    if (!td_buffer_string(&self->scratch)) return SQLITE_NOMEM;
+    if (self->scratch.size > 0)
         return td_fail(self->db.err, SQLITE_ERROR,
                        "%s; nothing else diverges; the mode statistics reads no files",
-                       self->room.data);
+                       self->scratch.data);
     return self->divergences.compared > 0
                ? SQLITE_DONE
                : td_fail(self->db.err, SQLITE_ERROR, TD_NOTHING_COMPARED);
@@ -101,12 +101,12 @@ static int start_divergences(void *state, const td_table_function *function, sql
                              sqlite3_value **arguments, td_error *err) {
     (void)function;
     cursor *self = state;
-    td_meeting meeting;
+    td_dump_pair dump_pair;
     self->divergences.run = &self->comparison.target;
     int rc = open_cursor(self, db, arguments, err);
     while (rc == SQLITE_OK &&
-           (rc = td_comparison_next_meeting(&self->comparison, &meeting)) == SQLITE_ROW)
-        rc = search_meeting(self, meeting.target.rank);
+           (rc = td_comparison_next_dump_pair(&self->comparison, &dump_pair)) == SQLITE_ROW)
+        rc = search_dump_pair(self, dump_pair.target.rank);
     if (rc != SQLITE_DONE) return rc;
     td_divergences_sort(&self->divergences);
     return self->divergences.count > 0 ? SQLITE_ROW : check_agreement(self);

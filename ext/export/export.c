@@ -1,5 +1,6 @@
 #include "ext/export/export.h"
 
+#include "ext/export/exporter.h"
 #include "loaders/store/schema.h"
 
 static const struct {
@@ -11,13 +12,6 @@ static const struct {
     {"timeline", td_export_timeline},
     {"trend-db", td_export_trend_db},
 };
-
-int td_require_profile(td_db *db) {
-    int64_t found;
-    int rc = td_db_select_int(db, "SELECT 1 FROM main.profiles", TD_EMPTY_TUPLE, &found);
-    if (rc != SQLITE_OK || found == 1) return rc;
-    return td_fail(db->err, SQLITE_ERROR, "the database holds no profile");
-}
 
 static int write_files(td_db *db, td_exporter *write, const char *path, td_text options,
                        td_buffer *result) {

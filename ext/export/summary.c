@@ -1,5 +1,5 @@
 /* `export summary`: the tables that describe the profiles, as CSV or JSON. */
-#include "ext/export/export.h"
+#include "ext/export/exporter.h"
 #include "ext/export/rows.h"
 #include "ext/export/summary.sql.h"
 #include "ext/export/text_file.h"

@@ -1,6 +1,6 @@
 /* `export timeline`: one Chrome trace of all ranks, for Perfetto and its like. Times count from
  * baseTimeNanoseconds, since a viewer's doubles could not hold Unix times to the nanosecond. */
-#include "ext/export/export.h"
+#include "ext/export/exporter.h"
 #include "ext/export/text_file.h"
 #include "ext/export/timeline.sql.h"
 #include "loaders/read/json/json_write.h"

@@ -2,7 +2,7 @@
  * figures.sql give its rows, and its script draws them. The queries bound their rows, so it is
  * built in memory.
  */
-#include "ext/export/export.h"
+#include "ext/export/exporter.h"
 #include "ext/export/text_file.h"
 #include "ext/report/charts.js.h"
 #include "ext/report/figure.h"

@@ -76,7 +76,7 @@ static int read_row(td_frame *frame, sqlite3_value **argv, row *out, td_error *e
 
 /* `change` is 1 for a row that enters the frame and -1 for one that leaves it. */
 static int apply_row(td_frame *frame, const row *changed, int change) {
-    const td_store *store = frame->statistic->store;
+    const td_frame_store *store = frame->statistic->store;
     if (changed->kind == NULL_ROW) {
         frame->nulls += change;
         return SQLITE_OK;
@@ -96,7 +96,7 @@ static td_frame *frame_of(sqlite3_context *context) {
     td_frame **slot = sqlite3_aggregate_context(context, sizeof(td_frame *));
     if (slot && *slot) return *slot;
 
-    const td_statistic *statistic = sqlite3_user_data(context);
+    const td_aggregate *statistic = sqlite3_user_data(context);
     td_frame *frame = slot ? calloc(1, sizeof *frame + statistic->store->state_size) : NULL;
     if (!frame) {
         sqlite3_result_error_nomem(context);
@@ -144,7 +144,7 @@ static void sql_final(sqlite3_context *context) {
     free(frame);
 }
 
-static int register_statistic(sqlite3 *db, const td_statistic *statistic, td_error *err) {
+static int register_statistic(sqlite3 *db, const td_aggregate *statistic, td_error *err) {
     int argc = statistic->operands + (statistic->parameter ? 1 : 0);
     int rc = sqlite3_create_window_function(db, statistic->name, argc, SQLITE_UTF8 | TD_PURE,
                                             (void *)statistic, sql_step, sql_final, sql_value,
@@ -153,12 +153,12 @@ static int register_statistic(sqlite3 *db, const td_statistic *statistic, td_err
 }
 
 int td_register_statistics(sqlite3 *db, td_error *err) {
-    static const td_statistic *const lists[] = {
-        td_moment_statistics, td_order_statistics,     td_distribution_statistics,
-        td_busy_statistics,   td_sparkline_statistics, NULL,
+    static const td_aggregate *const lists[] = {
+        td_moment_statistics, td_percentile_statistics, td_distribution_statistics,
+        td_busy_statistics,   td_sparkline_statistics,  NULL,
     };
     for (size_t i = 0; lists[i]; i++) {
-        for (const td_statistic *statistic = lists[i]; statistic->name; statistic++) {
+        for (const td_aggregate *statistic = lists[i]; statistic->name; statistic++) {
             int rc = register_statistic(db, statistic, err);
             if (rc != SQLITE_OK) return rc;
         }

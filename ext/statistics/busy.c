@@ -1,19 +1,19 @@
 /* trend_busy: the length of a union of intervals.
  *
- * An aggregate collects its intervals, then sorts and sweeps them once. A window goes on to change
- * what it asked about, and at that point the intervals move onto a timeline. */
+ * An aggregate collects its intervals, then sorts and sweeps them once. A window function changes
+ * them between results, and at the first such change they move into a tree. */
 #include "ext/statistics/interval_union.h"
 #include "ext/statistics/statistic.h"
 
 #include <stdlib.h>
 
 typedef struct busy {
-    enum { COLLECTING, SWEPT, ON_TIMELINE } phase;
+    enum { COLLECTING, SWEPT, IN_TREE } phase;
     size_t rows; /* those that cover nothing included */
     td_interval *intervals;
     size_t count, capacity;
     td_wide swept_length;
-    td_timeline timeline;
+    td_interval_union tree;
 } busy;
 
 /* Says whether the row (start, duration) covers anything. The sum of two INTEGERs is exact. */
@@ -22,13 +22,13 @@ static bool read_interval(const td_wide *row, td_interval *interval) {
     return td_less(interval->start, interval->end);
 }
 
-static bool use_timeline(busy *state) {
-    if (state->phase == ON_TIMELINE) return true;
+static bool use_tree(busy *state) {
+    if (state->phase == IN_TREE) return true;
     for (size_t i = 0; i < state->count; i++)
-        if (!td_timeline_add(&state->timeline, state->intervals[i])) return false;
+        if (!td_interval_union_add(&state->tree, state->intervals[i])) return false;
     free(state->intervals);
     state->intervals = NULL;
-    state->phase = ON_TIMELINE;
+    state->phase = IN_TREE;
     return true;
 }
 
@@ -38,7 +38,7 @@ static bool add_row(td_frame *frame, const td_wide *row) {
     td_interval interval;
     if (!read_interval(row, &interval)) return true;
     if (state->phase != COLLECTING)
-        return use_timeline(state) && td_timeline_add(&state->timeline, interval);
+        return use_tree(state) && td_interval_union_add(&state->tree, interval);
     if (!TD_RESERVE(state->intervals, state->capacity, state->count + 1)) return false;
     state->intervals[state->count++] = interval;
     return true;
@@ -49,13 +49,13 @@ static bool remove_row(td_frame *frame, const td_wide *row) {
     state->rows--;
     td_interval interval;
     if (!read_interval(row, &interval)) return true;
-    return use_timeline(state) && td_timeline_remove(&state->timeline, interval);
+    return use_tree(state) && td_interval_union_remove(&state->tree, interval);
 }
 
 static void release(td_frame *frame) {
     busy *state = td_frame_state(frame);
     free(state->intervals);
-    td_timeline_free(&state->timeline);
+    td_interval_union_free(&state->tree);
 }
 
 static int compare_starts(const void *left, const void *right) {
@@ -88,7 +88,7 @@ static td_wide covered(busy *state) {
         state->swept_length = sweep(state->intervals, state->count);
         state->phase = SWEPT;
     }
-    return state->phase == SWEPT ? state->swept_length : td_timeline_covered(&state->timeline);
+    return state->phase == SWEPT ? state->swept_length : td_interval_union_covered(&state->tree);
 }
 
 static void answer_busy(sqlite3_context *context, td_frame *frame) {
@@ -106,14 +106,14 @@ static void answer_busy(sqlite3_context *context, td_frame *frame) {
     }
 }
 
-static const td_store store = {
+static const td_frame_store store = {
     .state_size = sizeof(busy),
     .add = add_row,
     .remove = remove_row,
     .release = release,
 };
 
-const td_statistic td_busy_statistics[] = {
+const td_aggregate td_busy_statistics[] = {
     {"trend_busy", 2, NULL, &store, answer_busy},
     {0},
 };

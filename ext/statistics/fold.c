@@ -8,7 +8,7 @@ bool td_fold_push(td_fold *fold, const td_fold_rules *rules, const td_wide *row)
     if (fold->newer.size == 0) {
         rules->summarize(&fold->of_newer, row);
     } else {
-        td_summary of_row;
+        td_any_summary of_row;
         rules->summarize(&of_row, row);
         rules->merge(&fold->of_newer, &of_row);
     }
@@ -18,7 +18,7 @@ bool td_fold_push(td_fold *fold, const td_fold_rules *rules, const td_wide *row)
 }
 
 /* Moves the newer rows onto the empty stack of older ones. Each row makes this move once. */
-static bool turn_over(td_fold *fold, const td_fold_rules *rules) {
+static bool move_newer_to_older(td_fold *fold, const td_fold_rules *rules) {
     size_t row_size = rules->row_width * sizeof(td_wide);
     if (!td_buffer_reserve(&fold->older, fold->newer.size / row_size * rules->summary_size))
         return false;
@@ -35,7 +35,7 @@ static bool turn_over(td_fold *fold, const td_fold_rules *rules) {
 }
 
 bool td_fold_pop(td_fold *fold, const td_fold_rules *rules) {
-    if (fold->older.size == 0 && !turn_over(fold, rules)) return false;
+    if (fold->older.size == 0 && !move_newer_to_older(fold, rules)) return false;
     if (fold->older.size > 0) fold->older.size -= rules->summary_size;
     return true;
 }

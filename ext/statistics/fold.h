@@ -1,14 +1,14 @@
-/* A queue of rows that knows the summary of all it holds, in amortised constant time.
- * Summaries are only ever merged, never taken apart, so a row that has left leaves no trace. */
+/* A queue of rows that gives a summary of them, such as a variance, in amortised constant time.
+ * Summaries are merged and never subtracted, so a removed row leaves no rounding error behind. */
 #ifndef TD_FOLD_H
 #define TD_FOLD_H
 #include "ext/statistics/wide.h"
 #include "loaders/base/buffer.h"
 
 /* Room for any summary. */
-typedef struct td_summary {
+typedef struct td_any_summary {
     td_wide room[10];
-} td_summary;
+} td_any_summary;
 
 typedef struct td_fold_rules {
     size_t row_width; /* in numbers */
@@ -22,7 +22,7 @@ typedef struct td_fold_rules {
 typedef struct td_fold {
     td_buffer older; /* for each row, the summary from it to the bottom; oldest on top */
     td_buffer newer; /* the rows added since `older` was filled; newest on top */
-    td_summary of_newer;
+    td_any_summary of_newer;
 } td_fold;
 
 /* Each returns false if memory is out. */

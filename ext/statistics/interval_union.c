@@ -1,6 +1,6 @@
 /* The depth at a time is the number of intervals that cover it. A treap holds the times at which
  * the depth changes, and each subtree knows how long it stays above its own lowest depth. The
- * whole timeline ends at depth zero, so at the root that is the length of the union. */
+ * last change ends at depth zero, so at the root that is the length of the union. */
 #include "ext/statistics/interval_union.h"
 
 #include "ext/statistics/random.h"
@@ -16,8 +16,8 @@ typedef struct stretch {
 
 enum { EARLIER, LATER };
 
-typedef struct td_timeline_node node;
-struct td_timeline_node {
+typedef struct td_interval_union_node node;
+struct td_interval_union_node {
     td_wide time;
     int64_t change;    /* in depth; never zero */
     uint32_t priority; /* no child has a higher one */
@@ -83,15 +83,15 @@ static node *rotate(node *parent, int side) {
     return child;
 }
 
-static bool change_depth(td_timeline *timeline, node **place, td_wide time, int change) {
+static bool change_depth(td_interval_union *tree, node **place, td_wide time, int change) {
     node *at = *place;
     if (!at) {
         at = malloc(sizeof *at);
         if (!at) return false;
-        *at = (node){.time = time, .change = change, .priority = td_random_next(&timeline->random)};
+        *at = (node){.time = time, .change = change, .priority = td_random_next(&tree->random)};
     } else if (td_less(time, at->time) || td_less(at->time, time)) {
         int side = td_less(time, at->time) ? EARLIER : LATER;
-        if (!change_depth(timeline, &at->children[side], time, change)) return false;
+        if (!change_depth(tree, &at->children[side], time, change)) return false;
         const node *child = at->children[side];
         if (child && child->priority > at->priority) at = rotate(at, side);
     } else if (at->change + change != 0) {
@@ -106,21 +106,21 @@ static bool change_depth(td_timeline *timeline, node **place, td_wide time, int 
     return true;
 }
 
-static bool change_cover(td_timeline *timeline, td_interval interval, int change) {
-    return change_depth(timeline, &timeline->root, interval.start, change) &&
-           change_depth(timeline, &timeline->root, interval.end, -change);
+static bool change_cover(td_interval_union *tree, td_interval interval, int change) {
+    return change_depth(tree, &tree->root, interval.start, change) &&
+           change_depth(tree, &tree->root, interval.end, -change);
 }
 
-bool td_timeline_add(td_timeline *timeline, td_interval interval) {
-    return change_cover(timeline, interval, 1);
+bool td_interval_union_add(td_interval_union *tree, td_interval interval) {
+    return change_cover(tree, interval, 1);
 }
 
-bool td_timeline_remove(td_timeline *timeline, td_interval interval) {
-    return change_cover(timeline, interval, -1);
+bool td_interval_union_remove(td_interval_union *tree, td_interval interval) {
+    return change_cover(tree, interval, -1);
 }
 
-td_wide td_timeline_covered(const td_timeline *timeline) {
-    return timeline->root ? timeline->root->subtree.above_lowest : td_widen(0);
+td_wide td_interval_union_covered(const td_interval_union *tree) {
+    return tree->root ? tree->root->subtree.above_lowest : td_widen(0);
 }
 
 static void free_under(node *at) {
@@ -130,7 +130,7 @@ static void free_under(node *at) {
     free(at);
 }
 
-void td_timeline_free(td_timeline *timeline) {
-    free_under(timeline->root);
-    timeline->root = NULL;
+void td_interval_union_free(td_interval_union *tree) {
+    free_under(tree->root);
+    tree->root = NULL;
 }

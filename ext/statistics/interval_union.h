@@ -1,7 +1,7 @@
 /* Intervals that come and go in any order, and the length of their union.
  * A change takes O(log n) in expectation, and one that is undone leaves no rounding error. */
-#ifndef TD_TIMELINE_H
-#define TD_TIMELINE_H
+#ifndef TD_INTERVAL_UNION_H
+#define TD_INTERVAL_UNION_H
 #include "ext/statistics/wide.h"
 
 #include <stdbool.h>
@@ -12,16 +12,17 @@ typedef struct td_interval {
 } td_interval;
 
 /* Starts out zeroed. */
-typedef struct td_timeline {
-    struct td_timeline_node *root;
+typedef struct td_interval_union {
+    struct td_interval_union_node *root;
     uint64_t random;
-} td_timeline;
+} td_interval_union;
 
-/* Each returns false if memory is out, after which `timeline` can only be freed. */
-bool td_timeline_add(td_timeline *timeline, td_interval interval);
-bool td_timeline_remove(td_timeline *timeline, td_interval interval); /* one that was added */
+/* Each returns false if memory is out, after which `tree` can only be freed. */
+bool td_interval_union_add(td_interval_union *tree, td_interval interval);
+bool td_interval_union_remove(td_interval_union *tree,
+                              td_interval interval); /* one that was added */
 
-td_wide td_timeline_covered(const td_timeline *timeline);
-void td_timeline_free(td_timeline *timeline);
+td_wide td_interval_union_covered(const td_interval_union *tree);
+void td_interval_union_free(td_interval_union *tree);
 
 #endif

@@ -34,7 +34,7 @@ static bool summarize_frame(td_frame *frame, void *summary) {
 
 /* Variance and standard deviation */
 
-static const td_store spread_store = {FOLDING(td_spread_rules)};
+static const td_frame_store spread_store = {FOLDING(td_spread_rules)};
 
 static td_wide sample_variance(td_frame *frame) {
     td_spread spread;
@@ -65,7 +65,7 @@ static void answer_stddev_pop(sqlite3_context *context, td_frame *frame) {
 
 /* Regression */
 
-static const td_store joint_store = {FOLDING(td_joint_spread_rules)};
+static const td_frame_store joint_store = {FOLDING(td_joint_spread_rules)};
 
 static bool varies(const td_spread *spread) {
     return td_less(td_widen(0), spread->squares);
@@ -97,7 +97,7 @@ static void merge_squares(void *summary, const void *following) {
 }
 
 static const td_fold_rules square_rules = {1, sizeof(td_wide), summarize_square, merge_squares};
-static const td_store square_store = {FOLDING(square_rules)};
+static const td_frame_store square_store = {FOLDING(square_rules)};
 
 static void answer_l2(sqlite3_context *context, td_frame *frame) {
     td_wide squares;
@@ -135,7 +135,7 @@ static void merge_smoothing(void *summary, const void *following) {
 
 static const td_fold_rules smoothing_rules = {2, sizeof(smoothing), summarize_smoothing,
                                               merge_smoothing};
-static const td_store smoothing_store = {FOLDING(smoothing_rules)};
+static const td_frame_store smoothing_store = {FOLDING(smoothing_rules)};
 
 static bool accepts_alpha(double value) {
     return value > 0 && value <= 1;
@@ -150,7 +150,7 @@ static void answer_ema(sqlite3_context *context, td_frame *frame) {
         sqlite3_result_double(context, td_narrow(td_add(td_mul(run.decay, run.first), run.gain)));
 }
 
-const td_statistic td_moment_statistics[] = {
+const td_aggregate td_moment_statistics[] = {
     {"trend_var", 1, NULL, &spread_store, answer_var},
     {"trend_var_pop", 1, NULL, &spread_store, answer_var_pop},
     {"trend_stddev", 1, NULL, &spread_store, answer_stddev},

@@ -6,38 +6,38 @@
 #include <math.h>
 #include <stdlib.h>
 
-static void free_array(td_ranks *ranks) {
-    free(ranks->values);
-    free(ranks->settled);
-    ranks->values = NULL;
-    ranks->settled = NULL;
+static void free_array(td_order *order) {
+    free(order->values);
+    free(order->settled);
+    order->values = NULL;
+    order->settled = NULL;
 }
 
-static bool use_tree(td_ranks *ranks) {
-    if (ranks->phase == TD_RANKS_IN_TREE) return true;
-    for (size_t i = 0; i < ranks->count; i++)
-        if (!td_rank_tree_add(&ranks->tree, ranks->values[i])) return false;
-    free_array(ranks);
-    ranks->phase = TD_RANKS_IN_TREE;
+static bool use_tree(td_order *order) {
+    if (order->phase == TD_ORDER_IN_TREE) return true;
+    for (size_t i = 0; i < order->count; i++)
+        if (!td_order_tree_add(&order->tree, order->values[i])) return false;
+    free_array(order);
+    order->phase = TD_ORDER_IN_TREE;
     return true;
 }
 
-bool td_ranks_add(td_ranks *ranks, double value) {
-    if (ranks->phase == TD_RANKS_COLLECTING) {
-        if (!TD_RESERVE(ranks->values, ranks->values_capacity, ranks->count + 1)) return false;
-        if (!TD_RESERVE(ranks->settled, ranks->settled_capacity, ranks->count + 1)) return false;
-        ranks->values[ranks->count] = value;
-        ranks->settled[ranks->count] = false;
-    } else if (!use_tree(ranks) || !td_rank_tree_add(&ranks->tree, value)) {
+bool td_order_add(td_order *order, double value) {
+    if (order->phase == TD_ORDER_COLLECTING) {
+        if (!TD_RESERVE(order->values, order->values_capacity, order->count + 1)) return false;
+        if (!TD_RESERVE(order->settled, order->settled_capacity, order->count + 1)) return false;
+        order->values[order->count] = value;
+        order->settled[order->count] = false;
+    } else if (!use_tree(order) || !td_order_tree_add(&order->tree, value)) {
         return false;
     }
-    ranks->count++;
+    order->count++;
     return true;
 }
 
-bool td_ranks_remove(td_ranks *ranks, double value) {
-    if (!use_tree(ranks)) return false;
-    if (td_rank_tree_remove(&ranks->tree, value)) ranks->count--;
+bool td_order_remove(td_order *order, double value) {
+    if (!use_tree(order)) return false;
+    if (td_order_tree_remove(&order->tree, value)) order->count--;
     return true;
 }
 
@@ -56,17 +56,17 @@ static inline size_t partition(double *values, size_t start, size_t end, double 
 }
 
 /* Quickselect between the nearest settled values. Its pivots stay settled for later questions. */
-static void settle(td_ranks *ranks, size_t rank) {
-    double *values = ranks->values;
-    size_t start = rank;
-    size_t end = rank + 1;
-    while (start > 0 && !ranks->settled[start - 1])
+static void settle(td_order *order, size_t nth) {
+    double *values = order->values;
+    size_t start = nth;
+    size_t end = nth + 1;
+    while (start > 0 && !order->settled[start - 1])
         start--;
-    while (end < ranks->count && !ranks->settled[end])
+    while (end < order->count && !order->settled[end])
         end++;
 
-    while (start <= rank && rank < end) {
-        size_t chosen = start + td_random_below(&ranks->random, end - start);
+    while (start <= nth && nth < end) {
+        size_t chosen = start + td_random_below(&order->random, end - start);
         double pivot = values[chosen];
         values[chosen] = values[end - 1];
         size_t equal_start = partition(values, start, end - 1, pivot, false);
@@ -77,29 +77,29 @@ static void settle(td_ranks *ranks, size_t rank) {
         size_t equal_end = equal_start + 1;
         if (equal_start == start) equal_end = partition(values, equal_end, end, pivot, true);
         for (size_t i = equal_start; i < equal_end; i++)
-            ranks->settled[i] = true;
+            order->settled[i] = true;
 
-        if (rank < equal_start)
+        if (nth < equal_start)
             end = equal_start;
         else
             start = equal_end;
     }
 }
 
-double td_ranks_at(td_ranks *ranks, size_t rank) {
-    if (ranks->phase == TD_RANKS_IN_TREE) return td_rank_tree_at(&ranks->tree, rank);
-    ranks->phase = TD_RANKS_SELECTING;
-    if (!ranks->settled[rank]) settle(ranks, rank);
-    return ranks->values[rank];
+double td_order_at(td_order *order, size_t nth) {
+    if (order->phase == TD_ORDER_IN_TREE) return td_order_tree_at(&order->tree, nth);
+    order->phase = TD_ORDER_SELECTING;
+    if (!order->settled[nth]) settle(order, nth);
+    return order->values[nth];
 }
 
-size_t td_ranks_count_below(td_ranks *ranks, double bound) {
-    if (ranks->phase == TD_RANKS_IN_TREE) return td_rank_tree_count_below(&ranks->tree, bound);
+size_t td_order_count_below(td_order *order, double bound) {
+    if (order->phase == TD_ORDER_IN_TREE) return td_order_tree_count_below(&order->tree, bound);
     size_t low = 0;
-    size_t high = ranks->count;
+    size_t high = order->count;
     while (low < high) {
         size_t middle = low + (high - low) / 2;
-        if (td_ranks_at(ranks, middle) < bound)
+        if (td_order_at(order, middle) < bound)
             low = middle + 1;
         else
             high = middle;
@@ -107,21 +107,21 @@ size_t td_ranks_count_below(td_ranks *ranks, double bound) {
     return low;
 }
 
-td_wide td_ranks_percentile(td_ranks *ranks, double percent) {
-    if (ranks->count == 0) return td_widen(NAN);
+td_wide td_order_percentile(td_order *order, double percent) {
+    if (order->count == 0) return td_widen(NAN);
     /* Dividing last keeps a position that is a whole number exact. */
-    double position = percent * (double)(ranks->count - 1) / 100;
-    size_t rank = (size_t)position;
-    double fraction = position - (double)rank;
-    double low = td_ranks_at(ranks, rank);
+    double position = percent * (double)(order->count - 1) / 100;
+    size_t nth = (size_t)position;
+    double fraction = position - (double)nth;
+    double low = td_order_at(order, nth);
     if (fraction == 0) return td_widen(low);
-    double high = td_ranks_at(ranks, rank + 1);
+    double high = td_order_at(order, nth + 1);
     if (isinf(low) || isinf(high)) return td_widen(low + high);
     td_wide gap = td_sub(td_widen(high), td_widen(low));
     return td_add(td_widen(low), td_mul(td_widen(fraction), gap));
 }
 
-void td_ranks_free(td_ranks *ranks) {
-    free_array(ranks);
-    td_rank_tree_free(&ranks->tree);
+void td_order_free(td_order *order) {
+    free_array(order);
+    td_order_tree_free(&order->tree);
 }

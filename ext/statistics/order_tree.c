@@ -6,14 +6,14 @@
 /* Entries in a node other than the root. Two nodes are merged only if that leaves room to grow. */
 enum { MOST = 64, FEWEST = MOST / 4, MOST_MERGED = MOST * 3 / 4 };
 
-typedef struct td_rank_node node;
+typedef struct td_order_node node;
 
 typedef struct link {
     node *child;
     size_t count; /* of the values under the child */
 } link;
 
-struct td_rank_node {
+struct td_order_node {
     size_t size;
     bool is_branch;
     double keys[MOST]; /* ascending: a leaf's values, or the greatest value under each child */
@@ -147,7 +147,7 @@ static bool remove_under(node *at, double value) {
 }
 
 /* Puts a new root above a full one, which the next addition then splits like any other child. */
-static bool grow(td_rank_tree *tree) {
+static bool grow(td_order_tree *tree) {
     node *root = new_node(true);
     if (!root) return false;
     root->size = 1;
@@ -156,14 +156,14 @@ static bool grow(td_rank_tree *tree) {
     return true;
 }
 
-bool td_rank_tree_add(td_rank_tree *tree, double value) {
+bool td_order_tree_add(td_order_tree *tree, double value) {
     if (!tree->root) tree->root = new_node(false);
     if (!tree->root) return false;
     if (tree->root->size == MOST && !grow(tree)) return false;
     return add_under(tree->root, value);
 }
 
-bool td_rank_tree_remove(td_rank_tree *tree, double value) {
+bool td_order_tree_remove(td_order_tree *tree, double value) {
     node *root = tree->root;
     if (!root || !remove_under(root, value)) return false;
     if (root->is_branch && root->size == 1) {
@@ -173,18 +173,18 @@ bool td_rank_tree_remove(td_rank_tree *tree, double value) {
     return true;
 }
 
-double td_rank_tree_at(const td_rank_tree *tree, size_t rank) {
+double td_order_tree_at(const td_order_tree *tree, size_t nth) {
     const node *at = tree->root;
     while (at->is_branch) {
         const link *down = at->links;
-        for (; rank >= down->count; down++)
-            rank -= down->count;
+        for (; nth >= down->count; down++)
+            nth -= down->count;
         at = down->child;
     }
-    return at->keys[rank];
+    return at->keys[nth];
 }
 
-size_t td_rank_tree_count_below(const td_rank_tree *tree, double bound) {
+size_t td_order_tree_count_below(const td_order_tree *tree, double bound) {
     size_t count = 0;
     for (const node *at = tree->root; at;) {
         size_t index = keys_below(at->keys, at->size, bound);
@@ -200,7 +200,7 @@ static void free_under(node *at) {
     free(at);
 }
 
-void td_rank_tree_free(td_rank_tree *tree) {
+void td_order_tree_free(td_order_tree *tree) {
     if (tree->root) free_under(tree->root);
     tree->root = NULL;
 }

@@ -65,7 +65,7 @@ static void answer_sparkline(sqlite3_context *context, td_frame *frame) {
     td_result_buffer(context, &out);
 }
 
-static const td_store store = {
+static const td_frame_store store = {
     .state_size = sizeof(series),
     .takes_infinities = true,
     .add = add_row,
@@ -73,7 +73,7 @@ static const td_store store = {
     .release = release,
 };
 
-const td_statistic td_sparkline_statistics[] = {
+const td_aggregate td_sparkline_statistics[] = {
     {"trend_sparkline", 1, NULL, &store, answer_sparkline},
     {0},
 };

@@ -4,7 +4,7 @@
 
 #include <math.h>
 
-_Static_assert(sizeof(td_joint_spread) <= sizeof(td_summary), "a fold must have room for it");
+_Static_assert(sizeof(td_joint_spread) <= sizeof(td_any_summary), "a fold must have room for it");
 
 static td_wide divisor_of(const td_spread *first, const td_spread *second) {
     td_wide pairs = td_mul(td_widen(first->count), td_widen(second->count));

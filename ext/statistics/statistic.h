@@ -7,11 +7,11 @@
 
 enum { TD_MAX_ARGUMENTS = 2 };
 
-typedef struct td_statistic td_statistic;
+typedef struct td_aggregate td_aggregate;
 
 /* The rows of one group, or of a window's current frame. */
 typedef struct td_frame {
-    const td_statistic *statistic;
+    const td_aggregate *statistic;
     double parameter;  /* NaN before the first row */
     size_t nulls;      /* rows with a NULL; these are never stored */
     size_t infinities; /* other rows with an infinity */
@@ -21,7 +21,7 @@ typedef struct td_frame {
 } td_frame;
 
 /* A way of keeping rows. A row is the arguments of one call, and the oldest leaves first. */
-typedef struct td_store {
+typedef struct td_frame_store {
     size_t state_size;
     bool takes_infinities;
     const void *settings; /* for the functions below, where several stores share them */
@@ -29,7 +29,7 @@ typedef struct td_store {
     bool (*add)(td_frame *frame, const td_wide *row);
     bool (*remove)(td_frame *frame, const td_wide *row);
     void (*release)(td_frame *frame);
-} td_store;
+} td_frame_store;
 
 /* A last argument that must be the same on every row. */
 typedef struct td_parameter {
@@ -38,11 +38,11 @@ typedef struct td_parameter {
     bool (*accepts)(double value);
 } td_parameter;
 
-struct td_statistic {
+struct td_aggregate {
     const char *name;
     int operands;                  /* the arguments that are data */
     const td_parameter *parameter; /* NULL if it takes none */
-    const td_store *store;
+    const td_frame_store *store;
     /* Sets the result, which is otherwise NULL. SQLite makes a NaN result NULL as well. */
     void (*answer)(sqlite3_context *context, td_frame *frame);
 };
@@ -52,10 +52,10 @@ static inline void *td_frame_state(td_frame *frame) {
 }
 
 /* Each list ends with an entry that has no name. */
-extern const td_statistic td_moment_statistics[];
-extern const td_statistic td_order_statistics[];
-extern const td_statistic td_distribution_statistics[];
-extern const td_statistic td_busy_statistics[];
-extern const td_statistic td_sparkline_statistics[];
+extern const td_aggregate td_moment_statistics[];
+extern const td_aggregate td_percentile_statistics[];
+extern const td_aggregate td_distribution_statistics[];
+extern const td_aggregate td_busy_statistics[];
+extern const td_aggregate td_sparkline_statistics[];
 
 #endif

@@ -25,36 +25,36 @@ static size_t painted_cells(const cells *slots) {
 }
 
 static void check_random_changes(uint64_t longest) {
-    td_timeline timeline = {0};
+    td_interval_union tree = {0};
     cells slots[SLOTS] = {0};
     uint64_t seed = longest;
     for (int i = 0; i < CHANGES; i++) {
         cells *slot = &slots[unit_random(&seed) % SLOTS];
         if (slot->end > 0) {
-            CU_ASSERT(td_timeline_remove(&timeline, interval(slot->start, slot->end)));
+            CU_ASSERT(td_interval_union_remove(&tree, interval(slot->start, slot->end)));
             *slot = (cells){0};
         } else {
             slot->start = (int)(unit_random(&seed) % (CELLS - longest));
             slot->end = slot->start + 1 + (int)(unit_random(&seed) % longest);
-            CU_ASSERT(td_timeline_add(&timeline, interval(slot->start, slot->end)));
+            CU_ASSERT(td_interval_union_add(&tree, interval(slot->start, slot->end)));
         }
-        CU_ASSERT_EQUAL(td_narrow(td_timeline_covered(&timeline)), painted_cells(slots));
+        CU_ASSERT_EQUAL(td_narrow(td_interval_union_covered(&tree)), painted_cells(slots));
     }
-    td_timeline_free(&timeline);
+    td_interval_union_free(&tree);
 }
 
-TEST(timeline_measures_the_union_as_intervals_come_and_go) {
+TEST(interval_tree_measures_the_union_as_intervals_come_and_go) {
     check_random_changes(1);
     check_random_changes(20);
     check_random_changes(CELLS - 5);
 }
 
 TEST(a_huge_interval_leaves_no_trace) {
-    td_timeline timeline = {0};
+    td_interval_union tree = {0};
     td_interval huge = interval(-1e300, 1e300);
-    CU_ASSERT(td_timeline_add(&timeline, huge));
-    CU_ASSERT(td_timeline_add(&timeline, interval(1, 1.25)));
-    CU_ASSERT(td_timeline_remove(&timeline, huge));
-    CU_ASSERT_EQUAL(td_narrow(td_timeline_covered(&timeline)), 0.25);
-    td_timeline_free(&timeline);
+    CU_ASSERT(td_interval_union_add(&tree, huge));
+    CU_ASSERT(td_interval_union_add(&tree, interval(1, 1.25)));
+    CU_ASSERT(td_interval_union_remove(&tree, huge));
+    CU_ASSERT_EQUAL(td_narrow(td_interval_union_covered(&tree)), 0.25);
+    td_interval_union_free(&tree);
 }

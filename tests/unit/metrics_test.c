@@ -1,4 +1,4 @@
-#include "ext/compare/tensor/metrics.h"
+#include "ext/compare/tensor/workers.h"
 #include "tests/unit/support.h"
 
 enum { PAIRS = 200, MISSING_EVERY = 7 };

@@ -1,4 +1,4 @@
-/* Values that are no tensors, described as msprobe describes them. */
+/* Plain values, which are all but the tensors, described as msprobe describes them. */
 #ifndef TD_ARGUMENT_H
 #define TD_ARGUMENT_H
 #include "ext/compare/input/leaf.h"

@@ -1,4 +1,4 @@
-/* What a comparison is made of: the entries of a dump, and their values. */
+/* The entries of a dump (ops), and the values in them (leaves). */
 #ifndef TD_LEAF_H
 #define TD_LEAF_H
 #include "loaders/names/dtype.h"
@@ -14,11 +14,11 @@ typedef enum td_role { TD_INPUT, TD_PARAMETER, TD_OUTPUT, TD_GRAD, TD_SAVED } td
 typedef struct td_leaf {
     td_text name;
     td_text dtype, shape;          /* as msprobe would print them, but a shape has no spaces */
-    td_text text;                  /* the value of what is no tensor, as Python prints it, if any */
+    td_text text;                  /* a plain value as Python prints it, if any */
     td_text checksum, file;        /* of a tensor, if the dump has them */
     const td_dtype *type;          /* NULL unless it is a tensor of a known type */
     double count;                  /* of its elements */
-    double of[TD_LEAF_STATISTICS]; /* by td_statistic; a plain number is its own four */
+    double of[TD_LEAF_STATISTICS]; /* by td_statistic; a plain number fills all four */
     td_statistic_set known;        /* those that were computed, and may be NaN */
     int32_t position;              /* among the values of its entry, in the file */
     int8_t requires_grad;          /* -1 if the dump does not say */

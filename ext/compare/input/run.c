@@ -24,14 +24,13 @@ int td_run_select(td_run *run, const char *sql, td_tuple arguments, td_buffer *t
     return rc == SQLITE_OK ? td_buffer_status(text) : rc;
 }
 
-static int list_moments(td_run *run) {
+static int list_dumps(td_run *run) {
     sqlite3_stmt *row = NULL;
     int rc = td_run_query(run, list_moments_sql, TD_EMPTY_TUPLE, &row);
     for (; rc == SQLITE_ROW; rc = td_db_next(run->db, row)) {
-        if (!TD_RESERVE(run->moments, run->moment_capacity, run->moment_count + 1))
-            return SQLITE_NOMEM;
-        run->moments[run->moment_count++] =
-            (td_moment){td_column_int(row, 0), td_column_int(row, 1)};
+        if (!TD_RESERVE(run->dumps, run->dump_capacity, run->dump_count + 1)) return SQLITE_NOMEM;
+        run->dumps[run->dump_count++] =
+            (td_rank_step){td_column_int(row, 0), td_column_int(row, 1)};
     }
     return td_done(rc);
 }
@@ -40,7 +39,7 @@ static int describe(td_run *run) {
     enum { FRAMEWORK, FILES, CHECKSUMS, STACKS, MINDSPORE_TENSORS, STATISTICS_TASK };
     sqlite3_stmt *row = NULL;
     td_text framework;
-    td_moment first = run->moments[0];
+    td_rank_step first = run->dumps[0];
     int rc =
         td_run_query(run, describe_run_sql, TD_TUPLE(td_int(first.rank), td_int(first.step)), &row);
     if (rc != SQLITE_ROW) return td_done(rc);
@@ -49,7 +48,7 @@ static int describe(td_run *run) {
     run->has_files = td_column_int(row, FILES);
     run->has_checksums = td_column_int(row, CHECKSUMS);
     run->has_stacks = td_column_int(row, STACKS);
-    run->is_of_statistics = td_column_int(row, STATISTICS_TASK);
+    run->is_statistics_task = td_column_int(row, STATISTICS_TASK);
     td_db_stop(row);
     return rc;
 }
@@ -57,26 +56,26 @@ static int describe(td_run *run) {
 int td_run_open(td_run *run, td_db *db, const char *schema) {
     *run = (td_run){.db = db, .schema = schema, .folder_source = TD_NO_INT};
     int rc = td_attached_require(db, schema);
-    if (rc == SQLITE_OK) rc = list_moments(run);
+    if (rc == SQLITE_OK) rc = list_dumps(run);
     if (rc != SQLITE_OK) return rc;
-    if (run->moment_count > 0) return describe(run);
+    if (run->dump_count > 0) return describe(run);
     return td_fail(db->err, SQLITE_ERROR, "the database \"%.200s\" holds no dump to compare",
                    schema);
 }
 
 void td_run_close(td_run *run) {
-    free(run->moments);
+    free(run->dumps);
     td_buffer_free(&run->folder);
 }
 
 static int by_rank_and_step(const void *left, const void *right) {
-    const td_moment *a = left, *b = right;
+    const td_rank_step *a = left, *b = right;
     return a->rank != b->rank ? td_compare_ints(a->rank, b->rank)
                               : td_compare_ints(a->step, b->step);
 }
 
-bool td_run_has(const td_run *run, td_moment moment) {
-    return bsearch(&moment, run->moments, run->moment_count, sizeof moment, by_rank_and_step);
+bool td_run_has(const td_run *run, td_rank_step rank_step) {
+    return bsearch(&rank_step, run->dumps, run->dump_count, sizeof rank_step, by_rank_and_step);
 }
 
 /* dump_data_dir is not used: it names the place where the run wrote, not where the dump is now. */

@@ -4,27 +4,27 @@
 #include "ext/compare/input/leaf.h"
 #include "loaders/base/db.h"
 
-typedef struct td_moment {
+typedef struct td_rank_step {
     int64_t rank, step;
-} td_moment;
+} td_rank_step;
 
 typedef struct td_run {
     td_db *db;
     const char *schema;
-    td_moment *moments; /* those that were dumped, by rank and step */
-    size_t moment_count, moment_capacity;
+    td_rank_step *dumps; /* sorted by rank and step */
+    size_t dump_count, dump_capacity;
     bool is_mindspore, has_files, has_checksums, has_stacks;
-    bool is_of_statistics; /* by its task; it may still have files, for a few chosen ops */
-    int64_t folder_source; /* the source whose tensor files are in `folder` */
+    bool is_statistics_task; /* by its task; it may still have files, for a few chosen ops */
+    int64_t folder_source;   /* the source whose tensor files are in `folder` */
     td_buffer folder;
 } td_run;
 
 /* Call td_run_close whatever the result. */
 int td_run_open(td_run *run, td_db *db, const char *schema);
 void td_run_close(td_run *run);
-bool td_run_has(const td_run *run, td_moment moment);
+bool td_run_has(const td_run *run, td_rank_step rank_step);
 
-/* SQLite 3.40 tells of an interrupt only by failing a statement. */
+/* Before 3.41, SQLite tells of an interrupt only by failing a statement. */
 static inline int td_run_check_interrupt(td_run *run) {
     return td_db_execute(run->db, "SELECT 1", TD_EMPTY_TUPLE);
 }

@@ -14,8 +14,6 @@ typedef struct td_sequence {
     td_spool_reader reader;
 } td_sequence;
 
-/* Call td_sequence_free whatever the result. */
-int td_sequence_read(td_sequence *sequence, td_run *run, td_moment moment);
 void td_sequence_free(td_sequence *sequence); /* leaves it zeroed */
 
 /* `time` orders the ops; those of the same time keep the order in which they were added. */

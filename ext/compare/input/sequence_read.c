@@ -1,7 +1,7 @@
-/* Puts the ops of a rank and step together again from their rows. */
+#include "ext/compare/input/sequence_read.h"
+
 #include "ext/compare/input/argument.h"
 #include "ext/compare/input/run.sql.h"
-#include "ext/compare/input/sequence.h"
 #include "loaders/base/number.h"
 #include "loaders/read/input.h"
 
@@ -212,11 +212,11 @@ static int read_op(reader *self, sqlite3_stmt *row) {
     return rc;
 }
 
-int td_sequence_read(td_sequence *sequence, td_run *run, td_moment moment) {
+int td_sequence_read(td_sequence *sequence, td_run *run, td_rank_step rank_step) {
     *sequence = (td_sequence){.run = run, .spool = {.budget = SPOOL_BYTES, .err = run->db->err}};
     reader self = {.run = run};
     sqlite3_stmt *row = NULL;
-    td_tuple where = TD_TUPLE(td_int(moment.rank), td_int(moment.step));
+    td_tuple where = TD_TUPLE(td_int(rank_step.rank), td_int(rank_step.step));
     int rc = td_run_query(run, select_tensors_sql, where, &self.tensor);
     if (rc != SQLITE_ROW) self.tensor = NULL;
     if (rc == SQLITE_ROW || rc == SQLITE_DONE) rc = td_run_query(run, select_ops_sql, where, &row);

@@ -2,6 +2,7 @@
 
 #include "ext/compare/judge/metrics.h"
 #include "ext/compare/judge/msprobe_verdict.h"
+#include "ext/compare/tensor/workers.h"
 
 #include <stdlib.h>
 
@@ -20,7 +21,7 @@ static int choose_mode(td_comparison *self) {
                        "the mode checksum needs checksums in both runs");
     if (*mode != TD_BEST_MODE) return SQLITE_OK;
     *mode = have_checksums ? TD_CHECKSUM_MODE : TD_STATISTICS_MODE;
-    if (have_files && !target->is_of_statistics && !golden->is_of_statistics)
+    if (have_files && !target->is_statistics_task && !golden->is_statistics_task)
         *mode = TD_TENSOR_MODE;
     return SQLITE_OK;
 }
@@ -47,19 +48,19 @@ void td_comparison_close(td_comparison *self) {
     free(self->batch);
     td_judge_free(&self->judge);
     td_lockstep_close(&self->lockstep);
-    free(self->schedule.meetings);
+    free(self->schedule.pairs);
     td_run_close(&self->target);
     td_run_close(&self->golden);
     td_compare_options_free(&self->options);
 }
 
-int td_comparison_next_meeting(td_comparison *self, td_meeting *meeting) {
+int td_comparison_next_dump_pair(td_comparison *self, td_dump_pair *dump_pair) {
     clear_batch(self);
     td_lockstep_close(&self->lockstep);
-    if (self->next_meeting == self->schedule.count) return SQLITE_DONE;
-    const td_meeting *next = &self->schedule.meetings[self->next_meeting++];
-    bool is_new_step = next == self->schedule.meetings || next[-1].target.step != next->target.step;
-    *meeting = *next;
+    if (self->next_pair == self->schedule.count) return SQLITE_DONE;
+    const td_dump_pair *next = &self->schedule.pairs[self->next_pair++];
+    bool is_new_step = next == self->schedule.pairs || next[-1].target.step != next->target.step;
+    *dump_pair = *next;
     int rc = td_judge_begin(&self->judge, is_new_step);
     return rc == SQLITE_OK ? SQLITE_ROW : rc;
 }
@@ -110,7 +111,7 @@ int td_comparison_next_op(td_comparison *self, const td_op_matches **call) {
     int rc = SQLITE_OK;
     if (!self->lockstep.target.run)
         rc = td_lockstep_open(&self->lockstep, &self->target, &self->golden,
-                              self->schedule.meetings[self->next_meeting - 1], &self->options);
+                              self->schedule.pairs[self->next_pair - 1], &self->options);
     if (rc == SQLITE_OK && self->next_in_batch == self->batch_size) rc = fill_batch(self);
     if (rc != SQLITE_OK) return rc;
     if (self->batch_size == 0) return SQLITE_DONE;

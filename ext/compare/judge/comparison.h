@@ -8,7 +8,7 @@ typedef struct td_comparison {
     td_compare_options options; /* its mode is the one in use */
     td_run target, golden;
     td_schedule schedule;
-    size_t next_meeting;
+    size_t next_pair;
     td_lockstep lockstep;
     td_judge judge;
 
@@ -27,7 +27,7 @@ void td_comparison_close(td_comparison *self);
 
 /* These return SQLITE_ROW or SQLITE_DONE. The first moves to the next rank and step, which is read
  * only if the second is called. An op is valid until the next call of either. */
-int td_comparison_next_meeting(td_comparison *self, td_meeting *meeting);
+int td_comparison_next_dump_pair(td_comparison *self, td_dump_pair *dump_pair);
 int td_comparison_next_op(td_comparison *self, const td_op_matches **call);
 
 #endif

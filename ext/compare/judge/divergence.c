@@ -1,6 +1,7 @@
 #include "ext/compare/judge/divergence.h"
 
 #include "ext/compare/input/run.sql.h"
+#include "ext/compare/judge/reason.h"
 #include "ext/compare/judge/traits.h"
 #include "ext/compare/options/tolerance.h"
 #include "ext/scalars/ops.h"
@@ -13,28 +14,28 @@ typedef enum cause { ARGUMENT, WEIGHT, INPUT, COMMUNICATION, OPERATOR } cause;
 static const char *const cause_names[] = {"argument", "weight", "input", "communication",
                                           "operator"};
 
-/* What speaks against a divergence being the origin, from the least to the most telling. */
+/* Signs that a divergence is not the origin, from the weakest to the strongest. */
 enum { MADE_ELSEWHERE = 1, IN_BACKWARD = 2, RECEIVED = 4 };
 
-typedef struct inquiry {
+typedef struct cause_search {
     td_divergences *all;
     const td_op_matches *call;
     const td_match *result, *culprit; /* the second is NULL unless an input is to blame */
     cause cause;
     td_buffer parameter; /* the culprit's name in its module, if it has one */
     td_buffer reason, key, stack, source;
-} inquiry;
+} cause_search;
 
 bool td_divergences_have(const td_divergences *all, int64_t rank) {
     return td_map_find(&all->ranks, TD_KEY(rank));
 }
 
-static int find_parameter(inquiry *self, const td_leaf *leaf, td_buffer *name) {
-    td_moment moment = self->call->moment;
+static int find_parameter(cause_search *self, const td_leaf *leaf, td_buffer *name) {
+    td_rank_step rank_step = self->call->rank_step;
     name->size = 0;
     if (leaf->role == TD_PARAMETER || !(leaf->known || leaf->checksum.data)) return SQLITE_OK;
     return td_run_select(self->all->run, select_parameter_like_sql,
-                         TD_TUPLE(td_int(moment.rank), td_int(moment.step),
+                         TD_TUPLE(td_int(rank_step.rank), td_int(rank_step.step),
                                   td_int(self->call->op->seq), td_txt(leaf->name)),
                          name);
 }
@@ -46,12 +47,12 @@ static bool could_explain(const td_match *input, const td_match *result) {
 }
 
 static bool reads_unwritten(const td_op *op, const td_match *input) {
-    return input->excuse == TD_UNWRITTEN && td_op_classify(op->key) == TD_COMPUTES &&
+    return input->allowance == TD_UNWRITTEN && td_op_classify(op->key) == TD_COMPUTES &&
            !td_op_overwrites(op->key, input->target->name) && !td_op_is_random(op);
 }
 
 /* An argument that only one run passes counts too. */
-static bool is_suspect(const inquiry *self, const td_match *match) {
+static bool is_suspect(const cause_search *self, const td_match *match) {
     const td_leaf *leaf = td_match_leaf(match);
     if (td_is_result(leaf->role)) return false;
     if (td_is_matched(match))
@@ -66,14 +67,14 @@ static int strength(const td_match *suspect) {
     return td_is_matched(suspect) + (suspect->verdict == TD_ERROR);
 }
 
-static bool outranks(const inquiry *self, const td_match *match, cause suspected) {
+static bool outranks(const cause_search *self, const td_match *match, cause suspected) {
     if (!self->culprit) return true;
     if (strength(match) != strength(self->culprit))
         return strength(match) > strength(self->culprit);
     return suspected < self->cause;
 }
 
-static int find_cause(inquiry *self) {
+static int find_cause(cause_search *self) {
     const td_op *op = self->call->op;
     self->cause = td_op_classify(op->key) == TD_COMMUNICATES ? COMMUNICATION : OPERATOR;
     TD_EACH_MATCH (match, self->call) {
@@ -98,17 +99,17 @@ static void add_place(td_buffer *out, const td_match *match) {
     td_buffer_add(out, td_text_cut_prefix(&place, ".") ? place : td_text_of("the value"));
 }
 
-static void add_stray(td_buffer *out, const td_stray *stray, const td_leaf *input,
-                      const char *run) {
-    if (stray->key.size == 0 || stray->result != td_leaf_digest(input)) return;
+static void add_unpaired_source(td_buffer *out, const td_unpaired_op *unpaired,
+                                const td_leaf *input, const char *run) {
+    if (unpaired->key.size == 0 || unpaired->result != td_leaf_digest(input)) return;
     td_buffer_add_string(out, "; it comes from ");
-    td_buffer_add(out, td_buffer_text(&stray->key));
+    td_buffer_add(out, td_buffer_text(&unpaired->key));
     td_buffer_add_string(out, ", which only the ");
     td_buffer_add_string(out, run);
     td_buffer_add_string(out, " calls");
 }
 
-static void explain_culprit(inquiry *self, td_buffer *out) {
+static void explain_culprit(cause_search *self, td_buffer *out) {
     const td_match *culprit = self->culprit;
     td_buffer_add_string(out, cause_names[self->cause]);
     td_buffer_add_string(out, " at ");
@@ -125,11 +126,11 @@ static void explain_culprit(inquiry *self, td_buffer *out) {
     td_buffer_add_string(out, ": ");
     td_match_explain(culprit, out);
     if (self->cause != INPUT) return;
-    add_stray(out, &self->all->extra, culprit->target, "target");
-    add_stray(out, &self->all->missing, culprit->golden, "golden");
+    add_unpaired_source(out, &self->all->extra, culprit->target, "target");
+    add_unpaired_source(out, &self->all->missing, culprit->golden, "golden");
 }
 
-static void explain(inquiry *self, td_buffer *out) {
+static void explain(cause_search *self, td_buffer *out) {
     if (self->culprit)
         explain_culprit(self, out);
     else if (self->cause == COMMUNICATION)
@@ -146,9 +147,9 @@ static void explain(inquiry *self, td_buffer *out) {
 
 /* Only a forward has a stack. Its backward has the same number; a gradient takes the first call's.
  */
-static int find_source(inquiry *self) {
+static int find_source(cause_search *self) {
     const td_op *op = self->call->op;
-    td_moment moment = self->call->moment;
+    td_rank_step rank_step = self->call->rank_step;
     td_buffer *key = &self->key;
     int64_t call = td_dump_key_stem(op->key, op->direction, key);
     bool is_module = td_dump_key_is_module(op->key);
@@ -158,14 +159,14 @@ static int find_source(inquiry *self) {
     if (key->failed) return SQLITE_NOMEM;
     int rc = td_run_select(
         self->all->run, select_stack_of_sql,
-        TD_TUPLE(td_int(moment.rank), td_int(moment.step), td_txt(td_buffer_text(key))),
+        TD_TUPLE(td_int(rank_step.rank), td_int(rank_step.step), td_txt(td_buffer_text(key))),
         &self->stack);
     return rc == SQLITE_OK ? td_source_line(td_buffer_text(&self->stack), &self->source) : rc;
 }
 
-/* Dumps miss some communication, such as all at level L0. A wrong activation that no op here made
- * is then the sign of it, where a wrong batch of data is not. */
-static int distance_of(const inquiry *self) {
+/* Dumps miss some communication, such as all at level L0. So a wrong activation that no op of this
+ * rank made was probably received, whereas a wrong batch of data may well be the origin. */
+static int distance_of(const cause_search *self) {
     const td_divergences *all = self->all;
     int distance = all->has_run_backward ? IN_BACKWARD : 0;
     if (self->cause == COMMUNICATION) return distance | RECEIVED;
@@ -173,15 +174,15 @@ static int distance_of(const inquiry *self) {
     const td_leaf *input = self->culprit->target;
     bool is_data =
         td_leaf_is_discrete(input) || (input->requires_grad == 0 && !all->has_run_backward);
-    if (is_data && self->culprit->excuse != TD_UNWRITTEN) return distance;
+    if (is_data && self->culprit->allowance != TD_UNWRITTEN) return distance;
     return distance | (all->has_received ? RECEIVED : MADE_ELSEWHERE);
 }
 
-static int record(inquiry *self) {
+static int record(cause_search *self) {
     td_divergences *all = self->all;
     const td_op_matches *call = self->call;
     td_divergence found = {
-        .moment = call->moment,
+        .rank_step = call->rank_step,
         .seq = call->op->seq,
         .op = call->op->key,
         .golden_op = self->result->golden_op->key,
@@ -196,15 +197,15 @@ static int record(inquiry *self) {
                         &found.module, &found.source,    &found.reason};
     for (size_t i = 0; i < TD_COUNT(texts); i++)
         if (!td_arena_keep(&all->ranks.arena, texts[i])) return SQLITE_NOMEM;
-    if (self->reason.failed || !td_map_put(&all->ranks, TD_KEY(found.moment.rank), 0))
+    if (self->reason.failed || !td_map_put(&all->ranks, TD_KEY(found.rank_step.rank), 0))
         return SQLITE_NOMEM;
     if (!TD_RESERVE(all->found, all->capacity, all->count + 1)) return SQLITE_NOMEM;
     all->found[all->count++] = found;
     return SQLITE_OK;
 }
 
-static int investigate(td_divergences *all, const td_op_matches *call, const td_match *result) {
-    inquiry self = {.all = all, .call = call, .result = result};
+static int add_divergence(td_divergences *all, const td_op_matches *call, const td_match *result) {
+    cause_search self = {.all = all, .call = call, .result = result};
     int rc = find_cause(&self);
     if (rc == SQLITE_OK) rc = find_source(&self);
     if (rc == SQLITE_OK) explain(&self, &self.reason);
@@ -215,36 +216,37 @@ static int investigate(td_divergences *all, const td_op_matches *call, const td_
     return rc;
 }
 
-static int note_stray(td_stray *stray, const td_op *op) {
+static int note_unpaired(td_unpaired_op *unpaired, const td_op *op) {
     const td_leaf *last = &op->leaves[op->count - 1];
     if (!td_is_result(last->role) || td_dump_key_is_module(op->key)) return SQLITE_OK;
-    stray->key.size = 0;
-    stray->result = td_leaf_digest(last);
-    td_buffer_add(&stray->key, op->key);
-    return td_buffer_status(&stray->key);
+    unpaired->key.size = 0;
+    unpaired->result = td_leaf_digest(last);
+    td_buffer_add(&unpaired->key, op->key);
+    return td_buffer_status(&unpaired->key);
 }
 
 int td_divergences_watch(td_divergences *all, const td_op_matches *call) {
-    if (td_divergences_have(all, call->moment.rank)) return SQLITE_OK;
+    if (td_divergences_have(all, call->rank_step.rank)) return SQLITE_OK;
     if (call->first_ordinal == 0) all->has_received = all->has_run_backward = false;
-    if (!call->op) return note_stray(&all->missing, call->golden_op);
-    if (!call->golden_op) return note_stray(&all->extra, call->op);
+    if (!call->op) return note_unpaired(&all->missing, call->golden_op);
+    if (!call->golden_op) return note_unpaired(&all->extra, call->op);
     all->has_run_backward |= td_op_is_gradient(call->op);
     all->has_received |= td_op_receives(call->op);
     TD_EACH_MATCH (match, call) {
         if (!match->target || !td_is_result(match->target->role)) continue;
-        all->compared += match->verdict != TD_UNCHECKED && match->excuse != TD_UNRELATED;
-        if (match->verdict == TD_ERROR) return investigate(all, call, match);
+        all->compared += match->verdict != TD_UNCHECKED && match->allowance != TD_UNRELATED;
+        if (match->verdict == TD_ERROR) return add_divergence(all, call, match);
     }
     return SQLITE_OK;
 }
 
 static int by_origin(const void *left, const void *right) {
     const td_divergence *a = left, *b = right;
-    if (a->moment.step != b->moment.step) return td_compare_ints(a->moment.step, b->moment.step);
+    if (a->rank_step.step != b->rank_step.step)
+        return td_compare_ints(a->rank_step.step, b->rank_step.step);
     if (a->distance != b->distance) return td_compare_ints(a->distance, b->distance);
     return a->seq != b->seq ? td_compare_ints(a->seq, b->seq)
-                            : td_compare_ints(a->moment.rank, b->moment.rank);
+                            : td_compare_ints(a->rank_step.rank, b->rank_step.rank);
 }
 
 void td_divergences_sort(td_divergences *all) {

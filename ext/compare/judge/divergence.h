@@ -1,21 +1,24 @@
-/* Finds on each rank the first op whose result is wrong, says why, and tells the origin among them
- * from the ranks that were only reached. */
+/* Finds the first op with a wrong result on each rank, and its cause. Then it sorts the ranks, so
+ * that the one where the error began comes before those that only received it. */
 #ifndef TD_DIVERGENCE_H
 #define TD_DIVERGENCE_H
 #include "ext/compare/pair/match.h"
 
+#define TD_NOTHING_COMPARED                                                                        \
+    "the runs have no output in common; they may need a mapping, or other pairs of ranks or steps"
+
 typedef struct td_divergence {
-    td_moment moment;
+    td_rank_step rank_step;
     int64_t seq;
     td_text op, golden_op, name, module, source, cause, reason;
     int distance; /* from the origin, as far as this rank alone can tell */
 } td_divergence;
 
 /* An op that only one run has, and that may have changed the data. */
-typedef struct td_stray {
+typedef struct td_unpaired_op {
     td_buffer key;
     uint64_t result;
-} td_stray;
+} td_unpaired_op;
 
 /* It starts out zeroed but for `run`, the target. */
 typedef struct td_divergences {
@@ -25,12 +28,12 @@ typedef struct td_divergences {
     td_map ranks;     /* those in `found`, whose texts are in its arena */
     int64_t compared; /* how many results had evidence */
 
-    /* Of the rank and step in hand: */
+    /* These describe the current dump. */
     bool has_received, has_run_backward;
-    td_stray extra, missing;
+    td_unpaired_op extra, missing;
 } td_divergences;
 
-/* Shows it the ops of each rank and step in turn, the steps rising. */
+/* Call it for each op of each dump in turn, in rising order of steps. */
 int td_divergences_watch(td_divergences *all, const td_op_matches *call);
 bool td_divergences_have(const td_divergences *all, int64_t rank);
 /* Sorts `found`, the origin first. */

@@ -1,10 +1,9 @@
-/* The grounds of a verdict, in words. */
-#include "ext/compare/pair/match.h"
+#include "ext/compare/judge/reason.h"
 
 #include <math.h>
 #include <stdarg.h>
 
-static const char *const excuses[] = {
+static const char *const allowances[] = {
     [TD_UNWRITTEN] = "it is memory that has not been written yet",
     [TD_UNRELATED] = "the two calls may share only their name",
     [TD_INCIDENTAL] = "it describes the machine, not the model",
@@ -85,14 +84,14 @@ static void explain_error(const td_match *match, td_buffer *out) {
     if (isfinite(match->error) && match->tolerance > 0 && match->evidence != TD_BY_VALUE &&
         is_decisive)
         add(out, " (error %.3g, tolerance %.3g)", match->error, match->tolerance);
-    if (match->excuse != TD_NO_EXCUSE && match->verdict != TD_ERROR)
-        add(out, ", but %s", excuses[match->excuse]);
+    if (match->allowance != TD_NO_ALLOWANCE && match->verdict != TD_ERROR)
+        add(out, ", but %s", allowances[match->allowance]);
 }
 
 static void explain_one_side(const td_match *match, td_buffer *out) {
     add(out, "only the %s has it", match->target ? "target" : "golden");
-    if (!match->rival) return;
-    add_both(out, " in this type: ", type_of(td_match_leaf(match)), type_of(match->rival));
+    if (!match->retyped) return;
+    add_both(out, " in this type: ", type_of(td_match_leaf(match)), type_of(match->retyped));
     if (match->verdict == TD_ERROR) add(out, ", and the values differ");
 }
 

@@ -1,4 +1,5 @@
-/* An error within the `usual` tolerance passes. One that needs an excuse is a warning. */
+/* An error within the `usual` tolerance passes. One that is within a tolerance widened by an
+ * allowance is a warning. */
 #include "ext/compare/judge/verdict.h"
 
 #include "ext/compare/judge/metrics.h"
@@ -11,33 +12,33 @@
 #define MOST_WIDENING 8.0 /* of a type's tolerance, however the noise has grown */
 #define NOISE_DECAY 0.99  /* from one op to the next */
 #define MOST_GAIN 1e4 /* from the error of an op's inputs, as far as it shows, to its outputs' */
-#define REMOTE_FACTOR 2.0    /* for an op whose inputs come from afar */
+#define REMOTE_FACTOR 2.0    /* for a backward or a collective, whose inputs the dump lacks */
 #define ANY_ERROR 2.0        /* no two finite tensors are further apart */
 #define HALF_SPACING 0x1p-24 /* between the smallest values of float16 */
 
-enum { MEMORIES = 1 << 16 };
+enum { RECENT_SLOTS = 1 << 16 };
 
 const char *const td_verdict_names[TD_VERDICTS] = {"pass", "warning", "error", "unchecked"};
 
 /* A dump does not say which output became which input, but equal statistics do. */
-typedef struct td_memory {
+typedef struct td_judged_tensor {
     uint64_t digest;
     double tolerance;
-    td_excuse excuse;
-} memory;
+    td_allowance allowance;
+} judged_tensor;
 
 /* What is known of an op and, once they are judged, of its inputs. */
-typedef struct hearing {
+typedef struct op_judgement {
     td_judge *judge;
     const td_op_matches *call;
     const td_op *op;
     td_op_class class;
     td_precision precision; /* the coarsest of its own tensors */
     double input_error;     /* the largest; infinite if it has inputs that we do not see */
-    double excused_error;   /* the largest that needed an excuse */
+    double allowed_error;   /* the largest that needed an allowance */
     double largest_norm, largest_count; /* of one of its tensors */
     bool has_unwritten_input;
-} hearing;
+} op_judgement;
 
 int td_judge_begin(td_judge *judge, bool is_new_step) {
     if (is_new_step) judge->of_earlier_steps = judge->of_all_steps;
@@ -45,13 +46,13 @@ int td_judge_begin(td_judge *judge, bool is_new_step) {
     judge->coarsest = judge->of_earlier_steps;
     judge->noise = judge->tolerances->of[judge->coarsest] / 2;
     judge->has_diverged = judge->has_passed_threshold = false;
-    free(judge->memories);
-    judge->memories = calloc(MEMORIES, sizeof *judge->memories);
-    return judge->memories ? SQLITE_OK : SQLITE_NOMEM;
+    free(judge->recent);
+    judge->recent = calloc(RECENT_SLOTS, sizeof *judge->recent);
+    return judge->recent ? SQLITE_OK : SQLITE_NOMEM;
 }
 
 void td_judge_free(td_judge *judge) {
-    free(judge->memories);
+    free(judge->recent);
 }
 
 static td_precision coarser(td_precision a, td_precision b) {
@@ -72,46 +73,47 @@ static uint64_t digest_of(const td_match *match) {
     return td_mix(td_leaf_digest(match->target), td_leaf_digest(match->golden));
 }
 
-/* Stands for every buffer of this size, since one that is filled bit by bit keeps changing. */
+/* A buffer that is filled in parts keeps changing, so it is known by its size and type. */
 static uint64_t buffer_digest(const td_match *match) {
     return td_mix((uint64_t)match->target->count, (uintptr_t)match->target->type);
 }
 
-static const memory *recall(const hearing *self, uint64_t digest) {
-    const memory *slot = &self->judge->memories[digest % MEMORIES];
+static const judged_tensor *find_recent(const op_judgement *self, uint64_t digest) {
+    const judged_tensor *slot = &self->judge->recent[digest % RECENT_SLOTS];
     return slot->digest == digest ? slot : NULL;
 }
 
-static void remember(hearing *self, uint64_t digest, const td_match *match) {
-    self->judge->memories[digest % MEMORIES] = (memory){digest, match->tolerance, match->excuse};
+static void keep_recent(op_judgement *self, uint64_t digest, const td_match *match) {
+    self->judge->recent[digest % RECENT_SLOTS] =
+        (judged_tensor){digest, match->tolerance, match->allowance};
 }
 
-static bool is_users(const hearing *self) {
+static bool user_set_tolerance(const op_judgement *self) {
     return self->judge->tolerances->is_set[coarser(self->precision, self->judge->coarsest)];
 }
 
 /* A backward also takes what its forward saved, and a collective what other ranks computed. */
-static bool has_remote_inputs(const hearing *self) {
+static bool has_remote_inputs(const op_judgement *self) {
     return td_op_is_gradient(self->op) || self->class == TD_COMMUNICATES;
 }
 
 /* For a value of type `own` that was made from inputs with `input_error`. */
-static double usual_tolerance(const hearing *self, td_precision own, double input_error) {
+static double usual_tolerance(const op_judgement *self, td_precision own, double input_error) {
     const td_judge *judge = self->judge;
     double upstream = judge->tolerances->of[coarser(own, judge->coarsest)];
-    if (!is_users(self))
+    if (!user_set_tolerance(self))
         upstream = fmin(fmax(upstream, TD_GROWTH * judge->noise), MOST_WIDENING * upstream);
     return fmax(judge->tolerances->of[own], fmin(upstream, MOST_GAIN * input_error));
 }
 
-static void allow(td_match *match, td_excuse excuse, double tolerance) {
+static void allow(td_match *match, td_allowance allowance, double tolerance) {
     if (match->error <= match->tolerance || tolerance <= match->tolerance) return;
     match->tolerance = tolerance;
-    match->excuse = excuse;
+    match->allowance = allowance;
 }
 
 /* If `match` is a sum, the size against which the errors of its terms show in it; else 0. */
-static double size_of_terms(const hearing *self, const td_match *match) {
+static double size_of_terms(const op_judgement *self, const td_match *match) {
     const td_leaf *leaf = match->target;
     double terms = fmax(1, self->largest_count / leaf->count);
     /* Independent errors would add up to the norm, and errors of one sign to sqrt(terms) times it.
@@ -123,8 +125,8 @@ static double size_of_terms(const hearing *self, const td_match *match) {
     return td_op_averages(self->op) ? size / terms : 0;
 }
 
-/* Narrow types make near ties common, and a comparison that they tip makes no small error. */
-static double threshold_tolerance(const hearing *self, const td_match *match, double usual) {
+/* In narrow types near ties are common. Where rounding decides one, the error is large. */
+static double threshold_tolerance(const op_judgement *self, const td_match *match, double usual) {
     const td_judge *judge = self->judge;
     bool is_narrow = judge->coarsest >= TD_HALF;
     if (td_leaf_is_discrete(match->target))
@@ -134,7 +136,7 @@ static double threshold_tolerance(const hearing *self, const td_match *match, do
     return is_narrow ? 2 * sqrt(usual) : td_op_has_threshold(self->op) ? sqrt(usual) : 0;
 }
 
-static void seek_excuse(const hearing *self, td_match *match, double usual) {
+static void widen_tolerance(const op_judgement *self, td_match *match, double usual) {
     double norm = td_match_norm(match);
     allow(match, TD_THRESHOLD, threshold_tolerance(self, match, usual));
     if (norm > 0 && !td_leaf_is_discrete(match->target)) {
@@ -142,25 +144,26 @@ static void seek_excuse(const hearing *self, td_match *match, double usual) {
         if (self->precision == TD_HALF)
             allow(match, TD_UNDERFLOW, HALF_SPACING * sqrt(match->target->count) / norm);
     }
-    allow(match, TD_INHERITED, TD_GROWTH * self->excused_error);
+    allow(match, TD_INHERITED, TD_GROWTH * self->allowed_error);
 }
 
-static bool has_blemish(const td_match *match) {
+static bool metadata_differs(const td_match *match) {
     const td_leaf *target = match->target, *golden = match->golden;
-    bool both_tell = target->requires_grad >= 0 && golden->requires_grad >= 0;
-    return td_match_is_unreadable(match) ||
-           (both_tell && target->requires_grad != golden->requires_grad);
+    bool both_known = target->requires_grad >= 0 && golden->requires_grad >= 0;
+    return both_known && target->requires_grad != golden->requires_grad;
 }
 
 static td_verdict verdict_on(const td_match *match) {
-    if (match->excuse == TD_UNWRITTEN) return TD_UNCHECKED;
-    if (match->excuse == TD_INCIDENTAL) return TD_WARNING;
+    if (match->allowance == TD_UNWRITTEN) return TD_UNCHECKED;
+    if (match->allowance == TD_INCIDENTAL) return TD_WARNING;
     if (match->checksums_differ || match->error > match->tolerance) return TD_ERROR;
-    if (match->excuse != TD_NO_EXCUSE || has_blemish(match)) return TD_WARNING;
+    if (match->allowance != TD_NO_ALLOWANCE || metadata_differs(match) ||
+        td_match_is_unreadable(match))
+        return TD_WARNING;
     return match->evidence == TD_NO_EVIDENCE ? TD_UNCHECKED : TD_PASS;
 }
 
-static bool is_broadcast_buffer(const hearing *self, const td_match *input) {
+static bool is_broadcast_buffer(const op_judgement *self, const td_match *input) {
     if (!td_op_broadcasts(self->op)) return false;
     TD_EACH_MATCH (match, self->call)
         if (td_is_matched(match) && td_is_result(match->target->role) &&
@@ -169,7 +172,8 @@ static bool is_broadcast_buffer(const hearing *self, const td_match *input) {
     return true;
 }
 
-static bool is_unwritten_input(hearing *self, const td_match *match, const memory *seen) {
+static bool is_unwritten_input(op_judgement *self, const td_match *match,
+                               const judged_tensor *seen) {
     if (td_op_overwrites(self->op->key, match->target->name) || is_broadcast_buffer(self, match)) {
         self->has_unwritten_input |= td_op_is_asynchronous(self->op);
         return true;
@@ -177,40 +181,40 @@ static bool is_unwritten_input(hearing *self, const td_match *match, const memor
     bool takes_buffer =
         self->class == TD_MOVES || (td_op_writes_part(self->op) && match == self->call->matches);
     if (!seen && takes_buffer && verdict_on(match) == TD_ERROR)
-        seen = recall(self, buffer_digest(match));
-    bool is_unwritten = seen && seen->excuse == TD_UNWRITTEN;
+        seen = find_recent(self, buffer_digest(match));
+    bool is_unwritten = seen && seen->allowance == TD_UNWRITTEN;
     self->has_unwritten_input |= is_unwritten && takes_buffer;
     return is_unwritten;
 }
 
-static bool is_unwritten_output(const hearing *self, const memory *seen) {
+static bool is_unwritten_output(const op_judgement *self, const judged_tensor *seen) {
     if (self->class == TD_ALLOCATES || self->has_unwritten_input) return true;
-    return seen && seen->excuse == TD_UNWRITTEN && td_dump_key_is_module(self->op->key);
+    return seen && seen->allowance == TD_UNWRITTEN && td_dump_key_is_module(self->op->key);
 }
 
 /* `usual` is its tolerance if it is of a type that is rounded. */
-static void judge_difference(hearing *self, td_match *match, double usual) {
+static void judge_difference(op_judgement *self, td_match *match, double usual) {
     const td_leaf *leaf = match->target;
     bool is_result = td_is_result(leaf->role);
-    const memory *seen = recall(self, digest_of(match));
+    const judged_tensor *seen = find_recent(self, digest_of(match));
     if (td_leaf_is_incidental(self->op, leaf)) {
-        match->excuse = TD_INCIDENTAL;
+        match->allowance = TD_INCIDENTAL;
     } else if (leaf->is_tensor && match->evidence != TD_BY_SHAPE &&
                (is_result ? is_unwritten_output(self, seen)
                           : is_unwritten_input(self, match, seen))) {
-        match->excuse = TD_UNWRITTEN;
+        match->allowance = TD_UNWRITTEN;
         match->tolerance = NAN;
-    } else if (!is_users(self)) {
-        if (seen && seen->excuse == TD_NO_EXCUSE)
+    } else if (!user_set_tolerance(self)) {
+        if (seen && seen->allowance == TD_NO_ALLOWANCE)
             match->tolerance = fmax(match->tolerance, seen->tolerance);
-        if (seen && seen->excuse > TD_INCIDENTAL) allow(match, seen->excuse, seen->tolerance);
-        if (is_result) seek_excuse(self, match, usual);
+        if (seen && seen->allowance > TD_INCIDENTAL) allow(match, seen->allowance, seen->tolerance);
+        if (is_result) widen_tolerance(self, match, usual);
     }
-    if (is_result) remember(self, digest_of(match), match);
-    if (is_result && self->class == TD_ALLOCATES) remember(self, buffer_digest(match), match);
+    if (is_result) keep_recent(self, digest_of(match), match);
+    if (is_result && self->class == TD_ALLOCATES) keep_recent(self, buffer_digest(match), match);
 }
 
-static void judge_match(hearing *self, td_match *match, double usual) {
+static void judge_match(op_judgement *self, td_match *match, double usual) {
     match->tolerance = td_leaf_is_discrete(match->target) ? 0 : usual;
     if (differs(match)) judge_difference(self, match, usual);
     match->verdict = verdict_on(match);
@@ -220,24 +224,25 @@ static void note_noise(td_judge *judge, const td_match *match) {
     if (!judge->has_diverged) judge->noise = fmax(judge->noise, match->error);
 }
 
-static void judge_input(hearing *self, td_match *match) {
+static void judge_input(op_judgement *self, td_match *match) {
     judge_match(self, match, usual_tolerance(self, precision_of(match), INFINITY));
-    if (match->verdict == TD_UNCHECKED || match->excuse == TD_INCIDENTAL) return;
+    if (match->verdict == TD_UNCHECKED || match->allowance == TD_INCIDENTAL) return;
     self->input_error = fmax(self->input_error, match->error);
     if (match->verdict == TD_PASS) note_noise(self->judge, match);
-    if (match->verdict != TD_WARNING || match->excuse == TD_NO_EXCUSE) return;
-    self->excused_error =
-        fmax(self->excused_error, td_leaf_is_discrete(match->target) ? 1 : match->error);
+    if (match->verdict != TD_WARNING || match->allowance == TD_NO_ALLOWANCE) return;
+    self->allowed_error =
+        fmax(self->allowed_error, td_leaf_is_discrete(match->target) ? 1 : match->error);
 }
 
-static void judge_result(hearing *self, td_match *match, double usual) {
+static void judge_result(op_judgement *self, td_match *match, double usual) {
     td_judge *judge = self->judge;
     judge_match(self, match, usual);
     judge->has_diverged |= match->verdict == TD_ERROR;
-    if (match->excuse == TD_NO_EXCUSE || td_op_has_threshold(self->op)) note_noise(judge, match);
+    if (match->allowance == TD_NO_ALLOWANCE || td_op_has_threshold(self->op))
+        note_noise(judge, match);
 }
 
-static void survey(hearing *self, const td_match *match) {
+static void note_type_and_size(op_judgement *self, const td_match *match) {
     td_judge *judge = self->judge;
     td_precision precision = precision_of(match);
     self->precision = coarser(self->precision, precision);
@@ -252,8 +257,9 @@ static void survey(hearing *self, const td_match *match) {
 }
 
 /* An integer is never paired with a float, but a division that truncates is a fault. */
-static void judge_retyped_result(hearing *self, td_match *match, double usual) {
-    td_match pair = {match->op, match->golden_op, .target = match->target, .golden = match->rival};
+static void judge_retyped_result(op_judgement *self, td_match *match, double usual) {
+    td_match pair = {match->op, match->golden_op, .target = match->target,
+                     .golden = match->retyped};
     if (!pair.target->is_tensor || !pair.golden->is_tensor ||
         td_leaf_is_discrete(pair.target) == td_leaf_is_discrete(pair.golden))
         return;
@@ -264,7 +270,7 @@ static void judge_retyped_result(hearing *self, td_match *match, double usual) {
 }
 
 /* Whether the two calls take tensors, and not one in the same shape. */
-static bool take_other_shapes(const td_op_matches *call) {
+static bool all_input_shapes_differ(const td_op_matches *call) {
     bool has_tensor = false;
     TD_EACH_MATCH (match, call) {
         if (!td_is_matched(match) || !match->target->is_tensor || td_is_result(match->target->role))
@@ -275,29 +281,29 @@ static bool take_other_shapes(const td_op_matches *call) {
     return has_tensor;
 }
 
-static void excuse_unrelated(const td_op_matches *call) {
+static void mark_unrelated(const td_op_matches *call) {
     TD_EACH_MATCH (match, call) {
         if (!td_is_matched(match)) continue;
-        match->excuse = TD_UNRELATED;
+        match->allowance = TD_UNRELATED;
         match->verdict = differs(match) ? TD_WARNING : TD_UNCHECKED;
     }
 }
 
-static bool has_unseen_inputs(const hearing *self) {
+static bool has_unseen_inputs(const op_judgement *self) {
     return has_remote_inputs(self) || td_dump_key_is_module(self->op->key) ||
            td_is_result(td_match_leaf(self->call->matches)->role);
 }
 
 void td_judge_op(td_judge *judge, const td_op_matches *call) {
-    hearing self = {.judge = judge, .call = call, .op = call->op, .largest_count = 1};
+    op_judgement self = {.judge = judge, .call = call, .op = call->op, .largest_count = 1};
     TD_EACH_MATCH (match, call) {
         match->verdict = TD_UNCHECKED;
         match->tolerance = NAN;
-        if (td_is_matched(match)) survey(&self, match);
+        if (td_is_matched(match)) note_type_and_size(&self, match);
     }
     if (!call->op || call->count == 0) return;
-    if (call->is_guess && take_other_shapes(call)) {
-        excuse_unrelated(call);
+    if (call->is_guess && all_input_shapes_differ(call)) {
+        mark_unrelated(call);
         return;
     }
     self.class = td_op_classify(call->op->key);
@@ -306,12 +312,12 @@ void td_judge_op(td_judge *judge, const td_op_matches *call) {
 
     double usual = usual_tolerance(&self, self.precision,
                                    has_unseen_inputs(&self) ? INFINITY : self.input_error);
-    if (has_remote_inputs(&self) && !is_users(&self)) usual *= REMOTE_FACTOR;
+    if (has_remote_inputs(&self) && !user_set_tolerance(&self)) usual *= REMOTE_FACTOR;
     judge->has_passed_threshold |= td_op_has_threshold(call->op);
     judge->noise *= NOISE_DECAY;
     TD_EACH_MATCH (match, call) {
         if (!match->target || !td_is_result(match->target->role)) continue;
         if (match->golden) judge_result(&self, match, usual);
-        if (match->rival) judge_retyped_result(&self, match, usual);
+        if (match->retyped) judge_retyped_result(&self, match, usual);
     }
 }

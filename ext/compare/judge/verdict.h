@@ -5,11 +5,13 @@
 #include "ext/compare/options/tolerance.h"
 #include "ext/compare/pair/match.h"
 
+extern const char *const td_verdict_names[TD_VERDICTS];
+
 /* It starts out zeroed but for `tolerances`. */
 typedef struct td_judge {
     const td_tolerances *tolerances;
-    struct td_memory *memories; /* of recent tensors */
-    td_precision coarsest;      /* of the types whose rounding may have reached this point */
+    struct td_judged_tensor *recent; /* a hash table of recent results */
+    td_precision coarsest;           /* of the types whose rounding may have reached this point */
     td_precision of_all_steps, of_earlier_steps;
     double noise; /* the size of the errors that have lately passed */
     bool has_diverged, has_passed_threshold;

@@ -12,7 +12,7 @@ typedef enum td_method { TD_AUTOMATIC, TD_EXACT, TD_FUZZY, TD_ALIGNED } td_metho
 extern const char *const td_mode_names[];
 extern const char *const td_method_names[];
 
-/* The target's numbers from `first` to `last` meet the golden's that are greater by `shift`. */
+/* The target's numbers from `first` to `last` are paired with those plus `shift`. */
 typedef struct td_shift {
     int64_t first, last, shift;
 } td_shift;

@@ -2,6 +2,8 @@
 
 #include "ext/compare/judge/metrics.h"
 #include "ext/compare/judge/msprobe_verdict.h"
+#include "ext/compare/judge/reason.h"
+#include "ext/compare/judge/verdict.h"
 
 #include <math.h>
 
@@ -67,9 +69,9 @@ static td_field other_column(const td_op_matches *call, const td_match *match, i
     const td_op *op = call->op ? call->op : call->golden_op;
     switch (column) {
     case RANK:
-        return td_int(call->moment.rank);
+        return td_int(call->rank_step.rank);
     case STEP:
-        return td_int(call->moment.step);
+        return td_int(call->rank_step.step);
     case SEQ:
         return seq_of(match->op);
     case NAME:
@@ -95,9 +97,9 @@ static td_field other_column(const td_op_matches *call, const td_match *match, i
     case ORDINAL:
         return td_int(call->first_ordinal + (match - call->matches));
     case GOLDEN_RANK:
-        return td_int(call->golden_moment.rank);
+        return td_int(call->golden_rank_step.rank);
     case GOLDEN_STEP:
-        return td_int(call->golden_moment.step);
+        return td_int(call->golden_rank_step.step);
     default:
         return seq_of(match->golden_op);
     }
@@ -114,10 +116,15 @@ const char *const td_divergence_column_names[TD_DIVERGENCE_COLUMNS] = {
     "rank", "step", "op", "name", "module", "source", "reason", "cause", "golden_op", "seq"};
 
 td_field td_divergence_column(const td_divergence *found, int column) {
-    const td_field fields[TD_DIVERGENCE_COLUMNS] = {
-        td_int(found->moment.rank), td_int(found->moment.step), td_txt(found->op),
-        td_txt(found->name),        td_txt(found->module),      td_txt(found->source),
-        td_txt(found->reason),      td_txt(found->cause),       td_txt(found->golden_op),
-        td_int(found->seq)};
+    const td_field fields[TD_DIVERGENCE_COLUMNS] = {td_int(found->rank_step.rank),
+                                                    td_int(found->rank_step.step),
+                                                    td_txt(found->op),
+                                                    td_txt(found->name),
+                                                    td_txt(found->module),
+                                                    td_txt(found->source),
+                                                    td_txt(found->reason),
+                                                    td_txt(found->cause),
+                                                    td_txt(found->golden_op),
+                                                    td_int(found->seq)};
     return fields[column];
 }

@@ -3,6 +3,7 @@
 #include "ext/compare/input/argument.h"
 #include "ext/compare/judge/metrics.h"
 #include "ext/compare/judge/msprobe_verdict.h"
+#include "ext/compare/judge/verdict.h"
 #include "ext/compare/output/columns.h"
 #include "ext/export/text_file.h"
 #include "ext/glue/json_real.h"

@@ -29,7 +29,7 @@ static void write_header(td_msprobe_csv *csv) {
     end_line(out);
 }
 
-static int begin_file(td_msprobe_csv *csv, td_moment moment) {
+static int begin_file(td_msprobe_csv *csv, td_rank_step rank_step) {
     const char *output = csv->comparison->options.output;
     td_db *db = csv->comparison->target.db;
     csv->is_folder = is_folder(output);
@@ -40,7 +40,7 @@ static int begin_file(td_msprobe_csv *csv, td_moment moment) {
     csv->path = csv->is_folder
                     ? sqlite3_mprintf("%s%scompare_result_rank%lld_step%lld.csv", output,
                                       td_text_ends_with(td_text_of(output), "/") ? "" : "/",
-                                      (long long)moment.rank, (long long)moment.step)
+                                      (long long)rank_step.rank, (long long)rank_step.step)
                     : sqlite3_mprintf("%s", output);
     if (!csv->path) return SQLITE_NOMEM;
     rc = td_text_file_open(&csv->file, db, csv->path);
@@ -90,9 +90,9 @@ static int write_row(td_msprobe_csv *csv, const td_op_matches *call, const td_ma
     if (comparison->options.mode == TD_TENSOR_MODE)
         td_msprobe_write_file_names(out, match, &csv->cell);
     if (csv->names_moments) {
-        td_buffer_add_int(out, call->moment.rank);
+        td_buffer_add_int(out, call->rank_step.rank);
         td_buffer_add_char(out, ',');
-        td_buffer_add_int(out, call->moment.step);
+        td_buffer_add_int(out, call->rank_step.step);
         td_buffer_add_char(out, ',');
     }
     end_line(out);
@@ -103,7 +103,7 @@ static int write_row(td_msprobe_csv *csv, const td_op_matches *call, const td_ma
 int td_msprobe_csv_add(td_msprobe_csv *csv, const td_op_matches *call) {
     int rc = csv->is_folder && call->first_ordinal == 0 ? td_msprobe_csv_finish(csv) : SQLITE_OK;
     if (rc != SQLITE_OK || !call->op) return rc;
-    if (!csv->path) rc = begin_file(csv, call->moment);
+    if (!csv->path) rc = begin_file(csv, call->rank_step);
     TD_EACH_MATCH (match, call)
         if (rc == SQLITE_OK && match->target) rc = write_row(csv, call, match);
     return rc;

@@ -13,21 +13,21 @@
 enum { MOST_EXAMPLES = 5, MOST_WARNINGS = 20 };
 
 /* What only one run has. */
-typedef struct surplus {
-    int64_t items, calls, moments;
+typedef struct unpaired {
+    int64_t items, calls, dumps;
     td_buffer examples; /* the first of those calls, as the elements of a JSON array */
-} surplus;
+} unpaired;
 
 typedef struct summary {
     td_comparison comparison;
     td_divergences divergences;
     td_msprobe_csv csv;
     sqlite3_stmt *save;
-    td_buffer room, *result;
+    td_buffer scratch, *result;
 
-    int64_t moments, aligned_moments, calls, matched, unreadable;
+    int64_t dumps, aligned_dumps, calls, matched, unreadable;
     int64_t verdicts[TD_VERDICTS], msprobe_verdicts[TD_VERDICTS];
-    surplus target, golden;
+    unpaired target, golden;
     td_buffer warnings, first_error;
 } summary;
 
@@ -35,7 +35,7 @@ static void begin_element(td_buffer *list) {
     if (list->size > 0) td_buffer_add_char(list, ',');
 }
 
-static void count_call(surplus *side, const td_op *op) {
+static void count_call(unpaired *side, const td_op *op) {
     if (side->calls++ >= MOST_EXAMPLES) return;
     begin_element(&side->examples);
     td_json_write_string(&side->examples, op->key);
@@ -65,15 +65,15 @@ static int save_match(summary *self, const td_op_matches *call, const td_match *
     td_db *db = self->comparison.target.db;
     int rc = SQLITE_OK;
     for (int i = 0; rc == SQLITE_OK && i < TD_MATCH_COLUMNS; i++) {
-        td_column_value value = td_match_column(call, match, i, &self->room);
+        td_column_value value = td_match_column(call, match, i, &self->scratch);
         rc = isnan(value.real) ? td_db_bind(self->save, i + 1, value.field)
                                : sqlite3_bind_double(self->save, i + 1, value.real);
     }
-    if (self->room.failed) return SQLITE_NOMEM;
+    if (self->scratch.failed) return SQLITE_NOMEM;
     return rc == SQLITE_OK ? td_db_finish(db, self->save) : td_db_check(db, rc);
 }
 
-static int take_op(summary *self, const td_op_matches *call, bool is_shared) {
+static int add_op(summary *self, const td_op_matches *call, bool is_shared) {
     if (is_shared && call->op && !call->golden_op) count_call(&self->target, call->op);
     if (is_shared && call->golden_op && !call->op) count_call(&self->golden, call->golden_op);
     self->calls += call->op && call->golden_op;
@@ -86,18 +86,18 @@ static int take_op(summary *self, const td_op_matches *call, bool is_shared) {
                                                               : rc;
 }
 
-static int take_meeting(summary *self, td_meeting meeting) {
+static int add_dump_pair(summary *self, td_dump_pair dump_pair) {
     td_comparison *comparison = &self->comparison;
-    bool has_target = td_run_has(&comparison->target, meeting.target);
-    bool has_golden = td_run_has(&comparison->golden, meeting.golden);
+    bool has_target = td_run_has(&comparison->target, dump_pair.target);
+    bool has_golden = td_run_has(&comparison->golden, dump_pair.golden);
     const td_op_matches *call = NULL;
     int rc = SQLITE_OK;
     while (rc == SQLITE_OK && (rc = td_comparison_next_op(comparison, &call)) == SQLITE_ROW)
-        rc = take_op(self, call, has_target && has_golden);
-    self->moments += has_target && has_golden;
-    self->aligned_moments += comparison->lockstep.pairing.was_aligned;
-    self->target.moments += !has_golden;
-    self->golden.moments += !has_target;
+        rc = add_op(self, call, has_target && has_golden);
+    self->dumps += has_target && has_golden;
+    self->aligned_dumps += comparison->lockstep.pairing.was_aligned;
+    self->target.dumps += !has_golden;
+    self->golden.dumps += !has_target;
     return td_done(rc);
 }
 
@@ -109,10 +109,10 @@ static void write_list(td_buffer *out, const char *key, const td_buffer *element
     out->failed |= elements->failed;
 }
 
-static void write_surplus(td_buffer *out, const char *key, const surplus *side) {
+static void write_unpaired(td_buffer *out, const char *key, const unpaired *side) {
     td_json_write_key(out, td_text_of(key));
     td_buffer_add_char(out, '{');
-    td_json_write_int_member(out, "dumps", side->moments);
+    td_json_write_int_member(out, "dumps", side->dumps);
     td_json_write_int_member(out, "calls", side->calls);
     write_list(out, "first_calls", &side->examples);
     td_buffer_add_char(out, '}');
@@ -140,13 +140,13 @@ static void write_summary(summary *self, td_buffer *out) {
     const td_comparison *comparison = &self->comparison;
     const td_compare_options *options = &comparison->options;
     td_method method = options->pairing;
-    if (method == TD_AUTOMATIC) method = self->aligned_moments > 0 ? TD_ALIGNED : TD_EXACT;
+    if (method == TD_AUTOMATIC) method = self->aligned_dumps > 0 ? TD_ALIGNED : TD_EXACT;
     td_json_write_string_member(out, "mode", td_mode_names[options->mode]);
     td_json_write_string_member(out, "pairing", td_method_names[method]);
     write_flag(out, "frameworks_differ",
                comparison->target.is_mindspore != comparison->golden.is_mindspore);
     write_flag(out, "mappings_assumed", options->mappings.are_assumed);
-    td_json_write_int_member(out, "dumps", self->moments);
+    td_json_write_int_member(out, "dumps", self->dumps);
     td_json_write_int_member(out, "calls", self->calls);
     td_json_write_int_member(out, "matched", self->matched);
     td_json_write_int_member(out, "target_only", self->target.items);
@@ -158,15 +158,15 @@ static void write_summary(summary *self, td_buffer *out) {
     if (self->first_error.size > 0)
         td_json_write_string_member(out, "first_error", td_buffer_string(&self->first_error));
     out->failed |= self->first_error.failed;
-    write_surplus(out, "extra", &self->target);
-    write_surplus(out, "missing", &self->golden);
+    write_unpaired(out, "extra", &self->target);
+    write_unpaired(out, "missing", &self->golden);
     if (self->divergences.compared == 0)
         td_json_write_string_member(out, "failure", TD_NOTHING_COMPARED);
 
-    self->room.size = 0;
+    self->scratch.size = 0;
     for (size_t i = 0; i < self->divergences.count; i++)
-        write_divergence(&self->room, &self->divergences.found[i]);
-    write_list(out, "divergences", &self->room);
+        write_divergence(&self->scratch, &self->divergences.found[i]);
+    write_list(out, "divergences", &self->scratch);
     write_list(out, "files", &self->csv.written);
     write_list(out, "warnings", &self->warnings);
     td_json_write_int_member(out, "more_warnings",
@@ -177,15 +177,15 @@ static void write_summary(summary *self, td_buffer *out) {
 
 static int compare(td_db *db, void *context) {
     summary *self = context;
-    td_meeting meeting;
+    td_dump_pair dump_pair;
     int rc = SQLITE_OK;
     if (self->comparison.options.save) {
         rc = td_db_execute(db, "DELETE FROM main.comparison", TD_EMPTY_TUPLE);
         if (rc == SQLITE_OK) rc = td_db_prepare(db, save_match_sql, &self->save);
     }
     while (rc == SQLITE_OK &&
-           (rc = td_comparison_next_meeting(&self->comparison, &meeting)) == SQLITE_ROW)
-        rc = take_meeting(self, meeting);
+           (rc = td_comparison_next_dump_pair(&self->comparison, &dump_pair)) == SQLITE_ROW)
+        rc = add_dump_pair(self, dump_pair);
     td_divergences_sort(&self->divergences);
     if (rc == SQLITE_DONE) rc = td_msprobe_csv_finish(&self->csv);
     if (rc != SQLITE_OK) return rc;
@@ -208,7 +208,7 @@ int td_summarize_comparison(td_call *call) {
         rc = self.comparison.options.save ? compare_and_save(&self, &call->db)
                                           : compare(&call->db, &self);
 
-    td_buffer *buffers[] = {&self.room, &self.warnings, &self.first_error, &self.target.examples,
+    td_buffer *buffers[] = {&self.scratch, &self.warnings, &self.first_error, &self.target.examples,
                             &self.golden.examples};
     for (size_t i = 0; i < TD_COUNT(buffers); i++)
         td_buffer_free(buffers[i]);

@@ -19,11 +19,11 @@ enum {
 typedef enum move { SKIP_TARGET, SKIP_GOLDEN, PAIR } move;
 
 /* The ops that are still to be aligned. */
-typedef struct strand {
+typedef struct op_list {
     td_outline *outline;
     int32_t *all, *next;
     int32_t left;
-} strand;
+} op_list;
 
 /* Cell k of row i is about the first i ops of the target and the first i + low + k of the golden.
  */
@@ -43,11 +43,11 @@ static move get_move(const band *table, int32_t row, int32_t k) {
     return table->moves[cell / 4] >> cell % 4 * 2 & 3;
 }
 
-static const td_op_outline *op_at(const strand *side, int32_t offset) {
+static const td_op_outline *op_at(const op_list *side, int32_t offset) {
     return &side->outline->ops[side->next[offset]];
 }
 
-static void advance(strand *side, int32_t count) {
+static void advance(op_list *side, int32_t count) {
     side->next += count;
     side->left -= count;
 }
@@ -63,17 +63,17 @@ static int nearness(float a, float b) {
            (gap <= size * 1e-5F);
 }
 
-static int likeness(const td_op_outline *a, const td_op_outline *b) {
-    enum { NAME = 2, SHAPES = 4, VALUES = 4, HOME = 4, NEARNESS = 3 };
+static int similarity(const td_op_outline *a, const td_op_outline *b) {
+    enum { NAME = 2, SHAPES = 4, VALUES = 4, MODULE = 4, NEARNESS = 3 };
     int score = NAME + NEARNESS * (nearness(a->input_size, b->input_size) +
                                    nearness(a->output_size, b->output_size));
     if (a->shapes == b->shapes) score += SHAPES;
     if (a->values == b->values) score += VALUES;
-    return a->home && a->home == b->home ? score + HOME : score;
+    return a->module && a->module == b->module ? score + MODULE : score;
 }
 
 /* Ties skip, so that of two equal candidates the earlier is paired. */
-static void fill_row(band *table, int32_t row, const strand *target, const strand *golden) {
+static void fill_row(band *table, int32_t row, const op_list *target, const op_list *golden) {
     const td_op_outline *op = op_at(target, row - 1);
 
     int32_t *scores = table->scores;
@@ -82,7 +82,7 @@ static void fill_row(band *table, int32_t row, const strand *target, const stran
     int32_t before = first > 0 ? -1 : 0;
     for (int32_t k = first > 0 ? 0 : 1 - first; k < end; k++) {
         const td_op_outline *other = op_at(golden, first + k - 1);
-        int32_t paired = td_may_pair(op, other) ? scores[k] + likeness(op, other) : -1;
+        int32_t paired = td_may_pair(op, other) ? scores[k] + similarity(op, other) : -1;
         int32_t skipped = scores[k + 1] > before ? scores[k + 1] : before;
         move skip = scores[k + 1] > before ? SKIP_TARGET : SKIP_GOLDEN;
         set_move(table, row, k, paired > skipped ? PAIR : skip);
@@ -91,7 +91,7 @@ static void fill_row(band *table, int32_t row, const strand *target, const stran
 }
 
 /* Follows the best path back, pairs the ops of its first `trusted` rows, and moves past them. */
-static void trace_back(const band *table, int32_t trusted, strand *target, strand *golden) {
+static void trace_back(const band *table, int32_t trusted, op_list *target, op_list *golden) {
     int32_t row = table->rows;
     int32_t column = smaller(golden->left, row + table->low + table->width - 1);
     int32_t golden_used = 0;
@@ -109,18 +109,20 @@ static void trace_back(const band *table, int32_t trusted, strand *target, stran
     advance(golden, golden_used);
 }
 
-static band plan_band(const strand *target, const strand *golden) {
+static band plan_band(const op_list *target, const op_list *golden) {
     int32_t margin = SPARE_CELLS / 2 / target->left;
     margin = smaller(margin > LEAST_MARGIN ? margin : LEAST_MARGIN, target->left);
-    int32_t surplus = golden->left - target->left;
-    bool fits_whole = abs(surplus) < MOST_CELLS / target->left - 2 * margin;
-    int32_t shift = fits_whole ? abs(surplus) : smaller(abs(surplus), MOST_SHIFT);
-    band table = {.low = surplus < 0 ? -shift - margin : -margin, .width = shift + 2 * margin + 1};
+    int32_t length_difference = golden->left - target->left;
+    bool fits_whole = abs(length_difference) < MOST_CELLS / target->left - 2 * margin;
+    int32_t shift =
+        fits_whole ? abs(length_difference) : smaller(abs(length_difference), MOST_SHIFT);
+    band table = {.low = length_difference < 0 ? -shift - margin : -margin,
+                  .width = shift + 2 * margin + 1};
     table.rows = smaller(smaller(target->left, MOST_CELLS / table.width), golden->left - table.low);
     return table;
 }
 
-static int align_stretch(strand *target, strand *golden) {
+static int align_stretch(op_list *target, op_list *golden) {
     band table = plan_band(target, golden);
     table.moves = calloc((size_t)table.rows * (size_t)table.width / 4 + 1, 1);
     table.scores = calloc((size_t)table.width + 1, sizeof *table.scores);
@@ -137,7 +139,7 @@ static int align_stretch(strand *target, strand *golden) {
     return rc;
 }
 
-static void pair_identical_start(strand *target, strand *golden) {
+static void pair_identical_start(op_list *target, op_list *golden) {
     for (; target->left > 0 && golden->left > 0; advance(target, 1), advance(golden, 1)) {
         const td_op_outline *a = op_at(target, 0), *b = op_at(golden, 0);
         if (!td_may_pair(a, b) || a->values != b->values) return;
@@ -145,17 +147,18 @@ static void pair_identical_start(strand *target, strand *golden) {
     }
 }
 
-static strand gather(td_outline *outline, td_direction direction) {
-    strand side = {.outline = outline, .all = calloc((size_t)outline->count + 1, sizeof *side.all)};
+static op_list gather(td_outline *outline, td_direction direction) {
+    op_list side = {.outline = outline,
+                    .all = calloc((size_t)outline->count + 1, sizeof *side.all)};
     side.next = side.all;
     for (int32_t i = 0; side.all && i < outline->count; i++)
-        if (outline->ops[i].direction == direction && outline->ops[i].partner == TD_NOBODY)
+        if (outline->ops[i].direction == direction && outline->ops[i].partner == TD_NO_INDEX)
             side.all[side.left++] = i;
     return side;
 }
 
 int td_align(td_outline *target, td_outline *golden, td_direction direction, td_run *run) {
-    strand ours = gather(target, direction), theirs = gather(golden, direction);
+    op_list ours = gather(target, direction), theirs = gather(golden, direction);
     int rc = ours.all && theirs.all ? SQLITE_OK : SQLITE_NOMEM;
     while (rc == SQLITE_OK) {
         pair_identical_start(&ours, &theirs);

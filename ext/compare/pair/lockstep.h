@@ -7,15 +7,15 @@
 #include "ext/compare/pair/schedule.h"
 
 typedef struct td_lockstep {
-    td_meeting meeting;
+    td_dump_pair dump_pair;
     td_sequence target, golden;
     td_pairing pairing;
     int32_t next, golden_next; /* ops */
     int64_t ordinal;
 } td_lockstep;
 
-/* Reads and pairs both sides of `meeting`. Call td_lockstep_close whatever the result. */
-int td_lockstep_open(td_lockstep *self, td_run *target, td_run *golden, td_meeting meeting,
+/* Reads and pairs both sides of `dump_pair`. Call td_lockstep_close whatever the result. */
+int td_lockstep_open(td_lockstep *self, td_run *target, td_run *golden, td_dump_pair dump_pair,
                      td_compare_options *options);
 /* The next op that has leaves, in `arena`, and not yet measured: SQLITE_ROW or SQLITE_DONE. */
 int td_lockstep_next(td_lockstep *self, td_arena *arena, td_op_matches *call);

@@ -2,37 +2,36 @@
 #ifndef TD_MATCH_H
 #define TD_MATCH_H
 #include "ext/compare/input/run.h"
-#include "ext/compare/tensor/metrics.h"
+#include "ext/compare/tensor/pair.h"
 
 typedef enum td_verdict { TD_PASS, TD_WARNING, TD_ERROR, TD_UNCHECKED, TD_VERDICTS } td_verdict;
-extern const char *const td_verdict_names[TD_VERDICTS];
 
 /* What the error of a match was found from. */
 typedef enum td_evidence {
     TD_NO_EVIDENCE,
-    TD_BY_VALUE, /* of what is no tensor */
+    TD_BY_VALUE, /* of a plain value */
     TD_BY_SHAPE,
     TD_BY_CHECKSUM,
     TD_BY_STATISTIC,
     TD_BY_ELEMENTS,
 } td_evidence;
 
-/* Why a difference may be no fault. */
-typedef enum td_excuse {
-    TD_NO_EXCUSE,
-    TD_UNWRITTEN,
-    TD_UNRELATED,
-    TD_INCIDENTAL,
-    TD_CANCELLATION,
-    TD_UNDERFLOW,
-    TD_THRESHOLD,
-    TD_INHERITED,
-} td_excuse;
+/* Why a difference beyond the usual tolerance is not counted as an error. */
+typedef enum td_allowance {
+    TD_NO_ALLOWANCE,
+    TD_UNWRITTEN,    /* it is memory that nothing has written yet */
+    TD_UNRELATED,    /* the two calls may share only their name */
+    TD_INCIDENTAL,   /* it describes the machine, such as a device, and not the model */
+    TD_CANCELLATION, /* it is a sum whose terms cancel */
+    TD_UNDERFLOW,    /* it is near the smallest float16 */
+    TD_THRESHOLD,    /* rounding may have changed the outcome of a comparison, as in a ReLU */
+    TD_INHERITED,    /* it was computed from a value that has an allowance */
+} td_allowance;
 
 typedef struct td_match {
     const td_op *op, *golden_op; /* either leaf, with its op, may be NULL */
     const td_leaf *target, *golden;
-    const td_leaf *rival; /* the other run's leaf at this place, if their types kept them apart */
+    const td_leaf *retyped; /* the other run's leaf at this place, if their types kept them apart */
     const td_tensor_pair *files; /* NULL unless the elements were to be compared */
 
     /* The metrics. */
@@ -42,17 +41,17 @@ typedef struct td_match {
     bool checksums_differ;
 
     /* The verdicts. */
-    double tolerance; /* NaN if the error was held against none */
+    double tolerance; /* NaN if none applies */
     td_verdict verdict;
-    td_excuse excuse;
+    td_allowance allowance;
     unsigned msprobe_rules; /* a bit for each that fired */
 } td_match;
 
 /* The matches of one op: those of the target's leaves, then what only its partner has. */
 typedef struct td_op_matches {
-    td_moment moment, golden_moment;
+    td_rank_step rank_step, golden_rank_step;
     const td_op *op, *golden_op; /* either may be NULL */
-    int64_t first_ordinal;       /* of its matches among those of the moment */
+    int64_t first_ordinal;       /* of its matches among those of the dump */
     bool is_guess; /* nothing but their names says that the two ops are the same call */
     td_match *matches;
     size_t count;
@@ -73,8 +72,5 @@ static inline const td_leaf *td_match_leaf(const td_match *match) {
 static inline bool td_match_is_unreadable(const td_match *match) {
     return match->files && match->files->status == TD_PAIR_UNREADABLE;
 }
-
-/* Appends the grounds of the verdict, in words; nothing if the two sides are the same. */
-void td_match_explain(const td_match *match, td_buffer *out);
 
 #endif

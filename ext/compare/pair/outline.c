@@ -14,10 +14,10 @@ typedef struct outliner {
     const td_compare_options *options;
     bool is_across_frameworks;
     td_translator translator;
-    td_map homes; /* to the sides that have such a parent */
+    td_map modules; /* to the sides that have such a parent */
     td_buffer stem, parent, scope, text;
 
-    /* Of the side in hand: */
+    /* These describe the current side. */
     td_sequence *sequence;
     td_outline *outline;
     td_scopes scopes;
@@ -100,7 +100,7 @@ static int find_kind(outliner *self, const td_op *op, td_op_outline *outlined) {
     int rc = SQLITE_OK;
     if (self->options->mappings.layer.is_on && !op->is_static) {
         /* A backward has no stack, so it borrows the scope of its forward. */
-        if (outlined->forward != TD_NOBODY)
+        if (outlined->forward != TD_NO_INDEX)
             kind = self->outline->ops[outlined->forward].kind;
         else
             rc = find_scope(self, op, &kind);
@@ -115,17 +115,17 @@ static int find_kind(outliner *self, const td_op *op, td_op_outline *outlined) {
     return rc;
 }
 
-static int find_home(outliner *self, td_op_outline *outlined) {
+static int find_module(outliner *self, td_op_outline *outlined) {
     if (self->parent.size == 0 || outlined->is_named || outlined->direction != TD_FORWARD)
         return SQLITE_OK;
-    outlined->home = digest_of(&self->parent);
-    int *sides = td_map_put(&self->homes, TD_KEY(outlined->home), sizeof *sides);
+    outlined->module = digest_of(&self->parent);
+    int *sides = td_map_put(&self->modules, TD_KEY(outlined->module), sizeof *sides);
     if (!sides) return SQLITE_NOMEM;
     *sides |= self->translator.is_target ? TARGET : GOLDEN;
     return SQLITE_OK;
 }
 
-static td_text sort_of(const outliner *self, const td_leaf *leaf) {
+static td_text type_class_of(const outliner *self, const td_leaf *leaf) {
     const td_compare_options *options = self->options;
     if (options->mappings.data.is_on || options->mappings.layer.is_on) return TD_NO_TEXT;
     if (!leaf->type) return leaf->dtype;
@@ -148,7 +148,7 @@ static void outline_leaves(outliner *self, const td_op *op, const td_api_rule *r
                            td_op_outline *outlined) {
     for (const td_leaf *leaf = op->leaves; leaf < op->leaves + op->count; leaf++) {
         self->outline->leaves[self->outline->leaf_count++] = (td_leaf_outline){
-            place_of(op, leaf, rule), (uint32_t)td_hash(sort_of(self, leaf)), TD_NOBODY};
+            place_of(op, leaf, rule), (uint32_t)td_hash(type_class_of(self, leaf)), TD_NO_INDEX};
         outlined->values = (uint32_t)td_mix(outlined->values, td_leaf_digest(leaf));
         if (!leaf->is_tensor) continue;
         outlined->shapes = (uint32_t)td_mix(outlined->shapes, td_hash(leaf->shape));
@@ -166,15 +166,15 @@ static int outline_op(void *context, size_t index, const td_op *op) {
         .call = call_number(op),
         .first_leaf = self->outline->leaf_count,
         .leaf_count = (int32_t)op->count,
-        .forward = TD_NOBODY,
-        .partner = TD_NOBODY,
+        .forward = TD_NO_INDEX,
+        .partner = TD_NO_INDEX,
         .direction = op->direction,
         .is_named = op->is_static || td_dump_key_is_module(op->key),
     };
     int rc = translate_names(self, op, &rule);
     if (rc == SQLITE_OK) rc = find_forward(self, (int32_t)index, outlined);
     if (rc == SQLITE_OK) rc = find_kind(self, op, outlined);
-    if (rc == SQLITE_OK) rc = find_home(self, outlined);
+    if (rc == SQLITE_OK) rc = find_module(self, outlined);
     outline_leaves(self, op, rule, outlined);
     return rc;
 }
@@ -196,10 +196,10 @@ static int outline_side(outliner *self, td_sequence *sequence, td_outline *outli
     return rc;
 }
 
-static void forget_unshared_homes(const outliner *self, td_outline *outline) {
+static void forget_unshared_modules(const outliner *self, td_outline *outline) {
     for (td_op_outline *op = outline->ops; op < outline->ops + outline->count; op++) {
-        const int *sides = op->home ? td_map_find(&self->homes, TD_KEY(op->home)) : NULL;
-        if (sides && *sides != (TARGET | GOLDEN)) op->home = 0;
+        const int *sides = op->module ? td_map_find(&self->modules, TD_KEY(op->module)) : NULL;
+        if (sides && *sides != (TARGET | GOLDEN)) op->module = 0;
     }
 }
 
@@ -214,15 +214,15 @@ int td_outline_both(td_sequence *target, td_sequence *golden, const td_compare_o
     self.translator.is_target = true;
     if (rc == SQLITE_OK) rc = outline_side(&self, target, target_outline);
     if (rc == SQLITE_OK) {
-        forget_unshared_homes(&self, target_outline);
-        forget_unshared_homes(&self, golden_outline);
+        forget_unshared_modules(&self, target_outline);
+        forget_unshared_modules(&self, golden_outline);
     }
 
     td_buffer *buffers[] = {&self.stem, &self.parent, &self.scope, &self.text};
     for (size_t i = 0; i < TD_COUNT(buffers); i++)
         td_buffer_free(buffers[i]);
     td_translator_free(&self.translator);
-    td_map_free(&self.homes);
+    td_map_free(&self.modules);
     return rc;
 }
 

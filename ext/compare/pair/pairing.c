@@ -2,11 +2,12 @@
 #include "ext/compare/pair/pairing.h"
 
 #include "ext/compare/pair/key_index.h"
+#include "ext/compare/pair/pair_ops.h"
 
 static void pair_leaves(td_pairing *pairing, int32_t leaf, int32_t golden_leaf) {
     td_leaf_outline *ours = &pairing->target.leaves[leaf],
                     *theirs = &pairing->golden.leaves[golden_leaf];
-    if (ours->sort != theirs->sort) return;
+    if (ours->type_class != theirs->type_class) return;
     ours->partner = golden_leaf;
     theirs->partner = leaf;
 }
@@ -27,39 +28,39 @@ static void pair_by_place(td_pairing *pairing, const td_op_outline *op) {
     }
 }
 
-static bool chain_leaves(td_chains *chains, const td_outline *outline) {
-    if (!td_chains_make(chains, outline->leaf_count)) return false;
+static bool index_leaves(td_key_index *index, const td_outline *outline) {
+    if (!td_key_index_make(index, outline->leaf_count)) return false;
     for (const td_op_outline *op = outline->ops; op < outline->ops + outline->count; op++)
         for (int32_t leaf = op->first_leaf; leaf < op->first_leaf + op->leaf_count; leaf++)
-            chains->keys[leaf] = td_mix(op->kind, outline->leaves[leaf].place);
-    td_chains_link(chains);
+            index->keys[leaf] = td_mix(op->kind, outline->leaves[leaf].place);
+    td_key_index_build(index);
     return true;
 }
 
 /* The leaves from `oldest` to `newest`. */
 typedef struct queue {
-    td_chains chains;
+    td_key_index index;
     int32_t oldest, newest;
 } queue;
 
 static int32_t find_newest_in(queue *searched, const queue *other) {
     int32_t found =
-        td_chains_find(&searched->chains, other->chains.keys[other->newest], searched->oldest);
-    return found <= searched->newest ? found : TD_NOBODY;
+        td_key_index_find(&searched->index, other->index.keys[other->newest], searched->oldest);
+    return found <= searched->newest ? found : TD_NO_INDEX;
 }
 
 /* Both queues grow by a leaf at a time. A match empties them up to the two that matched. */
 static void run_queues(td_pairing *pairing, queue *ours, queue *theirs) {
-    for (int32_t i = 0; i < ours->chains.count || i < theirs->chains.count; i++) {
-        ours->newest = i < ours->chains.count ? i : ours->chains.count - 1;
-        theirs->newest = i < theirs->chains.count ? i : theirs->chains.count - 1;
+    for (int32_t i = 0; i < ours->index.count || i < theirs->index.count; i++) {
+        ours->newest = i < ours->index.count ? i : ours->index.count - 1;
+        theirs->newest = i < theirs->index.count ? i : theirs->index.count - 1;
         if (ours->oldest > ours->newest || theirs->oldest > theirs->newest) return;
         int32_t leaf = ours->newest, golden_leaf = find_newest_in(theirs, ours);
-        if (golden_leaf == TD_NOBODY) {
+        if (golden_leaf == TD_NO_INDEX) {
             golden_leaf = theirs->newest;
             leaf = find_newest_in(ours, theirs);
         }
-        if (leaf == TD_NOBODY) continue;
+        if (leaf == TD_NO_INDEX) continue;
         pair_leaves(pairing, leaf, golden_leaf);
         ours->oldest = leaf + 1;
         theirs->oldest = golden_leaf + 1;
@@ -68,12 +69,12 @@ static void run_queues(td_pairing *pairing, queue *ours, queue *theirs) {
 
 static int pair_fuzzily(td_pairing *pairing) {
     queue ours = {0}, theirs = {0};
-    bool has_room = chain_leaves(&ours.chains, &pairing->target) &&
-                    chain_leaves(&theirs.chains, &pairing->golden);
-    if (has_room) run_queues(pairing, &ours, &theirs);
-    td_chains_free(&ours.chains);
-    td_chains_free(&theirs.chains);
-    return has_room ? SQLITE_OK : SQLITE_NOMEM;
+    bool is_allocated = index_leaves(&ours.index, &pairing->target) &&
+                        index_leaves(&theirs.index, &pairing->golden);
+    if (is_allocated) run_queues(pairing, &ours, &theirs);
+    td_key_index_free(&ours.index);
+    td_key_index_free(&theirs.index);
+    return is_allocated ? SQLITE_OK : SQLITE_NOMEM;
 }
 
 typedef struct data_mapper {
@@ -110,7 +111,7 @@ static int apply_data_mapping(td_pairing *pairing, td_sequence *target, td_seque
     for (const td_text *name = td_map_first(items); name && rc == SQLITE_OK;
          name = td_map_next(name)) {
         int32_t *leaf = td_map_put(&self.wanted, *name, sizeof *leaf);
-        if (leaf) *leaf = TD_NOBODY;
+        if (leaf) *leaf = TD_NO_INDEX;
         rc = leaf ? SQLITE_OK : SQLITE_NOMEM;
     }
     if (rc == SQLITE_OK) rc = td_sequence_visit(golden, find_wanted, &self);
@@ -120,36 +121,37 @@ static int apply_data_mapping(td_pairing *pairing, td_sequence *target, td_seque
 }
 
 /* Makes all other partners follow from those of the target's leaves. */
-static void settle(td_outline *target, td_outline *golden) {
+static void complete_partners(td_outline *target, td_outline *golden) {
     for (int32_t i = 0; i < golden->leaf_count; i++)
-        golden->leaves[i].partner = TD_NOBODY;
+        golden->leaves[i].partner = TD_NO_INDEX;
     for (int32_t i = 0; i < target->count; i++) {
         const td_op_outline *op = &target->ops[i];
         for (int32_t leaf = op->first_leaf; leaf < op->first_leaf + op->leaf_count; leaf++) {
             int32_t partner = target->leaves[leaf].partner;
-            if (partner == TD_NOBODY) continue;
+            if (partner == TD_NO_INDEX) continue;
             golden->leaves[partner].partner = leaf;
-            if (op->partner == TD_NOBODY)
+            if (op->partner == TD_NO_INDEX)
                 td_pair_ops(target, i, golden, td_outline_owner(golden, partner));
         }
     }
 }
 
-static int pair_anew(td_pairing *pairing, td_sequence *target, td_sequence *golden,
-                     const td_compare_options *options) {
+static int pair_from_scratch(td_pairing *pairing, td_sequence *target, td_sequence *golden,
+                             const td_compare_options *options) {
     td_pairing_free(pairing);
     int rc = td_outline_both(target, golden, options, &pairing->target, &pairing->golden);
     if (rc != SQLITE_OK) return rc;
     rc = options->pairing == TD_FUZZY ? pair_fuzzily(pairing)
-                                      : td_pair_all_ops(pairing, options, target->run);
+                                      : td_pair_all_ops(&pairing->target, &pairing->golden, options,
+                                                        target->run, &pairing->was_aligned);
     for (int32_t i = 0; rc == SQLITE_OK && i < pairing->target.count; i++)
-        if (pairing->target.ops[i].partner != TD_NOBODY)
+        if (pairing->target.ops[i].partner != TD_NO_INDEX)
             pair_by_place(pairing, &pairing->target.ops[i]);
     if (rc == SQLITE_OK && options->mappings.items.count > 0)
         rc = apply_data_mapping(pairing, target, golden, &options->mappings.items);
-    if (rc == SQLITE_OK) settle(&pairing->target, &pairing->golden);
+    if (rc == SQLITE_OK) complete_partners(&pairing->target, &pairing->golden);
     for (int32_t i = 0; rc == SQLITE_OK && i < pairing->target.count; i++)
-        pairing->pairs += pairing->target.ops[i].partner != TD_NOBODY;
+        pairing->pairs += pairing->target.ops[i].partner != TD_NO_INDEX;
     return rc;
 }
 
@@ -162,11 +164,12 @@ static void assume_built_in(td_mappings *mappings, bool is_on) {
     mappings->api.is_on = mappings->cell.is_on = mappings->are_assumed = is_on;
 }
 
-/* If the built-in mappings are not what the runs lack, the pairs stay those of msprobe. */
+/* Between frameworks the built-in mappings are tried. They are kept if they double the pairs or
+ * pair most calls; otherwise the pairs stay those of msprobe. */
 int td_pairing_make(td_pairing *pairing, td_sequence *target, td_sequence *golden,
                     td_compare_options *options) {
     *pairing = (td_pairing){0};
-    int rc = pair_anew(pairing, target, golden, options);
+    int rc = pair_from_scratch(pairing, target, golden, options);
     int32_t before = pairing->pairs;
     int32_t most = (int32_t)(target->count < golden->count ? target->count : golden->count);
     if (rc != SQLITE_OK || before == most || has_any(&options->mappings) ||
@@ -174,11 +177,11 @@ int td_pairing_make(td_pairing *pairing, td_sequence *target, td_sequence *golde
         return rc;
 
     assume_built_in(&options->mappings, true);
-    rc = pair_anew(pairing, target, golden, options);
+    rc = pair_from_scratch(pairing, target, golden, options);
     int32_t gain = pairing->pairs - before;
     if (rc != SQLITE_OK || (gain > 0 && (gain >= before || pairing->pairs > most / 2))) return rc;
     assume_built_in(&options->mappings, false);
-    return pair_anew(pairing, target, golden, options);
+    return pair_from_scratch(pairing, target, golden, options);
 }
 
 void td_pairing_free(td_pairing *pairing) {

@@ -15,7 +15,4 @@ int td_pairing_make(td_pairing *pairing, td_sequence *target, td_sequence *golde
                     td_compare_options *options);
 void td_pairing_free(td_pairing *pairing); /* leaves it zeroed */
 
-/* Gives the ops their partners, by any method but the fuzzy one. */
-int td_pair_all_ops(td_pairing *pairing, const td_compare_options *options, td_run *run);
-
 #endif

@@ -9,7 +9,7 @@ typedef struct renaming {
 static const renaming prefixes[] = {
     {"Mint.", "Torch."}, {"MintFunctional.", "Functional."}, {"MintDistributed.", "Distributed."}};
 
-/* What has another name in PyTorch, and not merely another home. */
+/* APIs that have another name in PyTorch, and not merely another prefix. */
 static const renaming functions[] = {
     {"asnumpy", "numpy"},
     {"astype", "to"},
@@ -71,7 +71,8 @@ static void translate_module(td_translator *self, td_buffer *name) {
 }
 
 /* Takes the name that `prefix` and `function` make, if the golden has an API of that name. */
-static bool adopt(td_translator *self, td_buffer *name, td_text prefix, td_text function) {
+static bool try_golden_name(td_translator *self, td_buffer *name, td_text prefix,
+                            td_text function) {
     td_buffer *candidate = &self->scratch;
     candidate->size = 0;
     td_buffer_add(candidate, prefix);
@@ -83,12 +84,14 @@ static bool adopt(td_translator *self, td_buffer *name, td_text prefix, td_text 
 }
 
 /* MindSpore has in one module the functions that PyTorch divides between two. */
-static bool find_home(td_translator *self, td_buffer *name, td_text function) {
+static bool find_golden_name(td_translator *self, td_buffer *name, td_text function) {
     td_text api = td_buffer_text(name);
     td_text prefix = td_text_between(api.data, after_prefix(name).data);
-    if (adopt(self, name, prefix, function)) return true;
-    if (td_text_is(prefix, "Torch.")) return adopt(self, name, td_text_of("Functional."), function);
-    return td_text_is(prefix, "Functional.") && adopt(self, name, td_text_of("Torch."), function);
+    if (try_golden_name(self, name, prefix, function)) return true;
+    if (td_text_is(prefix, "Torch."))
+        return try_golden_name(self, name, td_text_of("Functional."), function);
+    return td_text_is(prefix, "Functional.") &&
+           try_golden_name(self, name, td_text_of("Torch."), function);
 }
 
 static int translate_api(td_translator *self, td_buffer *name, const td_api_rule *rule) {
@@ -99,10 +102,10 @@ static int translate_api(td_translator *self, td_buffer *name, const td_api_rule
         return td_map_put(&self->golden_apis, td_buffer_text(name), 0) ? SQLITE_OK : SQLITE_NOMEM;
 
     td_text function = after_prefix(name);
-    if (rule || !function.data || find_home(self, name, function)) return SQLITE_OK;
+    if (rule || !function.data || find_golden_name(self, name, function)) return SQLITE_OK;
     for (const renaming *known = functions; known < functions + TD_COUNT(functions); known++)
         if (td_text_is(function, known->mindspore) &&
-            find_home(self, name, td_text_of(known->torch)))
+            find_golden_name(self, name, td_text_of(known->torch)))
             break;
     return SQLITE_OK;
 }

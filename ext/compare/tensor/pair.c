@@ -44,7 +44,7 @@ static double cosine(double products, double target_norm, double golden_norm) {
     return result > 0.9999 ? round_to(result, 1e6) : result;
 }
 
-static void rate_scalars(const measurement *self, td_element_metrics *metrics) {
+static void set_scalar_metrics(const measurement *self, td_element_metrics *metrics) {
     double target = self->first[TARGET];
     double golden = self->first[GOLDEN];
     double difference = fabs(target - golden);
@@ -56,7 +56,7 @@ static void rate_scalars(const measurement *self, td_element_metrics *metrics) {
     metrics->max_rel_err = round_to(td_relative_error(target, golden, self->sums.is_single), 1e12);
 }
 
-static void rate_tensors(const td_sums *sums, double numbers, td_tensor_pair *pair) {
+static void set_tensor_metrics(const td_sums *sums, double numbers, td_tensor_pair *pair) {
     pair->msprobe = (td_element_metrics){
         .cosine = cosine(sums->products, pair->target.norm, pair->golden.norm),
         .euc_dist = pair->distance,
@@ -67,7 +67,7 @@ static void rate_tensors(const td_sums *sums, double numbers, td_tensor_pair *pa
     };
 }
 
-static void conclude(const measurement *self, td_tensor_pair *pair) {
+static void set_results(const measurement *self, td_tensor_pair *pair) {
     const td_sums *sums = &self->sums;
     pair->target.norm = sqrt(sums->target_squares);
     pair->golden.norm = sqrt(sums->golden_squares);
@@ -81,12 +81,12 @@ static void conclude(const measurement *self, td_tensor_pair *pair) {
     int64_t numbers = pair->target.count * self->tensors[TARGET].element->parts;
     if (numbers == 1) {
         pair->status = TD_PAIR_SCALAR;
-        rate_scalars(self, &pair->msprobe);
+        set_scalar_metrics(self, &pair->msprobe);
     } else if (sums->nonfinite_mismatches > 0) {
         pair->status = TD_PAIR_NONFINITE_DIFFER;
     } else {
         pair->status = TD_PAIR_COMPARED;
-        rate_tensors(sums, (double)numbers, pair);
+        set_tensor_metrics(sums, (double)numbers, pair);
     }
 }
 
@@ -126,7 +126,7 @@ static int compare(measurement *self, td_tensor_pair *pair, const atomic_bool *c
     }
     self->sums.is_single = is_single(target->element) && is_single(golden->element);
     int rc = add_tiles(self, cancelled);
-    if (rc == SQLITE_OK) conclude(self, pair);
+    if (rc == SQLITE_OK) set_results(self, pair);
     return rc;
 }
 

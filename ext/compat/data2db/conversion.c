@@ -25,13 +25,13 @@ static int read_job(td_conversion *run, const td_job *job, td_pipeline *pipeline
         return td_fail(run->host->err, SQLITE_ERROR, "%s",
                        report->warnings[TD_WARN_REFUSED].message);
 
-    static const td_warning_kind told[] = {TD_WARN_CUT, TD_WARN_NO_LINE_END, TD_WARN_EMPTY,
-                                           TD_WARN_SKIPPED};
+    static const td_warning_kind reported[] = {TD_WARN_CUT, TD_WARN_NO_LINE_END, TD_WARN_EMPTY,
+                                               TD_WARN_SKIPPED};
     rc = SQLITE_OK;
-    for (size_t i = 0; rc == SQLITE_OK && !visitor->is_quiet && i < TD_COUNT(told); i++)
-        if (td_report_has(report, told[i]))
-            rc = td_summary_warn(&run->summary, td_job_path(job), told[i],
-                                 &report->warnings[told[i]]);
+    for (size_t i = 0; rc == SQLITE_OK && !visitor->is_quiet && i < TD_COUNT(reported); i++)
+        if (td_report_has(report, reported[i]))
+            rc = td_summary_warn(&run->summary, td_job_path(job), reported[i],
+                                 &report->warnings[reported[i]]);
     return rc;
 }
 

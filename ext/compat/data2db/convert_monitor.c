@@ -57,7 +57,7 @@ static const td_job *latest_start(const td_job *first, const td_job *end) {
     return latest;
 }
 
-/* data2db uses one folder of a rank, whichever is listed last. The latest is the likeliest wish. */
+/* data2db uses one folder of a rank, whichever is listed last. We take the latest. */
 static int keep_one_start(td_conversion *run, td_jobs *jobs) {
     td_job chosen = {.rank = TD_NO_INT};
     size_t kept = 0;
@@ -78,7 +78,7 @@ static int keep_one_start(td_conversion *run, td_jobs *jobs) {
     return rc;
 }
 
-static int survey_job(void *context, const td_job *job) {
+static int count_job(void *context, const td_job *job) {
     converter *self = context;
     self->metric = td_data2db_metric_of(td_job_path(job));
     self->extent.max_rank = job->rank;
@@ -86,7 +86,7 @@ static int survey_job(void *context, const td_job *job) {
                                          self->run->host->err);
 }
 
-static int survey_row(void *context, td_row *row) {
+static int count_row(void *context, td_row *row) {
     converter *self = context;
     step *seen = td_map_put(&self->steps, TD_KEY(row->step), sizeof *seen);
     if (!seen) return SQLITE_NOMEM;
@@ -126,7 +126,7 @@ static int convert_row(void *context, td_row *row) {
     converter *self = context;
     if (self->run->micro_step) {
         const step *seen = td_map_find(&self->steps, TD_KEY(row->step));
-        /* A running job has added it since the survey. */
+        /* A running job has added it since the first pass. */
         if (!seen || row->target.micro_step >= seen->width) return SQLITE_OK;
         row->step = seen->base + row->target.micro_step;
         row->target.micro_step = 0;
@@ -156,7 +156,7 @@ static int convert(td_conversion *run, td_jobs *jobs, const char *path, td_outpu
     td_jobs_sort(jobs);
     int rc = keep_one_start(run, jobs);
     if (rc == SQLITE_OK)
-        rc = td_conversion_read(run, jobs, &(td_row_visitor){survey_job, survey_row, &self, true});
+        rc = td_conversion_read(run, jobs, &(td_row_visitor){count_job, count_row, &self, true});
     if (rc == SQLITE_OK) rc = number_steps(&self);
     if (rc == SQLITE_OK) rc = open_output(&self, path);
     if (rc == SQLITE_OK)

@@ -36,13 +36,13 @@ static int read_options(td_conversion *run, td_text json) {
 }
 
 /* A file that is being built. */
-typedef struct product {
+typedef struct output_file {
     char *path; /* NULL if there is nothing to write */
     td_output output;
-} product;
+} output_file;
 
 static int build_file(td_conversion *run, const td_converter *converter, const td_folder *data,
-                      const char *folder, product *file) {
+                      const char *folder, output_file *file) {
     td_jobs jobs = {0};
     int rc = SQLITE_OK;
     for (size_t name = 0; rc == SQLITE_OK && name < data->count; name++)
@@ -64,14 +64,14 @@ static int build_file(td_conversion *run, const td_converter *converter, const t
 /* Both files are built before either replaces an old one. */
 static int convert_all(td_conversion *run, const char *output_folder, td_buffer *files) {
     const char *wanted = run->options.format;
-    product products[TD_COUNT(converters)] = {0};
+    output_file outputs[TD_COUNT(converters)] = {0};
     td_folder data;
     int rc = td_folder_list(&data, td_text_of(run->data), run->host->err);
     if (rc == TD_UNREADABLE) td_error_name_file(run->host->err, run->data);
     for (size_t i = 0; rc == SQLITE_OK && i < TD_COUNT(converters); i++)
         if (!wanted || strcmp(wanted, converters[i]->format) == 0)
-            rc = build_file(run, converters[i], &data, output_folder, &products[i]);
-    for (product *file = products; file < products + TD_COUNT(products); file++) {
+            rc = build_file(run, converters[i], &data, output_folder, &outputs[i]);
+    for (output_file *file = outputs; file < outputs + TD_COUNT(outputs); file++) {
         if (rc == SQLITE_OK && file->path) rc = td_output_commit(&file->output, files);
         td_output_close(&file->output);
         sqlite3_free(file->path);

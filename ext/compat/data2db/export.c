@@ -1,5 +1,5 @@
 /* `export trend-db`: a trenddb file in the form that msprobe writes, for the Trend Analyzer. */
-#include "ext/export/export.h"
+#include "ext/export/exporter.h"
 
 #include "ext/compat/data2db/export.sql.h"
 #include "ext/compat/data2db/output.h"

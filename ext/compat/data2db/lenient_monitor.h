@@ -13,7 +13,7 @@ int td_data2db_metric_of(const char *path);
 /* The statistics that the file's header names. */
 int td_lenient_monitor_statistics(const char *path, td_statistic_set *statistics, td_error *err);
 
-/* Only for jobs made by hand; it detects nothing. */
+/* It detects no files, so the caller must make its jobs. */
 extern const td_format td_lenient_monitor_format;
 
 #endif
