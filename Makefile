@@ -1,4 +1,4 @@
-# make          builds build/trenddb.so and build/trenddb
+# make          builds build/trenddb.so and build/trenddb, or names the libraries that are missing
 # make demo     loads the bundled run, prints a few queries and diagnoses it
 # make test     runs the unit, golden and end-to-end tests; tests/*/rules.mk have further ones
 # make lint     runs the formatters and linters
@@ -18,7 +18,8 @@ WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvl
 # Without contraction, a * b + c is rounded the same way on Arm as on x86.
 CODE := -fPIC -fvisibility=hidden -ffp-contract=off -pthread
 ALL_CFLAGS = $(LANGUAGE) $(WARNINGS) $(CODE) $(CPPFLAGS) $(CFLAGS)
-LIBS := -lcjson -lyaml -lz -lm
+# The libraries are listed in packaging/libraries. Only a program links SQLite itself.
+LIBS := $(patsubst %,-l%,$(filter-out sqlite3,$(shell packaging/list-libraries names))) -lm
 
 SYSTEM := $(shell uname -s)
 ifeq ($(SYSTEM),Darwin)
@@ -62,7 +63,7 @@ $(BUILD)/trenddb: $(CLI_OBJECTS) $(CORE_OBJECTS)
 $(BUILD)/unit-tests: $(UNIT_OBJECTS) $(CORE_OBJECTS)
 	$(link) -lcunit -lsqlite3 $(LIBS)
 
-$(BUILD)/%.o: %.c | $(EMBEDDED) build-packages
+$(BUILD)/%.o: %.c | $(EMBEDDED) $(BUILD)/libraries-found
 	$(compile)
 
 $(UNIT_OBJECTS): | test-packages
@@ -78,6 +79,15 @@ $(BUILD)/sql/catalog.h: $(ANALYSES) sql/catalog.awk
 $(PAGE_HEADERS): $(BUILD)/%.h: % schema/embed.awk
 	@mkdir -p $(@D)
 	@awk -v whole=$(subst .,_,$(<F)) -f schema/embed.awk $< >$@
+
+$(BUILD)/libraries-found: packaging/libraries
+	@packaging/check-libraries $(CC) $(CPPFLAGS) $(CFLAGS) $(LDFLAGS)
+	@mkdir -p $(@D) && touch $@
+
+# Only these goals set up a fresh Debian machine. Building and installing never run apt or sudo.
+ifneq ($(filter demo test test-% fuzz bench dist dist-deb,$(MAKECMDGOALS)),)
+$(BUILD)/libraries-found: | build-packages
+endif
 
 build-packages:
 	@.ci/install-packages build
@@ -112,7 +122,8 @@ lint: $(EMBEDDED)
 	clang-format --dry-run --Werror $(C_SOURCES) $(C_HEADERS)
 	printf '%s\n' $(C_SOURCES) | xargs -P $(JOBS) -I {} clang-tidy --quiet {} -- $(LANGUAGE) \
 	    -Xclang -analyzer-config -Xclang max-nodes=$(ANALYZER_NODES)
-	shellcheck .ci/* packaging/deb packaging/source-archive tests/golden/run tests/fuzz/run
+	shellcheck .ci/* packaging/deb packaging/source-archive packaging/*-libraries \
+	    tests/golden/run tests/fuzz/run
 	$(RUFF) check python tests
 	$(RUFF) format --check python tests
 

@@ -23,7 +23,7 @@ static: $(BUILD)/libtrenddb.a
 
 # With SQLITE_CORE the code calls SQLite directly, and not through its host's table.
 $(STATIC_OBJECTS): LANGUAGE += -DSQLITE_CORE
-$(STATIC_OBJECTS): $(BUILD)/static/%.o: %.c | $(EMBEDDED) build-packages
+$(STATIC_OBJECTS): $(BUILD)/static/%.o: %.c | $(EMBEDDED) $(BUILD)/libraries-found
 	$(compile)
 
 # One object, in which only the entry point is global. Apple's linker sees to that by itself.

@@ -22,7 +22,7 @@ ASAN_TESTS ?= tests/e2e -k 'not (under_256_mb or bounded_memory or little_memory
     load/test_large_input)
 
 test-asan:
-	@.ci/install-packages sanitizers
+	@.ci/install-packages build sanitizers
 	$(MAKE) BUILD=$(BUILD)/asan CC=clang CFLAGS='-O1 -gline-tables-only $(SANITIZE)' \
 	    LDFLAGS='-shared-libasan -Wl,-rpath,$(dir $(ASAN_RUNTIME))' asan-suite
 
@@ -36,7 +36,7 @@ WITH_ASAN = export LD_PRELOAD=$(ASAN_RUNTIME) \
 asan-suite: all test-unit test-seeds
 	$(WITH_ASAN) && tests/golden/run $(BUILD) && $(PYTEST) --capture=sys -n $(JOBS) $(ASAN_TESTS)
 
-test-tsan:
+test-tsan: build-packages
 	$(MAKE) BUILD=$(BUILD)/tsan CC=gcc CFLAGS='-O1 -g1 -fsanitize=thread' tsan-suite
 
 tsan-suite: all test-packages

@@ -11,7 +11,7 @@ FUZZ_SUPPORT := $(filter-out %_fuzz.o,$(FUZZ_OBJECTS))
 .SECONDARY: $(FUZZ_OBJECTS)
 
 fuzz:
-	@.ci/install-packages sanitizers
+	@.ci/install-packages build sanitizers
 	$(MAKE) BUILD=$(BUILD)/fuzz CC=clang CFLAGS='-O1 -g $(SANITIZE) -fsanitize=fuzzer-no-link' \
 	    run-fuzzers
 

@@ -24,6 +24,10 @@ def shell(script, **options):
     return output("sh", "-ec", script, BUILD=os.path.relpath(BUILD, ROOT), **options)
 
 
+def library_packages():
+    return output("packaging/list-libraries", "packages").split()
+
+
 def files_under(folder):
     return {str(path.relative_to(folder)) for path in folder.rglob("*") if not path.is_dir()}
 

@@ -28,14 +28,14 @@ ARM64 := $(BUILD)/arm64
 ARM64_LIBRARIES := $(ARM64)/root/usr/lib/aarch64-linux-gnu
 QEMU := qemu-aarch64 -L $(ARM64)/root
 
-$(ARM64_LIBRARIES)/libz.so.1: .ci/arm64-libraries
+$(ARM64_LIBRARIES)/libz.so.1: .ci/arm64-libraries packaging/libraries
 	rm -rf $(ARM64)/root
 	.ci/arm64-libraries $(ARM64)/root
 	@touch $@
 
 test-arm64: $(ARM64_LIBRARIES)/libz.so.1
-	@.ci/install-packages arm64
+	@.ci/install-packages build arm64
 	$(MAKE) BUILD=$(ARM64) CC=aarch64-linux-gnu-gcc CPPFLAGS='-isystem $(ARM64)/root/usr/include' \
-	    LDFLAGS=-L$(ARM64_LIBRARIES) all $(ARM64)/unit-tests
+	    LDFLAGS='-L$(ARM64_LIBRARIES) -Wl,-rpath-link,$(ARM64_LIBRARIES)' all $(ARM64)/unit-tests
 	$(QEMU) $(ARM64)/unit-tests
 	SQLITE3='$(QEMU) $(ARM64)/root/usr/bin/sqlite3' tests/golden/run $(ARM64)

@@ -4,7 +4,15 @@ import re
 import shutil
 
 import pytest
-from installing import ENTRY_POINT, check_main_job, files_under, output, shell, symbols
+from installing import (
+    ENTRY_POINT,
+    check_main_job,
+    files_under,
+    library_packages,
+    output,
+    shell,
+    symbols,
+)
 from manual import examples
 from support import BUILD, SAMPLES, plain, trenddb, value
 
@@ -120,10 +128,16 @@ def test_the_package_does_the_main_job(package, tmp_path):
     assert shell(example, cwd=tmp_path, LD_LIBRARY_PATH=extension.parent) == f"{VERSION}\n"
 
 
+def runtime_package(development_package):
+    """The package of a library itself, whose exact version that of its headers requires."""
+    depends = output("dpkg-query", "--show", "--showformat=${Depends}", development_package)
+    return re.search(r"(\S+) \(= ", depends)[1]
+
+
 def test_the_package_names_its_libraries_and_belongs_to_root(package):
     depends = output("dpkg-deb", "--field", package, "Depends").strip().split(", ")
     names = {each.split()[0] for each in depends}
-    assert names == {"libc6", "libcjson1", "libsqlite3-0", "libyaml-0-2", "zlib1g"}
-    assert "libsqlite3-0 (>= 3.40)" in depends
+    assert names == {"libc6", *map(runtime_package, library_packages())}
+    assert "libsqlite3-0 (>= 3.37)" in depends
     entries = output("dpkg-deb", "--contents", package).splitlines()
     assert {entry.split()[1] for entry in entries} == {"root/root"}
