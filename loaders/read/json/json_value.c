@@ -1,9 +1,9 @@
 #include "loaders/read/json/json_value.h"
 
 #include "loaders/base/buffer.h"
+#include "loaders/base/json_syntax.h"
 #include "loaders/base/number.h"
 #include "loaders/base/tuple.h"
-#include "loaders/read/json/json_escape.h"
 #include "loaders/read/scan.h"
 
 #include <stdlib.h>

@@ -1,7 +1,7 @@
 #include "loaders/read/lenient/json_repair.h"
 
+#include "loaders/base/json_syntax.h"
 #include "loaders/base/number.h"
-#include "loaders/read/json/json_escape.h"
 #include "loaders/read/json/json_value.h"
 #include "loaders/read/lenient/loose_text.h"
 

@@ -1,8 +1,8 @@
 /* What torch.save makes of one tensor: a ZIP archive with a pickle and the storage that it names.
  */
-#include "loaders/read/tensor/pickle.h"
+#include "loaders/read/pickle/pickle.h"
 #include "loaders/read/tensor/tensor.h"
-#include "loaders/read/tensor/zip.h"
+#include "loaders/read/zip.h"
 
 #include <stdlib.h>
 

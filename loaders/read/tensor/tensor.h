@@ -3,7 +3,7 @@
 #ifndef TD_TENSOR_H
 #define TD_TENSOR_H
 #include "loaders/base/buffer.h"
-#include "loaders/read/tensor/binary.h"
+#include "loaders/read/binary.h"
 #include "loaders/read/tensor/element.h"
 
 enum { TD_MOST_AXES = 64 }; /* as in NumPy */

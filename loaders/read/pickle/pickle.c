@@ -1,8 +1,8 @@
-#include "loaders/read/tensor/pickle.h"
+#include "loaders/read/pickle/pickle.h"
 
 #include "loaders/base/buffer.h"
 #include "loaders/base/map.h"
-#include "loaders/read/tensor/binary.h"
+#include "loaders/read/binary.h"
 
 #include <stdlib.h>
 

@@ -1,7 +1,7 @@
 /* Finds the uncompressed members of a ZIP or ZIP64 archive that has them all in one top folder. */
 #ifndef TD_ZIP_H
 #define TD_ZIP_H
-#include "loaders/read/tensor/binary.h"
+#include "loaders/read/binary.h"
 
 typedef struct td_zip {
     const td_binary *file;

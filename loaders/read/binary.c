@@ -1,4 +1,4 @@
-#include "loaders/read/tensor/binary.h"
+#include "loaders/read/binary.h"
 
 #include "loaders/base/path.h"
 

@@ -1,4 +1,4 @@
-#include "loaders/read/json/json_escape.h"
+#include "loaders/base/json_syntax.h"
 
 #include <stdint.h>
 

@@ -1,4 +1,4 @@
-#include "loaders/read/tensor/zip.h"
+#include "loaders/read/zip.h"
 
 #include <stdlib.h>
 
