@@ -84,3 +84,9 @@ bool td_json_escapes_are_valid(td_text escaped) {
         if (read_escape(&at, end) == NO_UNIT) return false;
     return true;
 }
+
+bool td_json_key_matches(td_text key, const char *pattern) {
+    td_text name = td_text_of(pattern);
+    if (td_text_cut_suffix(&name, "*") && key.size > name.size) key.size = name.size;
+    return td_text_equal(key, name);
+}

@@ -150,7 +150,7 @@ static int sort_out(search *at, const td_folder *folder, const td_map *taken, td
 /* A trace may have any name, so a JSON file is opened. It is judged by what could be read of it. */
 static int recognize(search *at, const char *path, td_map *taken) {
     td_candidate candidate = {.path = td_path_without_gz(td_text_of(path))};
-    td_input input = {.descriptor = -1};
+    td_input input = {0};
     td_error unread;
     struct stat status;
     int rc = SQLITE_OK;

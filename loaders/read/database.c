@@ -70,11 +70,11 @@ int td_database_open(td_database *database, const char *path, td_meter *meter, t
     *database = (td_database){.db.err = err};
     td_input input;
     bool is_wal = false;
-    int rc = td_input_open(&input, path, meter, err);
+    int rc = td_input_open_bytes(&input, path, meter, err);
     if (rc == SQLITE_OK) {
         td_text header = td_input_window(&input);
         is_wal = header.size > JOURNAL_KIND_AT && header.data[JOURNAL_KIND_AT] == WRITE_AHEAD_LOG;
-        if (input.gzip) rc = unpack(database, &input, err);
+        if (input.bytes.gzip) rc = unpack(database, &input, err);
     }
     td_input_close(&input);
     if (rc != SQLITE_OK) return rc;

@@ -45,6 +45,51 @@ static void check_gives(const char *label, td_text file, td_text expected) {
     td_buffer_free(&actual);
 }
 
+static void check_bytes_stay(const char *label, td_text file, td_text expected) {
+    td_error err;
+    td_buffer whole = {0};
+    const char *path = unit_file(file);
+    CHECK_INT(label, td_bytes_read_file(path, 1, NULL, &whole, &err), SQLITE_OK);
+    CHECK_BYTES(label, td_buffer_text(&whole), expected);
+    td_buffer_free(&whole);
+
+    td_input input;
+    if (CHECK_INT(label, td_input_open_bytes(&input, path, NULL, &err), SQLITE_OK)) {
+        CHECK_BYTES(label, td_input_window(&input), expected);
+        CHECK_INT(label, td_input_check_end(&input, &err), SQLITE_OK);
+    }
+    td_input_close(&input);
+}
+
+TEST(bytes_keep_their_marks_and_zeros) {
+    static const td_text files[] = {
+        TD_LITERAL(""),         TD_LITERAL("\x1f"),         TD_LITERAL("\xef\xbb\xbfx"),
+        TD_LITERAL("\0\0\0\0"), TD_LITERAL("\xff\xfex\0y"), TD_LITERAL("x\0\0"),
+    };
+    for (size_t i = 0; i < TD_COUNT(files); i++) {
+        td_buffer packed = {0};
+        unit_gzip(&packed, files[i]);
+        check_bytes_stay("plain", files[i], files[i]);
+        check_bytes_stay("packed", td_buffer_text(&packed), files[i]);
+        td_buffer_free(&packed);
+    }
+}
+
+TEST(a_whole_file_is_refused_if_it_is_too_large_or_cut) {
+    td_error err;
+    td_buffer file = {0}, packed = {0}, whole = {0};
+    unit_repeat(&file, "x", (1 << 20) + 1);
+    unit_gzip(&packed, td_buffer_text(&file));
+    const char *path = unit_file(td_buffer_text(&packed));
+    CHECK_INT("1 MB", td_bytes_read_file(path, 1, NULL, &whole, &err), TD_DAMAGED);
+    CHECK_INT("2 MB", td_bytes_read_file(path, 2, NULL, &whole, &err), SQLITE_OK);
+    path = unit_file((td_text){packed.data, packed.size - 1});
+    CHECK_INT("cut", td_bytes_read_file(path, 2, NULL, &whole, &err), TD_CUT);
+    td_buffer_free(&file);
+    td_buffer_free(&packed);
+    td_buffer_free(&whole);
+}
+
 TEST(plain_and_packed_files_of_any_size_give_their_bytes) {
     static const size_t sizes[] = {0,          1,          WINDOW - 1,    WINDOW,
                                    WINDOW + 1, 2 * WINDOW, 3 * WINDOW + 1};

@@ -43,7 +43,7 @@ int td_table_open(td_table *table, const char *path, td_header_test *is_header, 
     int rc = td_csv_open(csv, path, meter, err);
     if (rc != SQLITE_OK) return rc;
     go_to_header(csv, is_header);
-    table->mends_all = csv->separator != ',';
+    table->has_decimal_commas = csv->separator != ',';
     rc = next_filled(csv);
     if (rc == SQLITE_DONE) return fail_cut(table);
     if (rc != SQLITE_ROW) return rc;
@@ -79,35 +79,34 @@ static int next_row(td_table *table) {
     return td_csv_reject(csv, "%zu cells, but the header has %d", csv->count, table->width);
 }
 
-static bool mend_number(td_table *table, int column) {
+static bool replace_decimal_comma(td_table *table, int column) {
     td_text cell = td_table_cell(table, column);
-    return cell.size > 0 && td_decimal_mend(&table->marks, &table->csv, cell);
+    if (cell.size == 0) return false;
+    td_csv *csv = &table->csv;
+    td_record_place place = {csv->line, csv->offset};
+    const char *comma = td_decimal_find_comma(&table->marks, cell, place);
+    if (comma) csv->input.data[comma - csv->input.data] = '.';
+    return comma != NULL;
 }
 
-/* The commas of a shape, such as 32,128, part its lengths. */
-static bool holds_shapes(td_text name) {
-    td_text word = td_text_take_last(&name, ' ');
-    word = td_text_take_last(&word, '_');
-    return td_text_is_nocase(word, "shape") || td_text_is_nocase(word, "shapes");
-}
-
-static void mend_numbers(td_table *table, int except) {
+static void replace_decimal_commas(td_table *table, int except) {
     for (int column = 0; column < table->width; column++)
-        if (column != except && !holds_shapes(table->names[column])) mend_number(table, column);
+        if (column != except && td_decimal_suits_column(table->names[column]))
+            replace_decimal_comma(table, column);
 }
 
 bool td_table_mend_number(td_table *table, int column) {
-    if (!mend_number(table, column)) return false;
-    if (!table->mends_all) mend_numbers(table, column);
-    table->mends_all = true;
+    if (!replace_decimal_comma(table, column)) return false;
+    if (!table->has_decimal_commas) replace_decimal_commas(table, column);
+    table->has_decimal_commas = true;
     return true;
 }
 
 int td_table_next(td_table *table) {
     int rc = next_row(table);
-    if (rc == SQLITE_ROW && table->mends_all) mend_numbers(table, TD_NO_COLUMN);
+    if (rc == SQLITE_ROW && table->has_decimal_commas) replace_decimal_commas(table, TD_NO_COLUMN);
     if (rc != SQLITE_DONE && rc != TD_CUT) return rc;
-    int verdict = td_decimal_judge(&table->marks, &table->csv);
+    int verdict = td_decimal_check_marks(&table->marks, table->csv.separator, table->csv.err);
     return verdict == SQLITE_OK ? rc : verdict;
 }
 

@@ -3,6 +3,7 @@
 #ifndef TD_TABLE_H
 #define TD_TABLE_H
 #include "loaders/base/arena.h"
+#include "loaders/read/csv/csv.h"
 #include "loaders/read/lenient/decimal_comma.h"
 #include "loaders/read/lenient/header.h"
 
@@ -14,7 +15,7 @@ typedef struct td_table {
     int width;
     int least_width;    /* if set, a row with so many cells is taken, though it lacks the rest */
     bool may_end_empty; /* if set, an empty last cell at the end of the file is no sign of a cut */
-    bool mends_all;     /* any cell may have a decimal comma */
+    bool has_decimal_commas; /* any cell may have one */
     td_decimal_marks marks;
     td_arena arena; /* callers may allocate from it what lives as long as the table */
 } td_table;
@@ -45,7 +46,7 @@ static inline td_text td_table_cell(const td_table *table, int column) {
 
 /* For a cell that should be a number and is none: if it has a decimal comma, turns that into a
  * point and returns true. From then on this is done to all cells, as it is from the start where
- * commas do not part them. */
+ * commas do not separate them. */
 bool td_table_mend_number(td_table *table, int column);
 
 /* Fails because a cell is not `expected`, such as "a number": with TD_CUT if the file ends in

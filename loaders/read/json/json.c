@@ -1,16 +1,11 @@
 #include "loaders/read/json/json.h"
 
-/* JSON begins with ASCII, so every other byte of it in UTF-16 is NUL. */
-static bool is_utf16(td_text head) {
-    if (head.size < 4) return false;
-    const char *at = head.data;
-    return (at[0] && !at[1] && at[2] && !at[3]) || (!at[0] && at[1] && !at[2] && at[3]);
-}
+#include "loaders/read/lenient/encoding.h"
 
 int td_json_open(td_json *json, const char *path, td_meter *meter, td_error *err) {
     *json = (td_json){.err = err};
     int rc = td_input_open(&json->input, path, meter, err);
-    if (rc != SQLITE_OK || !is_utf16(td_input_window(&json->input))) return rc;
+    if (rc != SQLITE_OK || !td_encoding_is_unmarked_utf16(td_input_window(&json->input))) return rc;
     return td_json_reject(json, "it is UTF-16 without a byte-order mark; save the file as UTF-8");
 }
 
@@ -79,7 +74,7 @@ static bool may_repair(const td_json *json) {
 }
 
 /* A string or a number that is a record by itself can seem whole and not be: "a"b", or 3,5. */
-static const char *check_sequel(td_json *json, const char *end) {
+static const char *check_what_follows(td_json *json, const char *end) {
     td_json_parser *parser = &json->parser;
     if (parser->count != 1 || !may_repair(json)) return end;
     const char *next = td_json_skip_space(end);
@@ -156,7 +151,7 @@ static int next_child(td_json *json, char closer, const char *large, const td_js
     const char *end = NULL;
     while (!end) {
         end = parse_child(json, td_input_window(&json->input), closer, large, &value);
-        if (end && closer == '}') end = check_sequel(json, end);
+        if (end && closer == '}') end = check_what_follows(json, end);
         int rc = end ? SQLITE_OK : recover(json, closer, large);
         if (rc == SQLITE_ROW) {
             value = json->repair.value;

@@ -6,6 +6,7 @@
 #define TD_JSON_H
 #include "loaders/read/input.h"
 #include "loaders/read/json/json_value.h"
+#include "loaders/read/lenient/json_repair.h"
 
 typedef struct td_json {
     td_input input;

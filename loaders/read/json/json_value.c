@@ -1,7 +1,6 @@
 #include "loaders/read/json/json_value.h"
 
 #include "loaders/base/buffer.h"
-#include "loaders/base/json_syntax.h"
 #include "loaders/base/number.h"
 #include "loaders/base/tuple.h"
 #include "loaders/read/scan.h"
@@ -189,12 +188,6 @@ void td_json_parser_free(td_json_parser *parser) {
     td_arena_free(&parser->decoded);
     free(parser->values);
     *parser = (td_json_parser){0};
-}
-
-bool td_json_key_matches(td_text key, const char *pattern) {
-    td_text name = td_text_of(pattern);
-    if (td_text_cut_suffix(&name, "*") && key.size > name.size) key.size = name.size;
-    return td_text_equal(key, name);
 }
 
 int64_t td_json_int(const td_json_value *value) {

@@ -3,8 +3,7 @@
 #define TD_JSON_VALUE_H
 #include "loaders/base/arena.h"
 #include "loaders/base/error.h"
-
-enum { TD_JSON_DEEPEST = 1000 }; /* levels of nesting in one record */
+#include "loaders/base/json_syntax.h"
 
 typedef enum td_json_type {
     TD_JSON_NULL,
@@ -51,9 +50,6 @@ static inline const td_json_value *td_json_member(const td_json_value *object, c
         if (td_text_equal(member->key, wanted)) return member;
     return NULL;
 }
-
-/* A `*` at the end of `pattern` stands for any text. */
-bool td_json_key_matches(td_text key, const char *pattern);
 
 /* It starts out zeroed. */
 typedef struct td_json_parser {

@@ -1,22 +1,30 @@
-/* Decimal commas in the cells of a CSV. A number such as 1,234 or 1.234 may also be a thousand and
- * more, so the other numbers of its file must settle what the mark means. */
+/* Decimal commas in the cells of a CSV. In a number such as 1,234 or 1.234 the mark may also
+ * separate thousands, so the other numbers of the file must settle what it means. */
 #ifndef TD_DECIMAL_COMMA_H
 #define TD_DECIMAL_COMMA_H
-#include "loaders/read/csv/csv.h"
+#include "loaders/base/error.h"
+#include "loaders/base/text.h"
+
+/* Where a record begins in its file. */
+typedef struct td_record_place {
+    int64_t line, offset;
+} td_record_place;
 
 /* How one file has used the two marks so far. It starts out zeroed. */
 typedef struct td_decimal_marks {
     struct td_mark_use {
-        bool is_decimal;              /* in a number where it cannot part thousands */
-        char doubt[sizeof "999,999"]; /* the first number where it might */
-        int64_t line, offset;         /* of that */
+        bool is_decimal;                  /* in a number where it cannot separate thousands */
+        char ambiguous[sizeof "999,999"]; /* the first number where it might */
+        td_record_place place;            /* of that number */
     } point, comma;
 } td_decimal_marks;
 
-/* Takes note of a cell of the current record. If it is a number with a decimal comma, turns that
- * into a point and returns true. */
-bool td_decimal_mend(td_decimal_marks *marks, td_csv *csv, td_text cell);
-/* At the end of the file: TD_DAMAGED if a number remains ambiguous. */
-int td_decimal_judge(const td_decimal_marks *marks, const td_csv *csv);
+/* Notes which mark a cell uses. Returns its comma if it is a number with a decimal comma, else
+ * NULL. */
+const char *td_decimal_find_comma(td_decimal_marks *marks, td_text cell, td_record_place place);
+/* At the end of the file: TD_DAMAGED if a number remains ambiguous. `separator` is the cells'. */
+int td_decimal_check_marks(const td_decimal_marks *marks, char separator, td_error *err);
+/* False for a column of shapes, where 32,128 is two lengths. */
+bool td_decimal_suits_column(td_text name);
 
 #endif

@@ -28,7 +28,7 @@ static bool next_line(lines *from, td_text *line) {
     return false;
 }
 
-static int fold(char c) {
+static int lower_case(char c) {
     return c >= 'A' && c <= 'Z' ? c - 'A' + 'a' : c;
 }
 
@@ -45,7 +45,7 @@ bool td_header_name_is(td_text cell, td_text name) {
         cell = skip_gap(cell);
         name = skip_gap(name);
         if (cell.size == 0 || name.size == 0) return cell.size == name.size;
-        if (fold(cell.data[0]) != fold(name.data[0])) return false;
+        if (lower_case(cell.data[0]) != lower_case(name.data[0])) return false;
         cell = (td_text){cell.data + 1, cell.size - 1};
         name = (td_text){name.data + 1, name.size - 1};
     }
@@ -97,7 +97,8 @@ bool td_header_has(td_text head, const char *names) {
     return false;
 }
 
-/* The cells that hold text. Unless `is_spaced`, a comma before a space is prose and parts none. */
+/* The cells that hold text. Unless `is_spaced`, a comma before a space is prose, not a separator.
+ */
 static size_t count_filled(td_text line, char separator, bool is_spaced) {
     size_t filled = 0;
     bool is_quoted = false, is_empty = true;
