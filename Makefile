@@ -37,9 +37,10 @@ objects = $(patsubst %.c,$(BUILD)/%.o,$(call files,$(1),*.c))
 CORE_OBJECTS := $(call objects,loaders ext)
 CLI_OBJECTS := $(call objects,cli)
 UNIT_OBJECTS := $(call objects,tests/unit)
-ANALYSES := $(sort $(wildcard sql/analyses/*.sql))
+ANALYSES := $(sort $(wildcard sql/analyses/*.sql sql/findings/*.sql))
+SCHEMA_SCRIPTS := $(sort $(wildcard schema/[0-9]*/*.sql))
 SQL_HEADERS := $(patsubst %,$(BUILD)/%.h,$(call files,schema sql loaders ext,*.sql)) \
-    $(BUILD)/sql/catalog.h
+    $(BUILD)/sql/catalog.h $(BUILD)/schema/scripts.h
 PAGE_HEADERS := $(patsubst %,$(BUILD)/%.h,$(wildcard $(addprefix ext/report/*.,html css js)))
 EMBEDDED := $(SQL_HEADERS) $(PAGE_HEADERS)
 C_SOURCES := $(call files,loaders ext cli tests,*.c)
@@ -75,6 +76,10 @@ $(BUILD)/%.sql.h: %.sql schema/embed.awk
 $(BUILD)/sql/catalog.h: $(ANALYSES) sql/catalog.awk
 	@mkdir -p $(@D)
 	@awk -f sql/catalog.awk $(ANALYSES) >$@
+
+$(BUILD)/schema/scripts.h: $(SCHEMA_SCRIPTS) schema/scripts.awk
+	@mkdir -p $(@D)
+	@awk -f schema/scripts.awk $(SCHEMA_SCRIPTS) >$@
 
 $(PAGE_HEADERS): $(BUILD)/%.h: % schema/embed.awk
 	@mkdir -p $(@D)

@@ -4,7 +4,7 @@
 #include "ext/diagnose/tables.h"
 #include "ext/glue/functions.h"
 #include "loaders/records/options.h"
-#include "loaders/store/schema.h"
+#include "loaders/store/reading.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -77,7 +77,7 @@ static int start(void *state, const td_table_function *function, sqlite3 *handle
     cJSON *document = NULL;
     int rc = td_read_options(arguments[0], settings, TD_COUNT(settings), &criteria, &document, err);
     if (rc == SQLITE_OK) rc = choose_detector(function->data, &criteria, &detector, err);
-    if (rc == SQLITE_OK) rc = td_schema_require(&db);
+    if (rc == SQLITE_OK) rc = td_reading_begin(&db, NULL);
     if (rc == SQLITE_OK) rc = td_find_anomalies(&db, detector, &criteria, &rows->found);
 
     td_db_finalize(&db);

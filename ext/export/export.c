@@ -1,7 +1,7 @@
 #include "ext/export/export.h"
 
 #include "ext/export/exporter.h"
-#include "loaders/store/schema.h"
+#include "loaders/store/reading.h"
 
 static const struct {
     const char *name;
@@ -16,7 +16,7 @@ static const struct {
 static int write_files(td_db *db, td_exporter *write, const char *path, td_text options,
                        td_buffer *result) {
     sqlite3_stmt *snapshot = NULL;
-    int rc = td_schema_require(db);
+    int rc = td_reading_begin(db, NULL);
     /* While this query is open, all the others see the same state of the file. */
     if (rc == SQLITE_OK)
         rc = td_db_query(db, "SELECT 1 FROM main.sqlite_schema", TD_EMPTY_TUPLE, &snapshot);

@@ -1,10 +1,10 @@
 #include "ext/export/text_file.h"
 
-#include "ext/glue/attached.h"
 #include "ext/glue/json_real.h"
 #include "loaders/base/path.h"
 #include "loaders/read/database.h"
 #include "loaders/read/json/json_write.h"
+#include "loaders/store/reading.h"
 
 #include <stdlib.h>
 #include <sys/stat.h>
@@ -65,13 +65,13 @@ static int find_database(td_db *db, const char *path) {
 
 /* SQLITE_ROW if `schema` is a trenddb file that was loaded from `path`, else SQLITE_DONE. */
 static int find_input(td_db *db, const char *schema, const char *path) {
+    const char *sql = "SELECT 1 FROM main.sources WHERE path = ?1 AND status <> 'ignored'";
+    td_db file = {.handle = db->handle, .err = db->err};
     sqlite3_stmt *row = NULL;
-    int rc = td_attached_require(db, schema);
-    if (rc != SQLITE_OK) return rc == TD_MISUSE ? SQLITE_DONE : rc;
-    rc = td_attached_query(db, "SELECT 1 FROM {1}.sources WHERE path = ?1 AND status <> 'ignored'",
-                           &schema, TD_TUPLE(td_str(path)), &row);
-    td_db_stop(row);
-    return rc;
+    int rc = td_reading_begin(&file, schema);
+    if (rc == SQLITE_OK) rc = td_db_query(&file, sql, TD_TUPLE(td_str(path)), &row);
+    td_db_finalize(&file);
+    return rc == TD_MISUSE ? SQLITE_DONE : rc;
 }
 
 static int check_destination(td_db *db, const char *path) {

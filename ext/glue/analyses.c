@@ -1,9 +1,8 @@
 /* Each file of sql/ is a table-valued function. Its arguments are the names of schemas, which stand
- * in its query as {1}, {2} and so on. One without arguments reads the main database. */
+ * in its query as target and golden. One without arguments reads the main database. */
 #include "ext/diagnose/tables.h"
-#include "ext/glue/attached.h"
 #include "ext/glue/functions.h"
-#include "loaders/store/schema.h"
+#include "loaders/store/reading.h"
 #include "sql/catalog.h"
 
 typedef struct query {
@@ -14,17 +13,17 @@ typedef struct query {
 static int start(void *state, const td_table_function *function, sqlite3 *db,
                  sqlite3_value **arguments, td_error *err) {
     query *self = state;
-    const char *schemas[TD_MOST_TABLE_ARGUMENTS] = {0};
+    const char *const qualifiers[] = {"target", "golden"};
     self->db = (td_db){.handle = db, .err = err};
-    int rc = function->most_arguments == 0 ? td_schema_require(&self->db) : SQLITE_OK;
+    int rc = function->most_arguments == 0 ? td_reading_begin(&self->db, NULL) : SQLITE_OK;
     for (int i = 0; rc == SQLITE_OK && i < function->most_arguments; i++) {
         td_text schema;
         rc = td_argument_text(arguments[i], &schema);
-        schemas[i] = schema.data;
-        if (rc == SQLITE_OK) rc = td_attached_require(&self->db, schema.data);
+        td_scope scope = {.schema = schema.data ? schema.data : ""};
+        if (rc == SQLITE_OK) rc = td_reading_begin_as(&self->db, qualifiers[i], &scope);
     }
     if (rc != SQLITE_OK) return rc;
-    return td_attached_query(&self->db, function->data, schemas, TD_EMPTY_TUPLE, &self->row);
+    return td_db_query(&self->db, function->data, TD_EMPTY_TUPLE, &self->row);
 }
 
 static int next(void *state) {

@@ -1,12 +1,12 @@
 #include "ext/glue/command.h"
 
 #include "ext/glue/functions.h"
-#include "loaders/store/schema.h"
+#include "loaders/store/reading.h"
 
 int td_answer_with_query(td_call *call, const char *sql) {
     sqlite3_stmt *row = NULL;
     td_text text;
-    int rc = td_schema_require(&call->db);
+    int rc = td_reading_begin(&call->db, NULL);
     if (rc == SQLITE_OK) rc = td_db_query(&call->db, sql, TD_EMPTY_TUPLE, &row);
     if (rc == SQLITE_ROW && (rc = td_column_text(row, 0, &text)) == SQLITE_OK)
         td_buffer_add(&call->result, text);

@@ -11,10 +11,59 @@ int td_db_check(td_db *db, int rc) {
                    is_current ? sqlite3_errmsg(db->handle) : sqlite3_errstr(rc));
 }
 
+int td_db_redirect(td_db *db, const char *written, const char *meant) {
+    td_text *kept = td_map_put(&db->redirects, td_text_of(written), sizeof *kept);
+    if (!kept) return SQLITE_NOMEM;
+    *kept = td_text_of(meant);
+    return td_arena_keep(&db->redirects.arena, kept) ? SQLITE_OK : SQLITE_NOMEM;
+}
+
+static const char *skip_word(const char *sql) {
+    return sql + strspn(sql, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_");
+}
+
+/* Passes over a word, a quoted text or name, a comment line, or else one character. */
+static const char *skip_token(const char *sql) {
+    const char *end = skip_word(sql);
+    if (end > sql) return end;
+    if (*sql == '\'' || *sql == '"')
+        end = strchr(sql + 1, *sql);
+    else if (sql[0] == '-' && sql[1] == '-')
+        end = strchr(sql, '\n');
+    return end ? end + 1 : sql + strlen(sql);
+}
+
+static void add_redirected(td_buffer *out, const td_map *redirects, const char *sql) {
+    for (const char *end; *sql; sql = end) {
+        const td_text *meant = NULL;
+        end = skip_token(sql);
+        if (*end == '.') {
+            const char *table_end = skip_word(end + 1);
+            meant = td_map_find(redirects, td_text_between(sql, table_end));
+            if (meant)
+                end = table_end;
+            else
+                meant = td_map_find(redirects, td_text_between(sql, end));
+        }
+        td_buffer_add(out, meant ? *meant : td_text_between(sql, end));
+    }
+}
+
+static int compile(td_db *db, const char *sql, sqlite3_stmt **statement) {
+    td_buffer redirected = {0};
+    if (db->redirects.count > 0) {
+        add_redirected(&redirected, &db->redirects, sql);
+        sql = td_buffer_string(&redirected);
+    }
+    int rc = sql ? sqlite3_prepare_v2(db->handle, sql, -1, statement, NULL) : SQLITE_NOMEM;
+    td_buffer_free(&redirected);
+    return rc;
+}
+
 int td_db_prepare(td_db *db, const char *sql, sqlite3_stmt **statement) {
     sqlite3_stmt **kept = td_map_put(&db->statements, td_text_of(sql), sizeof(sqlite3_stmt *));
     if (!kept) return SQLITE_NOMEM;
-    int rc = *kept ? SQLITE_OK : sqlite3_prepare_v2(db->handle, sql, -1, kept, NULL);
+    int rc = *kept ? SQLITE_OK : compile(db, sql, kept);
     *statement = *kept;
     return td_db_check(db, rc);
 }
@@ -99,4 +148,5 @@ void td_db_finalize(td_db *db) {
     for (sqlite3_stmt **kept = td_map_first(&db->statements); kept; kept = td_map_next(kept))
         (void)sqlite3_finalize(*kept); /* as in td_db_stop */
     td_map_free(&db->statements);
+    td_map_free(&db->redirects);
 }

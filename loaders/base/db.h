@@ -9,6 +9,7 @@ typedef struct td_db {
     sqlite3 *handle;
     td_error *err;
     td_map statements;
+    td_map redirects; /* see td_db_redirect */
 } td_db;
 
 /* Runs one statement to its end. */
@@ -32,9 +33,13 @@ int td_column_text(sqlite3_stmt *row, int column, td_text *text);
 int td_db_prepare(td_db *db, const char *sql, sqlite3_stmt **statement);
 int td_db_bind(sqlite3_stmt *statement, int parameter, td_field field);
 
+/* Makes the name `written` stand for the SQL `meant` in the statements that are prepared from now
+ * on, scripts aside. It is a table with its schema, or a schema before any other table. */
+int td_db_redirect(td_db *db, const char *written, const char *meant);
+
 /* Explains `rc` with the connection's message, unless it is SQLITE_OK, and returns it. */
 int td_db_check(td_db *db, int rc);
-/* Finalizes the statements. The connection stays open. */
+/* Finalizes the statements and forgets the redirects. The connection stays open. */
 void td_db_finalize(td_db *db);
 
 /* The result of a loop that ran until it got something other than SQLITE_ROW. */

@@ -2,7 +2,7 @@
 
 #include "loaders/base/path.h"
 #include "loaders/merge/shard.sql.h"
-#include "loaders/store/schema.h"
+#include "loaders/store/reading.h"
 
 #include <sys/stat.h>
 
@@ -18,7 +18,7 @@ int td_shard_open(td_database *shard, const char *path, td_db *into) {
 
     int rc = td_database_open(shard, path, NULL, into->err);
     if (rc == SQLITE_OK) rc = td_db_script(&shard->db, "BEGIN");
-    if (rc == SQLITE_OK) rc = td_schema_require(&shard->db);
+    if (rc == SQLITE_OK) rc = td_reading_begin(&shard->db, NULL);
     return rc == SQLITE_OK ? td_db_script(&shard->db, "%s", make_notes_sql) : rc;
 }
 

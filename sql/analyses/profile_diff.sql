@@ -18,8 +18,8 @@ CREATE TABLE x (
 SELECT op_type, sum(count * is_target), sum(total_ns * is_target),
        sum(count * (1 - is_target)), sum(total_ns * (1 - is_target)),
        sum(iif(is_target, total_ns, -total_ns)) AS delta_ns
-FROM (SELECT op_type, count, total_ns, 1 AS is_target FROM {1}.op_stats
+FROM (SELECT op_type, count, total_ns, 1 AS is_target FROM target.op_stats
       UNION ALL
-      SELECT op_type, count, total_ns, 0 FROM {2}.op_stats)
+      SELECT op_type, count, total_ns, 0 FROM golden.op_stats)
 GROUP BY op_type
 ORDER BY abs(delta_ns) DESC, op_type

@@ -1,22 +1,18 @@
 #include "ext/compare/input/run.h"
 
 #include "ext/compare/input/run.sql.h"
-#include "ext/glue/attached.h"
 #include "loaders/base/number.h"
 #include "loaders/base/path.h"
+#include "loaders/store/reading.h"
 
 #include <stdlib.h>
 #include <sys/stat.h>
-
-int td_run_query(td_run *run, const char *sql, td_tuple arguments, sqlite3_stmt **row) {
-    return td_attached_query(run->db, sql, &run->schema, arguments, row);
-}
 
 int td_run_select(td_run *run, const char *sql, td_tuple arguments, td_buffer *text) {
     sqlite3_stmt *row = NULL;
     td_text value = TD_NO_TEXT;
     text->size = 0;
-    int rc = td_run_query(run, sql, arguments, &row);
+    int rc = td_db_query(&run->db, sql, arguments, &row);
     if (rc != SQLITE_ROW) return td_done(rc);
     rc = td_column_text(row, 0, &value);
     td_buffer_add(text, value);
@@ -26,8 +22,8 @@ int td_run_select(td_run *run, const char *sql, td_tuple arguments, td_buffer *t
 
 static int list_dumps(td_run *run) {
     sqlite3_stmt *row = NULL;
-    int rc = td_run_query(run, list_moments_sql, TD_EMPTY_TUPLE, &row);
-    for (; rc == SQLITE_ROW; rc = td_db_next(run->db, row)) {
+    int rc = td_db_query(&run->db, list_moments_sql, TD_EMPTY_TUPLE, &row);
+    for (; rc == SQLITE_ROW; rc = td_db_next(&run->db, row)) {
         if (!TD_RESERVE(run->dumps, run->dump_capacity, run->dump_count + 1)) return SQLITE_NOMEM;
         run->dumps[run->dump_count++] =
             (td_rank_step){td_column_int(row, 0), td_column_int(row, 1)};
@@ -40,8 +36,8 @@ static int describe(td_run *run) {
     sqlite3_stmt *row = NULL;
     td_text framework;
     td_rank_step first = run->dumps[0];
-    int rc =
-        td_run_query(run, describe_run_sql, TD_TUPLE(td_int(first.rank), td_int(first.step)), &row);
+    int rc = td_db_query(&run->db, describe_run_sql,
+                         TD_TUPLE(td_int(first.rank), td_int(first.step)), &row);
     if (rc != SQLITE_ROW) return td_done(rc);
     rc = td_column_text(row, FRAMEWORK, &framework);
     run->is_mindspore = td_text_is(framework, "mindspore") || td_column_int(row, MINDSPORE_TENSORS);
@@ -54,8 +50,9 @@ static int describe(td_run *run) {
 }
 
 int td_run_open(td_run *run, td_db *db, const char *schema) {
-    *run = (td_run){.db = db, .schema = schema, .folder_source = TD_NO_INT};
-    int rc = td_attached_require(db, schema);
+    *run = (td_run){
+        .db = {.handle = db->handle, .err = db->err}, .schema = schema, .folder_source = TD_NO_INT};
+    int rc = td_reading_begin(&run->db, schema ? schema : "");
     if (rc == SQLITE_OK) rc = list_dumps(run);
     if (rc != SQLITE_OK) return rc;
     if (run->dump_count > 0) return describe(run);
@@ -64,6 +61,7 @@ int td_run_open(td_run *run, td_db *db, const char *schema) {
 }
 
 void td_run_close(td_run *run) {
+    td_db_finalize(&run->db);
     free(run->dumps);
     td_buffer_free(&run->folder);
 }

@@ -9,7 +9,7 @@ typedef struct td_rank_step {
 } td_rank_step;
 
 typedef struct td_run {
-    td_db *db;
+    td_db db; /* the caller's connection, on which `main` stands for this run */
     const char *schema;
     td_rank_step *dumps; /* sorted by rank and step */
     size_t dump_count, dump_capacity;
@@ -26,12 +26,10 @@ bool td_run_has(const td_run *run, td_rank_step rank_step);
 
 /* Before 3.41, SQLite tells of an interrupt only by failing a statement. */
 static inline int td_run_check_interrupt(td_run *run) {
-    return td_db_execute(run->db, "SELECT 1", TD_EMPTY_TUPLE);
+    return td_db_execute(&run->db, "SELECT 1", TD_EMPTY_TUPLE);
 }
 
-/* As td_db_query, for a query of run.sql. */
-int td_run_query(td_run *run, const char *sql, td_tuple arguments, sqlite3_stmt **row);
-/* Replaces the contents of `text` with the first value of such a query, if it has one. */
+/* Replaces the contents of `text` with the first value of a query, if it has one. */
 int td_run_select(td_run *run, const char *sql, td_tuple arguments, td_buffer *text);
 /* The path of the file of a tensor, in `arena`. */
 int td_run_locate(td_run *run, const td_op *op, const td_leaf *leaf, td_arena *arena,

@@ -54,8 +54,9 @@ static int read_form(reader *self, int64_t id, td_leaf *leaf) {
     td_leaf *form = td_map_put(&self->forms, TD_KEY(id), sizeof *form);
     sqlite3_stmt *row = NULL;
     if (!form) return SQLITE_NOMEM;
-    int rc = form->is_tensor ? SQLITE_DONE
-                             : td_run_query(self->run, select_form_sql, TD_TUPLE(td_int(id)), &row);
+    int rc = form->is_tensor
+                 ? SQLITE_DONE
+                 : td_db_query(&self->run->db, select_form_sql, TD_TUPLE(td_int(id)), &row);
     if (rc == SQLITE_ROW) {
         rc = keep_column(row, 0, &self->forms.arena, &form->dtype);
         if (rc == SQLITE_OK) rc = keep_column(row, 1, &self->forms.arena, &form->shape);
@@ -87,9 +88,8 @@ static int parse_column(reader *self, sqlite3_stmt *row, int column, const td_js
         return SQLITE_OK;
     }
     if (self->parser.failure == SQLITE_NOMEM) return SQLITE_NOMEM;
-    return td_fail(self->run->db->err, SQLITE_ERROR,
-                   "the JSON stored for %.*s in \"%s\" is damaged", TD_QUOTE(self->op.key),
-                   self->run->schema);
+    return td_fail(self->run->db.err, SQLITE_ERROR, "the JSON stored for %.*s in \"%s\" is damaged",
+                   TD_QUOTE(self->op.key), self->run->schema);
 }
 
 /* A static graph may list its launches in any order, and in several files. */
@@ -150,7 +150,7 @@ static int read_tensors(reader *self) {
         if (!TD_RESERVE(op->leaves, self->capacity, op->count + 1)) return SQLITE_NOMEM;
         int rc = order == 0 ? read_tensor(self, &op->leaves[op->count]) : SQLITE_OK;
         op->count += order == 0;
-        if (rc == SQLITE_OK) rc = td_db_next(self->run->db, self->tensor);
+        if (rc == SQLITE_OK) rc = td_db_next(&self->run->db, self->tensor);
         if (rc == SQLITE_DONE) self->tensor = NULL;
         if (rc != SQLITE_ROW) return td_done(rc);
     }
@@ -213,17 +213,18 @@ static int read_op(reader *self, sqlite3_stmt *row) {
 }
 
 int td_sequence_read(td_sequence *sequence, td_run *run, td_rank_step rank_step) {
-    *sequence = (td_sequence){.run = run, .spool = {.budget = SPOOL_BYTES, .err = run->db->err}};
+    *sequence = (td_sequence){.run = run, .spool = {.budget = SPOOL_BYTES, .err = run->db.err}};
     reader self = {.run = run};
     sqlite3_stmt *row = NULL;
     td_tuple where = TD_TUPLE(td_int(rank_step.rank), td_int(rank_step.step));
-    int rc = td_run_query(run, select_tensors_sql, where, &self.tensor);
+    int rc = td_db_query(&run->db, select_tensors_sql, where, &self.tensor);
     if (rc != SQLITE_ROW) self.tensor = NULL;
-    if (rc == SQLITE_ROW || rc == SQLITE_DONE) rc = td_run_query(run, select_ops_sql, where, &row);
+    if (rc == SQLITE_ROW || rc == SQLITE_DONE)
+        rc = td_db_query(&run->db, select_ops_sql, where, &row);
     while (rc == SQLITE_ROW) {
         rc = read_op(&self, row);
         if (rc == SQLITE_OK) rc = td_sequence_add(sequence, &self.op, self.time);
-        if (rc == SQLITE_OK) rc = td_db_next(run->db, row);
+        if (rc == SQLITE_OK) rc = td_db_next(&run->db, row);
     }
     td_sequence_sort(sequence);
 

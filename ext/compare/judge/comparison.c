@@ -14,10 +14,10 @@ static int choose_mode(td_comparison *self) {
     bool have_checksums = target->has_checksums && golden->has_checksums;
     td_mode *mode = &self->options.mode;
     if (*mode == TD_TENSOR_MODE && !have_files)
-        return td_fail(target->db->err, SQLITE_ERROR,
+        return td_fail(target->db.err, SQLITE_ERROR,
                        "the mode tensor needs tensor files in both runs");
     if (*mode == TD_CHECKSUM_MODE && !have_checksums)
-        return td_fail(target->db->err, SQLITE_ERROR,
+        return td_fail(target->db.err, SQLITE_ERROR,
                        "the mode checksum needs checksums in both runs");
     if (*mode != TD_BEST_MODE) return SQLITE_OK;
     *mode = have_checksums ? TD_CHECKSUM_MODE : TD_STATISTICS_MODE;
@@ -86,7 +86,7 @@ static int measure_files(td_comparison *self, size_t most) {
             if (rc == SQLITE_OK) rc = add_files(self, match);
     if (rc != SQLITE_OK) return rc;
     return td_tensor_pairs_measure(self->files, self->file_count, (int)self->options.threads,
-                                   self->target.db);
+                                   &self->target.db);
 }
 
 static int fill_batch(td_comparison *self) {

@@ -31,7 +31,7 @@ static void write_header(td_msprobe_csv *csv) {
 
 static int begin_file(td_msprobe_csv *csv, td_rank_step rank_step) {
     const char *output = csv->comparison->options.output;
-    td_db *db = csv->comparison->target.db;
+    td_db *db = &csv->comparison->target.db;
     csv->is_folder = is_folder(output);
     csv->names_moments = !csv->is_folder && csv->comparison->schedule.count > 1;
     csv->rows = 0;

@@ -62,7 +62,7 @@ static void count_match(summary *self, const td_match *match) {
 }
 
 static int save_match(summary *self, const td_op_matches *call, const td_match *match) {
-    td_db *db = self->comparison.target.db;
+    td_db *db = &self->comparison.target.db;
     int rc = SQLITE_OK;
     for (int i = 0; rc == SQLITE_OK && i < TD_MATCH_COLUMNS; i++) {
         td_column_value value = td_match_column(call, match, i, &self->scratch);

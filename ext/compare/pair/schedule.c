@@ -83,6 +83,6 @@ int td_schedule_make(td_schedule *schedule, const td_run *target, const td_run *
     schedule->count = (size_t)(next - schedule->pairs);
     qsort(schedule->pairs, schedule->count, sizeof *next, by_step_and_rank);
     if (schedule->count > 0) return SQLITE_OK;
-    return td_fail(target->db->err, SQLITE_ERROR,
+    return td_fail(target->db.err, SQLITE_ERROR,
                    "neither run has any of the chosen ranks and steps");
 }
