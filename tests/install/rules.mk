@@ -1,28 +1,28 @@
 # make test-install     installs, packages and builds copies of the project, all in scratch folders
 # make test-clang       builds with clang, and with the arithmetic that Apple silicon gets
-# make test-new-sqlite  runs tests in conda-forge's SQLite; NEW_SQLITE_TESTS=tests/e2e runs all
+# make test-old-sqlite  runs the golden and end-to-end tests on SQLite 3.37; SQLITE_TESTS chooses some
+# make test-new-sqlite  does the same on conda-forge's newest SQLite
 # make test-arm64       cross-compiles, and runs the unit and golden tests under qemu-user
-.PHONY: test-install test-clang test-new-sqlite test-arm64
+.PHONY: test-install test-clang test-old-sqlite test-new-sqlite test-arm64
 
 test-install: all static test-packages
 	@.ci/install-packages install
 	$(PYTEST) -n $(JOBS) --dist loadfile tests/install
 
+CLANG_TESTS ?= test-unit test-golden test-e2e
+
 test-clang: test-packages
 	@.ci/install-packages clang
-	$(MAKE) BUILD=$(BUILD)/clang CC=clang CPPFLAGS=-DTD_SOFT_WIDE test-unit test-golden \
-	    test-new-sqlite
+	$(MAKE) BUILD=$(BUILD)/clang CC=clang CPPFLAGS=-DTD_SOFT_WIDE $(CLANG_TESTS)
 
-# Those that depend most on SQLite: its transactions, its planner and its functions.
-NEW_SQLITE_TESTS ?= $(patsubst %,tests/e2e/test_%.py,atomicity command diagnose first_nonfinite \
-    merge plain_file profile_communication profile_export reloading report statistics)
+SQLITE_TESTS ?= tests/e2e
 
-test-new-sqlite: all test-packages
-	shell=$$(.ci/conda-tool --ignore-path sqlite3 'sqlite>=3.50') && \
-	    prefix=$${shell%/bin/sqlite3} && \
-	    export PATH="$$prefix/bin:$$PATH" LD_PRELOAD="$$prefix/lib/libsqlite3.so.0" && \
-	    $(PYTHON) -c 'import sqlite3; assert sqlite3.sqlite_version_info >= (3, 50)' && \
-	    tests/golden/run $(BUILD) && $(PYTEST) -n $(JOBS) $(NEW_SQLITE_TESTS)
+# The golden tests also run through Python, as the shell may be older than the library.
+test-old-sqlite test-new-sqlite: test-%-sqlite: all test-packages
+	.ci/with-sqlite $* env $(PYTEST) tests/install/chosen_sqlite.py
+	.ci/with-sqlite $* tests/golden/run $(BUILD)
+	SQLITE3='$(PYTHON) tests/golden/python_shell.py' .ci/with-sqlite $* tests/golden/run $(BUILD)
+	.ci/with-sqlite $* env $(PYTEST) -n $(JOBS) --maxprocesses 8 $(SQLITE_TESTS)
 
 ARM64 := $(BUILD)/arm64
 ARM64_LIBRARIES := $(ARM64)/root/usr/lib/aarch64-linux-gnu
