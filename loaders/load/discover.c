@@ -1,10 +1,6 @@
 #include "loaders/load/discover.h"
 
 #include "loaders/base/path.h"
-#include "loaders/formats/dump/dump_layout.h"
-#include "loaders/load/search.h"
-
-#include <stdlib.h>
 
 static bool has_profile(const td_jobs *jobs) {
     for (size_t i = 0; i < jobs->count; i++)
@@ -12,7 +8,8 @@ static bool has_profile(const td_jobs *jobs) {
     return false;
 }
 
-/* Where the path tells, the job is chosen as a whole; otherwise record by record. */
+/* Returns whether to keep the job. If its path gives no rank or step, the loader filters its
+ * records instead. */
 static bool apply_options(td_job *job, const td_options *options, bool offsets_all) {
     if (offsets_all || td_format_is_profile(job->format)) job->step_offset = options->step_offset;
     if (job->step != TD_NO_INT) job->step += job->step_offset;
@@ -22,7 +19,7 @@ static bool apply_options(td_job *job, const td_options *options, bool offsets_a
            (job->step == TD_NO_INT || td_ranges_contain(&options->steps, job->step));
 }
 
-/* A file may also have been named by itself and found in a folder too. */
+/* Drops the jobs that the options exclude, and the second job of a file that two paths lead to. */
 static int select_jobs(td_jobs *jobs, const td_options *options) {
     bool offsets_all = !has_profile(jobs);
     td_map seen = {0};
@@ -41,18 +38,14 @@ static int select_jobs(td_jobs *jobs, const td_options *options) {
 
 int td_discover(td_discovery *discovery, const char *path) {
     const td_strings *more = &discovery->options->more_paths;
-    int rc = td_search(discovery, path, 0);
+    int rc = td_format_check_wanted(discovery->formats, discovery->options->format, discovery->err);
+    if (rc == SQLITE_OK) rc = td_search(discovery, path, 0);
     for (size_t i = 0; rc == SQLITE_OK && i < more->count; i++)
         rc = td_search(discovery, more->items[i], (int)i + 1);
     if (rc != SQLITE_OK || discovery->jobs.count == 0) return rc;
-    rc = td_dump_rank_processes(&discovery->jobs);
+    for (td_format_list format = discovery->formats; rc == SQLITE_OK && *format; format++)
+        if ((*format)->finish_search) rc = (*format)->finish_search(&discovery->jobs);
     if (rc != SQLITE_OK) return rc;
     td_jobs_sort(&discovery->jobs);
     return select_jobs(&discovery->jobs, discovery->options);
-}
-
-void td_discovery_free(td_discovery *discovery) {
-    td_jobs_free(&discovery->jobs);
-    td_map_free(&discovery->visited);
-    free(discovery->ignored.items);
 }

@@ -1,5 +1,6 @@
 #include "loaders/load/load.h"
 
+#include "loaders/formats/format_list.h"
 #include "loaders/load/discover.h"
 #include "loaders/store/plan.h"
 #include "loaders/store/schema.h"
@@ -63,7 +64,8 @@ int td_load(td_db *db, const char *path, const td_options *options, const td_pro
     const char *database = sqlite3_db_filename(db->handle, "main");
     load run = {
         .path = path,
-        .discovery = {.options = options,
+        .discovery = {.formats = td_formats,
+                      .options = options,
                       .database = database && *database ? database : NULL,
                       .err = db->err},
         .progress = progress,

@@ -1,8 +1,6 @@
 #include "loaders/load/search.h"
 
-#include "loaders/base/number.h"
 #include "loaders/base/path.h"
-#include "loaders/formats/format.h"
 
 #include <stdlib.h>
 #include <sys/stat.h>
@@ -11,15 +9,16 @@ enum { MOST_COMPANIONS = 4 };
 
 typedef struct search {
     td_discovery *discovery;
-    const char *wanted; /* format */
+    const char *wanted; /* the `format` option */
     int argument;
-    td_buffer path, name;
+    td_buffer path; /* of the current file or folder */
+    td_buffer name; /* scratch space */
 } search;
 
 /* What has become of the files of one folder. */
 typedef struct folder_files {
-    td_map taken;     /* paths that belong to a job */
-    td_strings loose; /* the others */
+    td_map taken;    /* paths that belong to a job */
+    td_strings left; /* the others */
 } folder_files;
 
 /* A folder that cannot be listed becomes a job, so that it is refused like an unreadable file. */
@@ -96,7 +95,8 @@ static bool is_own_database(const search *at) {
            td_text_is_among(path, suffixes);
 }
 
-static int step_into(search *at, size_t folder_size, const char *name) {
+/* Sets the current path to `name` in its first `folder_size` bytes, or with NULL to those alone. */
+static int set_path(search *at, size_t folder_size, const char *name) {
     at->path.size = folder_size;
     if (name) {
         td_buffer_add_char(&at->path, '/');
@@ -105,120 +105,175 @@ static int step_into(search *at, size_t folder_size, const char *name) {
     return td_buffer_string(&at->path) ? SQLITE_OK : SQLITE_NOMEM;
 }
 
-/* dump.json sorts before dump.json.gz, which is then only a copy. */
+/* NAME sorts before NAME.gz, which is then skipped as a copy. */
 static int match_names(search *at, const td_folder *folder, td_map *taken) {
     size_t folder_size = at->path.size;
     int rc = SQLITE_OK;
     for (size_t i = 0; rc == SQLITE_OK && i < folder->count; i++) {
-        rc = step_into(at, folder_size, folder->names[i]);
+        rc = set_path(at, folder_size, folder->names[i]);
         td_candidate candidate = {.path = td_path_without_gz(td_buffer_text(&at->path))};
-        const td_format *format = rc == SQLITE_OK ? td_format_detect(&candidate, at->wanted) : NULL;
+        const td_format *format =
+            rc == SQLITE_OK ? td_format_detect(at->discovery->formats, &candidate, at->wanted)
+                            : NULL;
         if (format && !td_map_find(taken, candidate.path))
             rc = add_file(at, format, at->path.data, taken);
     }
-    return rc == SQLITE_OK ? step_into(at, folder_size, NULL) : rc;
+    return rc == SQLITE_OK ? set_path(at, folder_size, NULL) : rc;
 }
 
-static int search_folder(search *at, const struct stat *status, td_strings *owners_files);
+static int search_folder(search *at, const struct stat *status, const td_format *owner,
+                         td_strings *owners_files);
 
-/* Hidden folders hold no input, and these may hold a million files that are not read. */
-static bool is_worth_entering(const char *name, bool is_owned) {
-    static const char *const raw_data[] = {"data", "sqlite", "FRAMEWORK", "logs", NULL};
-    return name[0] != '.' && strcmp(name, "dump_tensor_data") != 0 &&
-           !(is_owned && td_text_is_among(td_text_of(name), raw_data));
+static bool is_listed(const char *name, const char *const *names) {
+    return names && td_text_is_among(td_text_of(name), names);
 }
 
-/* Enters the subfolders, and adds all else that is not taken to `loose`. */
-static int sort_out(search *at, const td_folder *folder, const td_map *taken, td_strings *loose,
-                    bool is_owned) {
+static bool is_worth_entering(const search *at, const char *name, const td_format *owner) {
+    if (name[0] == '.' || (owner && is_listed(name, owner->skipped_owned_folders))) return false;
+    for (td_format_list format = at->discovery->formats; *format; format++)
+        if (is_listed(name, (*format)->skipped_folders)) return false;
+    return true;
+}
+
+/* Enters the subfolders, and adds every other entry that is not taken to `left`. */
+static int visit_entries(search *at, const td_folder *folder, const td_format *owner,
+                         const td_map *taken, td_strings *left) {
     size_t folder_size = at->path.size;
     int rc = SQLITE_OK;
     for (size_t i = 0; rc == SQLITE_OK && i < folder->count; i++) {
         struct stat status;
-        rc = step_into(at, folder_size, folder->names[i]);
+        rc = set_path(at, folder_size, folder->names[i]);
         if (rc != SQLITE_OK || td_map_find(taken, td_buffer_text(&at->path)) || is_own_database(at))
             continue;
         bool is_folder = stat(at->path.data, &status) == 0 && S_ISDIR(status.st_mode);
-        if (is_folder && is_worth_entering(folder->names[i], is_owned))
-            rc = search_folder(at, &status, is_owned ? loose : NULL);
+        if (is_folder && is_worth_entering(at, folder->names[i], owner))
+            rc = search_folder(at, &status, owner, left);
         else
-            rc = td_strings_add(loose, keep_path(at));
+            rc = td_strings_add(left, keep_path(at));
     }
-    return rc == SQLITE_OK ? step_into(at, folder_size, NULL) : rc;
+    return rc == SQLITE_OK ? set_path(at, folder_size, NULL) : rc;
 }
 
-/* A trace may have any name, so a JSON file is opened. It is judged by what could be read of it. */
-static int recognize(search *at, const char *path, td_map *taken) {
-    td_candidate candidate = {.path = td_path_without_gz(td_text_of(path))};
-    td_input input = {0};
-    td_error unread;
+static bool may_recognize(const search *at, const td_format *format, td_text path) {
+    if (!format->recognizes || !td_format_is_wanted(format, at->wanted)) return false;
+    for (td_format_list other = at->discovery->formats; *other; other++)
+        if (*other != format && (*other)->reserves_name && (*other)->reserves_name(path))
+            return false;
+    return true;
+}
+
+/* A file that cannot be read has no head, which is no error: it may be of no interest at all. */
+static int open_for_head(td_input *input, const char *path) {
+    td_error ignored;
     struct stat status;
-    int rc = SQLITE_OK;
-    if (td_map_find(taken, candidate.path)) return rc;
-    if (td_text_ends_with(candidate.path, ".json") && stat(path, &status) == 0 &&
-        S_ISREG(status.st_mode)) {
-        rc = td_input_open(&input, path, NULL, &unread);
-        if (input.data) candidate.head = td_input_window(&input);
-    }
-    const td_format *format = td_format_recognize(&candidate, at->wanted);
-    td_input_close(&input);
-    if (rc == SQLITE_NOMEM) return rc;
-    return format ? add_file(at, format, path, taken) : SQLITE_OK;
+    if (stat(path, &status) != 0 || !S_ISREG(status.st_mode)) return SQLITE_OK;
+    return td_input_open(input, path, NULL, &ignored) == SQLITE_NOMEM ? SQLITE_NOMEM : SQLITE_OK;
 }
 
-/* `listing` is NULL for a folder that `format` owns. */
-static int gather(search *at, const td_format *format, const td_folder *listing,
-                  td_strings *loose) {
+/* Offers a file that no format has taken to each `recognizes`. It is opened at most once. */
+static int recognize(search *at, const char *path, td_map *taken) {
+    td_text name = td_path_without_gz(td_text_of(path));
+    if (td_map_find(taken, name)) return SQLITE_OK;
+
+    td_input input = {0};
+    bool was_opened = false;
+    const td_format *found = NULL;
+    int rc = SQLITE_OK;
+    for (td_format_list next = at->discovery->formats; rc == SQLITE_OK && !found && *next; next++) {
+        const td_format *format = *next;
+        if (!may_recognize(at, format, name)) continue;
+        td_candidate candidate = {.path = name};
+        if (format->needs_head && format->needs_head(name)) {
+            if (!was_opened) rc = open_for_head(&input, path);
+            was_opened = true;
+            if (input.data) candidate.head = td_input_window(&input);
+        }
+        if (rc == SQLITE_OK && format->recognizes(&candidate)) found = format;
+    }
+    td_input_close(&input);
+    return found ? add_file(at, found, path, taken) : rc;
+}
+
+static void remove_nulls(td_strings *paths) {
+    size_t kept = 0;
+    for (size_t i = 0; i < paths->count; i++)
+        if (paths->items[i]) paths->items[kept++] = paths->items[i];
+    paths->count = kept;
+}
+
+/* `listing` is NULL for a folder that `format` owns, which is a job even if nothing is chosen. */
+static int gather(search *at, const td_format *format, const td_folder *listing, td_strings *left) {
     td_strings chosen = {0};
-    int rc = format->gather(td_buffer_text(&at->path), listing, loose, &chosen,
+    int rc = format->gather(td_buffer_text(&at->path), listing, left, &chosen,
                             &at->discovery->jobs.arena);
     if (rc == SQLITE_OK && (chosen.count > 0 || !listing)) rc = add_folder(at, format, &chosen);
     free(chosen.items);
+    remove_nulls(left);
     return rc;
 }
 
-/* Takes the files that their folder stands for out of `loose`. It has their total size and their
- * latest time, so that it changes when one of them does. */
-static int take_members(search *at, const td_folder *listing, td_strings *loose) {
-    const td_format *format = NULL;
+/* Makes one job of the files that `is_of_folder` takes. It lists only the folder, with their total
+ * size and latest time, so that it changes when one of them does. */
+static int take_members(search *at, const td_format *format, const td_folder *listing,
+                        td_strings *left) {
+    size_t count_before = left->count;
     td_file folder = {0};
-    for (size_t i = 0; i < loose->count; i++) {
-        if (!loose->items[i]) continue;
-        td_text name = td_path_name(td_text_of(loose->items[i]), 0);
-        const td_format *taker = td_format_of_member(listing, name, at->wanted);
+    for (size_t i = 0; i < left->count; i++) {
+        td_text name = td_path_name(td_text_of(left->items[i]), 0);
         td_file file;
-        if (!taker || !td_file_measure(loose->items[i], &file)) continue;
-        format = taker;
+        if (!format->is_of_folder(listing, name) || !td_file_measure(left->items[i], &file))
+            continue;
         folder.bytes += file.bytes;
         if (file.modified_ns > folder.modified_ns) folder.modified_ns = file.modified_ns;
-        loose->items[i] = NULL;
+        left->items[i] = NULL;
     }
-    if (!format) return SQLITE_OK;
+    remove_nulls(left);
+    if (left->count == count_before) return SQLITE_OK;
     folder.path = keep_path(at);
     return add_job(at, format, &folder, 1, true);
 }
 
-static int search_listing(search *at, const td_folder *folder, folder_files *files) {
-    const td_format *gatherer = td_format_of_folders(at->wanted);
-    td_text name = td_path_name(td_buffer_text(&at->path), 0);
-    bool is_owned = gatherer && gatherer->owns_folder(name, folder);
-    int rc = is_owned ? SQLITE_OK : match_names(at, folder, &files->taken);
-    if (rc == SQLITE_OK) rc = sort_out(at, folder, &files->taken, &files->loose, is_owned);
-    if (rc == SQLITE_OK && gatherer)
-        rc = gather(at, gatherer, is_owned ? NULL : folder, &files->loose);
-    if (rc == SQLITE_OK && !is_owned) rc = take_members(at, folder, &files->loose);
+static int search_owned(search *at, const td_format *owner, const td_folder *listing,
+                        folder_files *files) {
+    int rc = visit_entries(at, listing, owner, &files->taken, &files->left);
+    if (rc == SQLITE_OK) rc = gather(at, owner, NULL, &files->left);
+    for (size_t i = 0; rc == SQLITE_OK && i < files->left.count; i++)
+        rc = td_strings_add(&at->discovery->ignored, files->left.items[i]);
+    return rc;
+}
 
-    for (size_t i = 0; rc == SQLITE_OK && i < files->loose.count; i++) {
-        const char *path = files->loose.items[i];
-        if (path && !is_owned) rc = recognize(at, path, &files->taken);
-        if (rc == SQLITE_OK && path && !td_map_find(&files->taken, td_text_of(path)))
+static int search_unowned(search *at, const td_folder *listing, folder_files *files) {
+    td_format_list formats = at->discovery->formats;
+    int rc = match_names(at, listing, &files->taken);
+    if (rc == SQLITE_OK) rc = visit_entries(at, listing, NULL, &files->taken, &files->left);
+    for (td_format_list format = formats; rc == SQLITE_OK && *format; format++)
+        if ((*format)->gather && td_format_is_wanted(*format, at->wanted))
+            rc = gather(at, *format, listing, &files->left);
+    for (td_format_list format = formats; rc == SQLITE_OK && *format; format++)
+        if ((*format)->is_of_folder && td_format_is_wanted(*format, at->wanted))
+            rc = take_members(at, *format, listing, &files->left);
+
+    for (size_t i = 0; rc == SQLITE_OK && i < files->left.count; i++) {
+        const char *path = files->left.items[i];
+        rc = recognize(at, path, &files->taken);
+        if (rc == SQLITE_OK && !td_map_find(&files->taken, td_text_of(path)))
             rc = td_strings_add(&at->discovery->ignored, path);
     }
     return rc;
 }
 
-/* Below a folder that one format owns, files are only collected, in `owners_files`. */
-static int search_folder(search *at, const struct stat *status, td_strings *owners_files) {
+static int search_listing(search *at, const td_folder *listing, folder_files *files) {
+    td_text name = td_path_name(td_buffer_text(&at->path), 0);
+    for (td_format_list format = at->discovery->formats; *format; format++)
+        if ((*format)->owns_folder && td_format_is_wanted(*format, at->wanted) &&
+            (*format)->owns_folder(name, listing))
+            return search_owned(at, *format, listing, files);
+    return search_unowned(at, listing, files);
+}
+
+/* Below a folder that has an `owner`, files are only collected, in `owners_files`. */
+static int search_folder(search *at, const struct stat *status, const td_format *owner,
+                         td_strings *owners_files) {
     uint64_t identity[2] = {status->st_dev, status->st_ino};
     bool *is_visited = td_map_put(&at->discovery->visited, TD_KEY(identity), sizeof *is_visited);
     if (!is_visited) return SQLITE_NOMEM;
@@ -230,12 +285,12 @@ static int search_folder(search *at, const struct stat *status, td_strings *owne
     int rc = td_folder_list(&folder, td_buffer_text(&at->path), at->discovery->err);
     if (rc == TD_UNREADABLE)
         rc = add_job(at, &unlisted_folder, &(td_file){.path = keep_path(at)}, 1, false);
-    else if (rc == SQLITE_OK && owners_files)
-        rc = sort_out(at, &folder, &files.taken, owners_files, true);
+    else if (rc == SQLITE_OK && owner)
+        rc = visit_entries(at, &folder, owner, &files.taken, owners_files);
     else if (rc == SQLITE_OK)
         rc = search_listing(at, &folder, &files);
     td_map_free(&files.taken);
-    free(files.loose.items);
+    free(files.left.items);
     td_folder_free(&folder);
     return rc;
 }
@@ -248,7 +303,7 @@ static int detect_named_file(search *at, const td_format **format) {
     if (rc == SQLITE_OK) {
         td_candidate candidate = {td_path_without_gz(td_buffer_text(&at->path)),
                                   td_input_window(&input)};
-        *format = td_format_detect(&candidate, at->wanted);
+        *format = td_format_detect(at->discovery->formats, &candidate, at->wanted);
     }
     td_input_close(&input);
     if (rc != SQLITE_OK || *format) return rc;
@@ -277,7 +332,7 @@ static int search_named_folder(search *at, const struct stat *status) {
     size_t jobs_before = discovery->jobs.count;
     size_t ignored_before = discovery->ignored.count;
     size_t visited_before = discovery->visited.count;
-    int rc = search_folder(at, status, NULL);
+    int rc = search_folder(at, status, NULL, NULL);
     bool is_repeat = discovery->visited.count == visited_before;
     if (rc != SQLITE_OK || discovery->jobs.count > jobs_before || is_repeat ||
         discovery->options->allow_empty)
@@ -300,22 +355,25 @@ static int search_absolute(search *at) {
                                    : search_named_file(at, &status);
 }
 
-/* Where the names begin that tell a step or a rank. They may be links, which must keep them. */
-static size_t find_telling_names(const char *path) {
+static bool is_place_name(const search *at, td_text name) {
+    for (td_format_list format = at->discovery->formats; *format; format++)
+        if ((*format)->is_place_name && (*format)->is_place_name(name)) return true;
+    return false;
+}
+
+/* The offset of the first name in `path` that gives a rank or a step. Symbolic links are not
+ * resolved from there on, since their targets may have other names. */
+static size_t find_place_names(const search *at, const char *path) {
     for (td_text rest = td_text_of(path); rest.data;) {
         td_text name = td_text_take_first(&rest, '/');
-        int64_t number;
-        bool tells = td_numbered_name(name, "step", &number) ||
-                     td_numbered_name(name, "rank", &number) ||
-                     td_numbered_name(name, "rank_", &number) || td_text_has(name, "-rank");
-        bool is_plain = !strstr(name.data, "/.") && !strstr(name.data, "//");
-        if (tells && is_plain) return (size_t)(name.data - path);
+        bool is_normalized = !strstr(name.data, "/.") && !strstr(name.data, "//");
+        if (is_normalized && is_place_name(at, name)) return (size_t)(name.data - path);
     }
     return strlen(path);
 }
 
 static int make_absolute(search *at, const char *path) {
-    size_t resolved_size = find_telling_names(path);
+    size_t resolved_size = find_place_names(at, path);
     td_buffer_add(&at->name, resolved_size > 0 ? (td_text){path, resolved_size} : td_text_of("."));
     if (!td_buffer_string(&at->name)) return SQLITE_NOMEM;
     char *resolved = realpath(at->name.data, NULL);
@@ -339,4 +397,10 @@ int td_search(td_discovery *discovery, const char *path, int argument) {
     td_buffer_free(&at.path);
     td_buffer_free(&at.name);
     return rc;
+}
+
+void td_discovery_free(td_discovery *discovery) {
+    td_jobs_free(&discovery->jobs);
+    td_map_free(&discovery->visited);
+    free(discovery->ignored.items);
 }

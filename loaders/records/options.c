@@ -1,7 +1,7 @@
 #include "loaders/records/options.h"
 
 #include "loaders/base/number.h"
-#include "loaders/formats/format.h"
+#include "loaders/base/tuple.h"
 
 #include <stdlib.h>
 
@@ -74,7 +74,7 @@ int td_options_parse(td_options *options, td_text json, td_error *err) {
         return td_fail(err, TD_MISUSE, "option only: cannot be combined with list or scope");
     options->allow_empty |= options->follow; /* the job may not have written anything yet */
     if (options->format && strcmp(options->format, "auto") == 0) options->format = NULL;
-    return options->format ? td_format_check_name(options->format, err) : SQLITE_OK;
+    return SQLITE_OK;
 }
 
 void td_options_free(td_options *options) {

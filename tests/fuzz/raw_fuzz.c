@@ -1,6 +1,6 @@
 /* The input is a folder with a raw msprof collection, which is decoded but not stored. Whatever
  * its bytes, they cost at most the collection, and the loader's work ends without an error. */
-#include "loaders/formats/format.h"
+#include "loaders/formats/format_list.h"
 #include "loaders/load/discover.h"
 #include "tests/fuzz/fuzz.h"
 
@@ -47,7 +47,7 @@ static void decode(const td_job *job, const td_options *options) {
 void fuzz(td_text input) {
     td_error err;
     td_options options;
-    td_discovery found = {.options = &options, .err = &err};
+    td_discovery found = {.formats = td_formats, .options = &options, .err = &err};
     REQUIRE(td_options_parse(&options, TD_NO_TEXT, &err) == SQLITE_OK);
     if (td_discover(&found, fuzz_folder(input)) == SQLITE_OK)
         for (size_t i = 0; i < found.jobs.count; i++)

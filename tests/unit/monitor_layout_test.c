@@ -1,3 +1,4 @@
+#include "loaders/formats/format_list.h"
 #include "loaders/formats/monitor/monitor_layout.h"
 #include "tests/unit/support.h"
 
@@ -110,7 +111,7 @@ TEST(file_is_taken_for_a_monitors_by_its_name_folder_or_header) {
     };
     for (size_t i = 0; i < TD_COUNT(cases); i++) {
         td_candidate file = {td_text_of(cases[i].path), td_text_of(cases[i].head)};
-        const td_format *format = td_format_detect(&file, NULL);
+        const td_format *format = td_format_detect(td_formats, &file, NULL);
         CHECK_TEXT(cases[i].path, td_text_of(format ? format->name : NULL), cases[i].format);
     }
 }

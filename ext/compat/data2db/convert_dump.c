@@ -4,7 +4,7 @@
 #include "ext/compat/data2db/placement.h"
 #include "loaders/base/number.h"
 #include "loaders/base/path.h"
-#include "loaders/formats/format.h"
+#include "loaders/formats/dump/dump.h"
 #include "loaders/names/dump_key.h"
 #include "loaders/store/overview.h"
 

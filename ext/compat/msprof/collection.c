@@ -3,9 +3,9 @@
 #include "ext/compat/msprof/queries/collection.sql.h"
 #include "loaders/base/folder.h"
 #include "loaders/base/path.h"
+#include "loaders/formats/ascend/ascend.h"
 #include "loaders/formats/ascend_raw/setup.h"
 #include "loaders/formats/ascend_raw/slices.h"
-#include "loaders/formats/format.h"
 #include "loaders/load/load.h"
 #include "loaders/store/schema.h"
 
@@ -25,7 +25,7 @@ static bool is_collection(const char *path, const td_folder *listing) {
     bool has_part = false;
     for (size_t i = 0; i < listing->count; i++)
         has_part |= is_part_of_collection(td_text_of(listing->names[i]));
-    return has_part && td_ascend_format.owns_folder(td_path_name(td_text_of(path), 0), listing);
+    return has_part && td_ascend_owns_folder(td_path_name(td_text_of(path), 0), listing);
 }
 
 static int search(td_msprof *run, const char *path, int depth, td_strings *found) {

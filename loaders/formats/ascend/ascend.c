@@ -1,5 +1,5 @@
-/* One rank's output of Ascend's profilers: a folder, or a single file of one. */
-#include "loaders/base/folder.h"
+#include "loaders/formats/ascend/ascend.h"
+
 #include "loaders/base/number.h"
 #include "loaders/base/path.h"
 #include "loaders/formats/ascend/ascend_files.h"
@@ -41,8 +41,8 @@ static bool has_host_and_device(const td_folder *listing) {
     return has_host && has_device;
 }
 
-/* Users give such names to the folder of a whole cluster too. */
-static bool owns_folder(td_text name, const td_folder *listing) {
+/* The name alone does not decide: users give such names to the folder of a whole cluster too. */
+bool td_ascend_owns_folder(td_text name, const td_folder *listing) {
     if (!is_rank_folder(name) && !is_collection(name))
         return is_output_folder(name) || has_host_and_device(listing);
     for (size_t i = 0; i < listing->count; i++) {
@@ -74,6 +74,10 @@ static bool matches(const td_candidate *file) {
 
 static bool recognizes(const td_candidate *file) {
     return is_database_of_a_rank(td_path_name(file->path, 0));
+}
+
+static bool reserves_name(td_text path) {
+    return td_ascend_kind_of(path) != NULL;
 }
 
 static int find_rank_id(void *rank, td_json *json, const td_json_value *member) {
@@ -189,13 +193,18 @@ static int load(td_task *task) {
     return td_profile_load(task, choose);
 }
 
+/* The raw slices in `data` are listed by the survey of ascend_raw/, and only if it needs them. */
+static const char *const raw_folders[] = {"data", "sqlite", "FRAMEWORK", "logs", NULL};
+
 const td_format td_ascend_format = {
     .name = "ascend",
     .family = "profile",
     .matches = matches,
     .recognizes = recognizes,
-    .owns_folder = owns_folder,
+    .reserves_name = reserves_name,
+    .owns_folder = td_ascend_owns_folder,
     .gather = gather,
+    .skipped_owned_folders = raw_folders,
     .locate = locate,
     .load = load,
 };

@@ -1,4 +1,5 @@
-/* dump.json and debug.json, which differ only in their entries. */
+#include "loaders/formats/dump/dump.h"
+
 #include "loaders/base/path.h"
 #include "loaders/formats/dump/dump_entry.h"
 #include "loaders/formats/dump/dump_filter.h"
@@ -163,6 +164,9 @@ static int load(td_task *task) {
     return rc;
 }
 
+static const char *const tensor_folders[] = {"dump_tensor_data", NULL};
+
+/* The last three members serve every format that lies in a dump's folders. */
 const td_format td_dump_format = {
     .name = "dump",
     .family = "dump",
@@ -170,6 +174,9 @@ const td_format td_dump_format = {
     .locate = td_dump_locate,
     .load = load,
     .name_companion = name_companion,
+    .skipped_folders = tensor_folders,
+    .is_place_name = td_dump_is_place_name,
+    .finish_search = td_dump_rank_processes,
 };
 
 const td_format td_debug_format = {

@@ -62,6 +62,12 @@ static const char *why_step_is_unsure(td_text path, td_text step_folder) {
     return NULL;
 }
 
+bool td_dump_is_place_name(td_text name) {
+    int64_t number;
+    return td_numbered_name(name, "step", &number) || td_numbered_name(name, "rank", &number) ||
+           td_numbered_name(name, "rank_", &number);
+}
+
 int td_dump_locate(td_text path, const td_options *options, td_job *job) {
     td_text process = td_path_name(path, 1);
     td_text step_folder = begins_like(process, "step") ? process : td_path_name(path, 2);

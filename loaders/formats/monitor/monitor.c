@@ -182,8 +182,8 @@ static int check_step(monitor *file, const td_monitor_name *name) {
                         (long long)file->task->job->first_step);
 }
 
-static int load(td_task *task) {
-    monitor file = {.task = task, .is_v2 = task->job->format == &td_monitor_v2_format};
+static int load(td_task *task, bool is_v2) {
+    monitor file = {.task = task, .is_v2 = is_v2};
     const char *path = td_job_path(task->job);
     td_monitor_name parsed;
     const td_monitor_name *name =
@@ -207,12 +207,26 @@ static int load(td_task *task) {
     return rc;
 }
 
+static int load_v1(td_task *task) {
+    return load(task, false);
+}
+
+static int load_v2(td_task *task) {
+    return load(task, true);
+}
+
+/* The folder of a process is called <time>-rank<N>-<id>. */
+static bool is_place_name(td_text name) {
+    return td_text_has(name, "-rank");
+}
+
 const td_format td_monitor_v1_format = {
     .name = "monitor-v1",
     .family = "monitor",
     .matches = td_monitor_v1_matches,
     .locate = td_monitor_locate,
-    .load = load,
+    .load = load_v1,
+    .is_place_name = is_place_name,
 };
 
 const td_format td_monitor_v2_format = {
@@ -220,5 +234,5 @@ const td_format td_monitor_v2_format = {
     .family = "monitor",
     .matches = td_monitor_v2_matches,
     .locate = td_monitor_locate,
-    .load = load,
+    .load = load_v2,
 };

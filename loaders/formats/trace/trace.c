@@ -2,7 +2,6 @@
 
 #include "loaders/base/number.h"
 #include "loaders/base/path.h"
-#include "loaders/formats/ascend/ascend_files.h"
 #include "loaders/formats/format.h"
 #include "loaders/formats/trace/trace_args.h"
 #include "loaders/profile/halves.h"
@@ -291,10 +290,14 @@ static bool matches(const td_candidate *file) {
                             td_text_has(file->head, "\"distributedInfo\""));
 }
 
+/* A trace may have any name, so every JSON file is opened. */
+static bool needs_head(td_text path) {
+    return td_text_ends_with(path, ".json");
+}
+
 /* In a folder, a timeline that trenddb exported only repeats the profiles beside it. */
 static bool recognizes(const td_candidate *file) {
-    return file->head.data && matches(file) && !td_ascend_kind_of(file->path) &&
-           !td_text_starts_with(file->head, "{\"trenddb\"");
+    return file->head.data && matches(file) && !td_text_starts_with(file->head, "{\"trenddb\"");
 }
 
 static td_profile_reader *choose(const td_job *job, int file) {
@@ -310,4 +313,5 @@ const td_format td_trace_format = {.name = "trace",
                                    .family = "profile",
                                    .matches = matches,
                                    .recognizes = recognizes,
+                                   .needs_head = needs_head,
                                    .load = load};
