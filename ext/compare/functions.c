@@ -1,10 +1,11 @@
-/* trend_compare, trend_first_divergence and trend_comparison. */
+/* trend_compare, trend_first_divergence, trend_comparison and trend_compare_paths. */
 #include "ext/glue/functions.h"
 
 #include "ext/compare/judge/comparison.h"
 #include "ext/compare/output/columns.h"
 #include "ext/compare/output/columns.sql.h"
 #include "ext/compare/output/summary.h"
+#include "ext/compare/paths.h"
 #include "ext/glue/table_function.h"
 
 #include <math.h>
@@ -25,9 +26,8 @@ static int open_cursor(cursor *self, sqlite3 *db, sqlite3_value **arguments, td_
     for (size_t i = 0; rc == SQLITE_OK && i < TD_COUNT(texts); i++)
         if (arguments[i]) rc = td_argument_text(arguments[i], &texts[i]);
     const char *schemas[] = {texts[0].data, texts[1].data};
-    return rc == SQLITE_OK
-               ? td_comparison_open(&self->comparison, &self->db, schemas, texts[2], false)
-               : rc;
+    if (rc == SQLITE_OK) rc = td_comparison_init(&self->comparison, texts[2], false, err);
+    return rc == SQLITE_OK ? td_comparison_open(&self->comparison, &self->db, schemas) : rc;
 }
 
 static void close_cursor(void *state) {
@@ -122,6 +122,15 @@ static void divergence_column(void *state, sqlite3_context *context, int column)
     td_result_field(context, td_divergence_column(&self->divergences.found[self->index], column));
 }
 
+static int compare_schemas(td_call *call) {
+    td_comparison comparison;
+    int rc = td_comparison_init(&comparison, call->options, true, call->db.err);
+    if (rc == SQLITE_OK) rc = td_comparison_open(&comparison, &call->db, call->names);
+    if (rc == SQLITE_OK) rc = td_comparison_summarize(&comparison, &call->db, &call->result);
+    td_comparison_close(&comparison);
+    return rc;
+}
+
 #define COMPARES                                                                                   \
     .least_arguments = 2, .most_arguments = 3, .needs = "two schemas, target and golden",          \
     .safety = SQLITE_VTAB_DIRECTONLY, .state_size = sizeof(cursor), .stop = close_cursor
@@ -133,9 +142,11 @@ int td_register_comparisons(sqlite3 *db, td_error *err) {
         {"trend_first_divergence", divergence_columns_sql, TD_DIVERGENCE_COLUMNS, COMPARES,
          .start = start_divergences, .next = next_divergence, .column = divergence_column},
     };
-    static const td_sql_command command = {
-        "trend_comparison", {"target", "golden"}, TD_WITH_OPTIONS, td_summarize_comparison};
-    int rc = td_register_sql_commands(db, &command, 1, err);
+    static const td_sql_command commands[] = {
+        {"trend_comparison", {"target", "golden"}, TD_WITH_OPTIONS, compare_schemas},
+        {"trend_compare_paths", {"target", "golden"}, TD_WITH_PROGRESS, td_compare_paths},
+    };
+    int rc = td_register_sql_commands(db, commands, TD_COUNT(commands), err);
     for (size_t i = 0; rc == SQLITE_OK && i < TD_COUNT(tables); i++)
         rc = td_register_table_function(db, &tables[i], err);
     return rc;

@@ -117,6 +117,14 @@ def test_an_analysis(runs, name):
         assert_sound(db)
 
 
+def test_a_comparison_of_a_folder_with_a_database(tmp_path, runs, monkeypatch):
+    (scratch := tmp_path / "scratch").mkdir()
+    monkeypatch.setenv("TMPDIR", str(scratch))
+    statement = f"SELECT trend_compare_paths('{tmp_path}/target', '{runs[1]}', {ONE_WORKER})"
+    starve(runs[0], statement, trials=TRIALS)
+    assert list(scratch.iterdir()) == []
+
+
 @pytest.mark.parametrize("kind", ["report", "timeline", "trend-db"])
 def test_an_export(tmp_path, runs, kind):
     output = tmp_path / "out" / "file"

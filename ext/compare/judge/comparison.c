@@ -26,11 +26,13 @@ static int choose_mode(td_comparison *self) {
     return SQLITE_OK;
 }
 
-int td_comparison_open(td_comparison *self, td_db *db, const char *const schemas[2],
-                       td_text options, bool may_write) {
+int td_comparison_init(td_comparison *self, td_text options, bool may_write, td_error *err) {
     *self = (td_comparison){.judge.tolerances = &self->options.tolerance};
-    int rc = td_compare_options_parse(&self->options, options, may_write, db->err);
-    if (rc == SQLITE_OK) rc = td_run_open(&self->target, db, schemas[0]);
+    return td_compare_options_parse(&self->options, options, may_write, err);
+}
+
+int td_comparison_open(td_comparison *self, td_db *db, const char *const schemas[2]) {
+    int rc = td_run_open(&self->target, db, schemas[0]);
     if (rc == SQLITE_OK) rc = td_run_open(&self->golden, db, schemas[1]);
     if (rc == SQLITE_OK)
         rc = td_schedule_make(&self->schedule, &self->target, &self->golden, &self->options);

@@ -20,9 +20,10 @@ typedef struct td_comparison {
     size_t file_count;
 } td_comparison;
 
-/* The schemas must outlive the comparison. Call td_comparison_close whatever the result. */
-int td_comparison_open(td_comparison *self, td_db *db, const char *const schemas[2],
-                       td_text options, bool may_write);
+/* Reads the options. Call td_comparison_close whatever the result. */
+int td_comparison_init(td_comparison *self, td_text options, bool may_write, td_error *err);
+/* `schemas` names the target and the golden. The names must outlive the comparison. */
+int td_comparison_open(td_comparison *self, td_db *db, const char *const schemas[2]);
 void td_comparison_close(td_comparison *self);
 
 /* These return SQLITE_ROW or SQLITE_DONE. The first moves to the next rank and step, which is read

@@ -30,7 +30,7 @@ typedef struct td_compare_options {
     td_mappings mappings;
     td_tolerances tolerance;
     int64_t threads;
-    const char *output; /* these two are for trend_comparison alone */
+    const char *output; /* these two are not for the table-valued functions */
     bool save;
     cJSON *document;
 } td_compare_options;

@@ -1,6 +1,5 @@
 #include "ext/compare/output/summary.h"
 
-#include "ext/compare/judge/comparison.h"
 #include "ext/compare/judge/msprobe_verdict.h"
 #include "ext/compare/output/columns.h"
 #include "ext/compare/output/columns.sql.h"
@@ -19,7 +18,7 @@ typedef struct unpaired {
 } unpaired;
 
 typedef struct summary {
-    td_comparison comparison;
+    td_comparison *comparison;
     td_divergences divergences;
     td_msprobe_csv csv;
     sqlite3_stmt *save;
@@ -62,7 +61,7 @@ static void count_match(summary *self, const td_match *match) {
 }
 
 static int save_match(summary *self, const td_op_matches *call, const td_match *match) {
-    td_db *db = &self->comparison.target.db;
+    td_db *db = &self->comparison->target.db;
     int rc = SQLITE_OK;
     for (int i = 0; rc == SQLITE_OK && i < TD_MATCH_COLUMNS; i++) {
         td_column_value value = td_match_column(call, match, i, &self->scratch);
@@ -82,12 +81,13 @@ static int add_op(summary *self, const td_op_matches *call, bool is_shared) {
         count_match(self, match);
         if (rc == SQLITE_OK && self->save) rc = save_match(self, call, match);
     }
-    return rc == SQLITE_OK && self->comparison.options.output ? td_msprobe_csv_add(&self->csv, call)
-                                                              : rc;
+    return rc == SQLITE_OK && self->comparison->options.output
+               ? td_msprobe_csv_add(&self->csv, call)
+               : rc;
 }
 
 static int add_dump_pair(summary *self, td_dump_pair dump_pair) {
-    td_comparison *comparison = &self->comparison;
+    td_comparison *comparison = self->comparison;
     bool has_target = td_run_has(&comparison->target, dump_pair.target);
     bool has_golden = td_run_has(&comparison->golden, dump_pair.golden);
     const td_op_matches *call = NULL;
@@ -137,7 +137,7 @@ static void write_flag(td_buffer *out, const char *key, bool value) {
 }
 
 static void write_summary(summary *self, td_buffer *out) {
-    const td_comparison *comparison = &self->comparison;
+    const td_comparison *comparison = self->comparison;
     const td_compare_options *options = &comparison->options;
     td_method method = options->pairing;
     if (method == TD_AUTOMATIC) method = self->aligned_dumps > 0 ? TD_ALIGNED : TD_EXACT;
@@ -179,12 +179,12 @@ static int compare(td_db *db, void *context) {
     summary *self = context;
     td_dump_pair dump_pair;
     int rc = SQLITE_OK;
-    if (self->comparison.options.save) {
+    if (self->comparison->options.save) {
         rc = td_db_execute(db, "DELETE FROM main.comparison", TD_EMPTY_TUPLE);
         if (rc == SQLITE_OK) rc = td_db_prepare(db, save_match_sql, &self->save);
     }
     while (rc == SQLITE_OK &&
-           (rc = td_comparison_next_dump_pair(&self->comparison, &dump_pair)) == SQLITE_ROW)
+           (rc = td_comparison_next_dump_pair(self->comparison, &dump_pair)) == SQLITE_ROW)
         rc = add_dump_pair(self, dump_pair);
     td_divergences_sort(&self->divergences);
     if (rc == SQLITE_DONE) rc = td_msprobe_csv_finish(&self->csv);
@@ -194,19 +194,17 @@ static int compare(td_db *db, void *context) {
 }
 
 static int compare_and_save(summary *self, td_db *db) {
-    if (sqlite3_stricmp(self->comparison.target.schema, "main") == 0)
+    if (sqlite3_stricmp(self->comparison->target.schema, "main") == 0)
         return td_atomically(db, compare, self);
     return td_fail(db->err, TD_MISUSE, "option save: the target must be the database \"main\"");
 }
 
-int td_summarize_comparison(td_call *call) {
-    summary self = {.divergences.run = &self.comparison.target,
-                    .csv.comparison = &self.comparison,
-                    .result = &call->result};
-    int rc = td_comparison_open(&self.comparison, &call->db, call->names, call->options, true);
-    if (rc == SQLITE_OK)
-        rc = self.comparison.options.save ? compare_and_save(&self, &call->db)
-                                          : compare(&call->db, &self);
+int td_comparison_summarize(td_comparison *comparison, td_db *db, td_buffer *result) {
+    summary self = {.comparison = comparison,
+                    .divergences.run = &comparison->target,
+                    .csv.comparison = comparison,
+                    .result = result};
+    int rc = comparison->options.save ? compare_and_save(&self, db) : compare(db, &self);
 
     td_buffer *buffers[] = {&self.scratch, &self.warnings, &self.first_error, &self.target.examples,
                             &self.golden.examples};
@@ -214,6 +212,5 @@ int td_summarize_comparison(td_call *call) {
         td_buffer_free(buffers[i]);
     td_msprobe_csv_free(&self.csv);
     td_divergences_free(&self.divergences);
-    td_comparison_close(&self.comparison);
     return rc;
 }

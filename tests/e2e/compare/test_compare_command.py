@@ -4,6 +4,7 @@ import ast
 import json
 import os
 import sqlite3
+import subprocess
 import zlib
 
 import pytest
@@ -47,6 +48,51 @@ def test_folders_and_databases_give_the_same_and_leave_nothing_behind(tmp_path, 
     with untouched(tmp_path / "target.db"), untouched(tmp_path / "golden.db"):
         assert trenddb("compare", tmp_path / "target.db", tmp_path / "golden.db").stdout == printed
         assert trenddb("compare", "-gp", tmp_path / "golden.db", "-tp", grids[0]).stdout == printed
+
+
+def compare_paths(db, target, golden, **options):
+    call = "SELECT trend_compare_paths(?, ?, ?)"
+    return json.loads(value(db, call, str(target), str(golden), json.dumps(options)))
+
+
+def test_one_sql_call_compares_folders_and_leaves_the_host_as_it_was(tmp_path, grids, temporary):
+    host = connect(tmp_path / "host.db")
+    host.execute("CREATE TABLE mine (x)")
+    host.execute("BEGIN")
+    result = compare_paths(host, *grids, steps=2)
+    assert (result["kind"], result["dumps"], result["error"]) == ("dumps", 2, 1)
+    assert [(each["rank"], each["step"]) for each in result["divergences"]] == [(1, 2)]
+    assert [(each["path"], each["loaded"]) for each in result["loads"]] == [
+        (str(path), 2) for path in grids
+    ]
+    assert host.in_transaction
+    assert "golden" not in column(host, "SELECT name FROM pragma_database_list")
+    assert column(host, "SELECT name FROM sqlite_schema") == ["mine"]
+    assert list(temporary.iterdir()) == []
+
+
+def test_only_a_side_that_is_no_database_is_loaded_and_only_once(tmp_path, grids):
+    attached(tmp_path, *grids)
+    for target, golden in ((tmp_path / "target.db", grids[1]), (grids[1], grids[1])):
+        result = compare_paths(connect(), target, golden)
+        assert [each["path"] for each in result["loads"]] == [str(grids[1])]
+
+
+def test_the_host_keeps_its_lock_on_a_database_that_is_compared(tmp_path, grids):
+    host = attached(tmp_path, *grids)
+    host.execute("BEGIN IMMEDIATE")
+    assert compare_paths(host, tmp_path / "target.db", grids[1])["error"] == 1
+    other = subprocess.run(
+        ["sqlite3", tmp_path / "target.db", "BEGIN IMMEDIATE"], capture_output=True, text=True
+    )
+    assert "locked" in other.stderr
+
+
+def test_a_failure_names_a_refused_file(grids):
+    path = damage(grids[1] / "step1" / "rank0" / "dump.json")
+    message = trenddb("compare", *grids, "--mode", "tensor", status=1).stderr
+    assert "needs tensor files" in message
+    assert f"refused: {path}" in message
 
 
 def test_one_csv_for_several_dumps_names_their_ranks_and_steps(tmp_path, grids):
