@@ -2,10 +2,10 @@
  * task to its collective, and a mark to its times on the device. */
 #ifndef TD_LINKS_H
 #define TD_LINKS_H
+#include "loaders/profile/duplicates.h"
 #include "loaders/profile/enclosure.h"
 #include "loaders/profile/profile.h"
 #include "loaders/profile/steps.h"
-#include "loaders/profile/twins.h"
 
 /* It must not move once it is built. */
 typedef struct td_links {

@@ -4,8 +4,8 @@
 #include "loaders/base/path.h"
 #include "loaders/formats/format.h"
 #include "loaders/formats/trace/trace_args.h"
-#include "loaders/profile/halves.h"
 #include "loaders/profile/notes.h"
+#include "loaders/profile/span_edges.h"
 #include "loaders/read/json/json.h"
 #include "loaders/read/json/json_write.h"
 

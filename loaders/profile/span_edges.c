@@ -1,4 +1,4 @@
-#include "loaders/profile/halves.h"
+#include "loaders/profile/span_edges.h"
 
 #include "loaders/base/number.h"
 

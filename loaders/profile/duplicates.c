@@ -1,4 +1,4 @@
-#include "loaders/profile/twins.h"
+#include "loaders/profile/duplicates.h"
 
 #include "loaders/profile/event_log.h"
 
