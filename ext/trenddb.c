@@ -2,8 +2,6 @@
 
 #include "ext/glue/functions.h"
 
-SQLITE_EXTENSION_INIT1
-
 enum { OLDEST_SQLITE = 3037000 };
 
 static int (*const groups[])(sqlite3 *, td_error *) = {

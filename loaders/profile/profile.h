@@ -26,11 +26,6 @@ typedef struct td_profile {
 
 /* Reads the file at `path`. */
 typedef int td_profile_reader(td_profile *profile, const char *path);
-/* The reader of one of the job's files, or NULL for one that has no records. */
-typedef td_profile_reader *td_reader_choice(const td_job *job, int file);
-
-/* The `load` of every profile format. A file that is refused costs only its own records. */
-int td_profile_load(td_task *task, td_reader_choice *choose);
 
 /* Gives the event its index, and copies it. */
 int td_profile_add(td_profile *profile, td_event *event);

@@ -1,5 +1,6 @@
-/* `msprof analyze` */
-#include "ext/compat/msprof/msprof.h"
+#include "ext/compat/msprof/analyze.h"
+
+#include "ext/compat/msprof/output.h"
 #include "ext/compat/msprof/queries/communication.sql.h"
 
 static const struct rule {

@@ -1,11 +1,13 @@
-/* Finds collections, and gives each its database: <collection>/sqlite/msprof.trend.db. */
-#include "ext/compat/msprof/msprof.h"
+#include "ext/compat/msprof/collection.h"
+
 #include "ext/compat/msprof/queries/collection.sql.h"
+#include "ext/compat/msprof/scalars.h"
 #include "loaders/base/folder.h"
 #include "loaders/base/path.h"
 #include "loaders/formats/ascend/ascend.h"
 #include "loaders/formats/ascend_raw/setup.h"
 #include "loaders/formats/ascend_raw/slices.h"
+#include "loaders/formats/ascend_raw/survey.h"
 #include "loaders/load/load.h"
 #include "loaders/store/schema.h"
 

@@ -1,5 +1,6 @@
-/* `msprof export summary`, `export timeline` and `export db`. */
-#include "ext/compat/msprof/msprof.h"
+#include "ext/compat/msprof/export.h"
+
+#include "ext/compat/msprof/output.h"
 #include "ext/compat/msprof/queries/database.sql.h"
 #include "ext/compat/msprof/queries/summary.sql.h"
 #include "ext/compat/msprof/queries/timeline.sql.h"

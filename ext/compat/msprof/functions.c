@@ -1,11 +1,13 @@
 /* trend_msprof(command, folder [, options]) */
 #include "ext/glue/functions.h"
-#include "ext/compat/msprof/msprof.h"
+#include "ext/compat/msprof/analyze.h"
+#include "ext/compat/msprof/export.h"
+#include "ext/compat/msprof/output.h"
+#include "ext/compat/msprof/query.h"
 #include "loaders/base/number.h"
 #include "loaders/base/path.h"
 #include "loaders/read/json/json_write.h"
 
-#include <stdarg.h>
 #include <stdlib.h>
 #include <time.h>
 
@@ -23,8 +25,8 @@ enum { MOST_OPTIONS = 5, MOST_ITERATIONS = 5 };
 
 static const struct command {
     const char *name;
-    td_msprof_check *check; /* or NULL */
-    td_msprof_action *act;
+    int (*check)(td_msprof *run); /* before the first collection; or NULL */
+    int (*act)(td_collection *collection);
     td_setting options[MOST_OPTIONS + 1];
 } commands[] = {
     {"import", NULL, td_msprof_import, {{OPTION(cluster, td_read_flag)}}},
@@ -49,16 +51,6 @@ static const struct command {
      td_msprof_analyze,
      {{OPTION(rule, td_read_string)}, {OPTION(type, td_read_string)}, CLEAR}},
 };
-
-const char *td_msprof_format(td_msprof *run, const char *format, ...) {
-    va_list values;
-    va_start(values, format);
-    char *formatted = sqlite3_vmprintf(format, values);
-    va_end(values);
-    const char *kept = formatted ? td_arena_copy(&run->arena, td_text_of(formatted)) : NULL;
-    sqlite3_free(formatted);
-    return kept;
-}
 
 static int read_options(td_msprof *run, const struct command *command, cJSON **document) {
     td_error *err = run->call->db.err;

@@ -1,5 +1,5 @@
-/* Writes the files of a collection. None appears before it is complete. */
-#include "ext/compat/msprof/msprof.h"
+#include "ext/compat/msprof/output.h"
+
 #include "ext/export/rows.h"
 #include "ext/export/text_file.h"
 #include "loaders/base/path.h"

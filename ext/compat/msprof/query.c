@@ -1,5 +1,6 @@
-/* `msprof import` and `msprof query`. */
-#include "ext/compat/msprof/msprof.h"
+#include "ext/compat/msprof/query.h"
+
+#include "ext/compat/msprof/output.h"
 #include "ext/compat/msprof/queries/communication.sql.h"
 #include "ext/compat/msprof/queries/query.sql.h"
 #include "ext/export/rows.h"

@@ -1,6 +1,5 @@
-/* The SQL functions that the queries of ext/compat/msprof/queries/ call. Only a collection's own
- * connection has them. */
-#include "ext/compat/msprof/msprof.h"
+#include "ext/compat/msprof/scalars.h"
+
 #include "ext/compat/msprof/queries/database.sql.h"
 #include "ext/glue/functions.h"
 #include "loaders/base/number.h"

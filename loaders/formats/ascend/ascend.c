@@ -2,10 +2,13 @@
 
 #include "loaders/base/number.h"
 #include "loaders/base/path.h"
+#include "loaders/formats/ascend/ascend_csv.h"
+#include "loaders/formats/ascend/ascend_db.h"
 #include "loaders/formats/ascend/ascend_files.h"
 #include "loaders/formats/ascend_raw/collection.h"
 #include "loaders/formats/format.h"
 #include "loaders/formats/trace/trace.h"
+#include "loaders/profile/load.h"
 #include "loaders/read/database.h"
 #include "loaders/read/json/json.h"
 

@@ -1,8 +1,6 @@
-/* What Ascend's profilers report about communication. The times and links count only where the
- * timeline is cut short or has no tasks to derive them from. In these files a MB is 10^6 bytes. */
+#include "loaders/formats/ascend/ascend_comm.h"
+
 #include "loaders/base/number.h"
-#include "loaders/formats/ascend/ascend_files.h"
-#include "loaders/formats/format.h"
 #include "loaders/profile/group.h"
 #include "loaders/read/json/json.h"
 

@@ -1,9 +1,7 @@
-/* The CSV files of Ascend's profilers. Each is described by a table of its columns, and is known by
- * its header, since its name and its columns' names vary between writers. */
+#include "loaders/formats/ascend/ascend_csv.h"
+
 #include "loaders/base/number.h"
-#include "loaders/formats/ascend/ascend_files.h"
 #include "loaders/formats/cells.h"
-#include "loaders/formats/format.h"
 #include "loaders/read/json/json_write.h"
 
 #include <stdlib.h>

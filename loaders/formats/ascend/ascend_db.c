@@ -1,8 +1,7 @@
-/* The database export of Ascend's profilers. ascend_db.sql says what is read; this file turns the
- * rows of those queries into events, by the names of their columns. */
+#include "loaders/formats/ascend/ascend_db.h"
+
 #include "loaders/base/number.h"
 #include "loaders/formats/ascend/ascend_db.sql.h"
-#include "loaders/formats/ascend/ascend_files.h"
 #include "loaders/profile/group.h"
 #include "loaders/read/database.h"
 

@@ -1,8 +1,11 @@
 #include "loaders/formats/ascend/ascend_files.h"
 
 #include "loaders/base/path.h"
+#include "loaders/formats/ascend/ascend_comm.h"
+#include "loaders/formats/ascend/ascend_csv.h"
+#include "loaders/formats/ascend/ascend_db.h"
 #include "loaders/formats/ascend_raw/outputs.h"
-#include "loaders/formats/ascend_raw/slices.h"
+#include "loaders/formats/ascend_raw/survey.h"
 #include "loaders/formats/trace/trace.h"
 
 #include <stdlib.h>

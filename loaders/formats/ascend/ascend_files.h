@@ -19,9 +19,4 @@ bool td_ascend_is_database(const td_ascend_kind *kind);
  * Those of raw collections are not among `paths`, and are kept in `arena`. */
 int td_ascend_choose(td_text root, td_strings *paths, td_strings *chosen, td_arena *arena);
 
-td_profile_reader td_ascend_read_csv, td_ascend_read_database, td_ascend_read_communication,
-    td_ascend_read_matrix, td_ascend_read_metadata;
-/* Whether the first line of a file is the header of a CSV that td_ascend_read_csv knows. */
-bool td_ascend_is_csv_header(td_text head);
-
 #endif

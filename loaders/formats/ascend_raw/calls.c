@@ -1,5 +1,7 @@
-/* api_event: the calls of the host's APIs. */
-#include "loaders/formats/ascend_raw/stages.h"
+#include "loaders/formats/ascend_raw/calls.h"
+
+#include "loaders/formats/ascend_raw/names.h"
+#include "loaders/formats/ascend_raw/stream.h"
 
 /* The end of a record that is only the begin or the end of a call. */
 #define HALF UINT64_MAX

@@ -1,6 +1,13 @@
 #include "loaders/formats/ascend_raw/collection.h"
 
-#include "loaders/formats/ascend_raw/stages.h"
+#include "loaders/formats/ascend_raw/calls.h"
+#include "loaders/formats/ascend_raw/join.h"
+#include "loaders/formats/ascend_raw/marks.h"
+#include "loaders/formats/ascend_raw/names.h"
+#include "loaders/formats/ascend_raw/owners.h"
+#include "loaders/formats/ascend_raw/runs.h"
+#include "loaders/formats/ascend_raw/steps.h"
+#include "loaders/formats/ascend_raw/stream.h"
 
 #include <stdlib.h>
 

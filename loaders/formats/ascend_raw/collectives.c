@@ -1,7 +1,9 @@
-/* The events of communication: each run is a task on a plane, and those of one execution of an
- * operator make a collective. */
+#include "loaders/formats/ascend_raw/collectives.h"
+
 #include "loaders/base/number.h"
-#include "loaders/formats/ascend_raw/stages.h"
+#include "loaders/formats/ascend_raw/names.h"
+#include "loaders/formats/ascend_raw/owners.h"
+#include "loaders/formats/ascend_raw/task.h"
 
 static const char *const dtypes[] = {"INT8",  "INT16",  "INT32", "FP16",   "FP32",
                                      "INT64", "UINT64", "UINT8", "UINT16", "UINT32",

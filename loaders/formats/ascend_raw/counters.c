@@ -1,5 +1,8 @@
-/* ffts_profile and aicore: what the cores counted during each kernel. */
-#include "loaders/formats/ascend_raw/stages.h"
+#include "loaders/formats/ascend_raw/counters.h"
+
+#include "loaders/formats/ascend_raw/power.h"
+#include "loaders/formats/ascend_raw/stream.h"
+#include "loaders/formats/ascend_raw/task.h"
 
 #include <stdlib.h>
 

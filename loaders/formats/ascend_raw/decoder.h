@@ -87,12 +87,6 @@ td_text td_raw_decimal(td_raw *raw, uint64_t number);
 #define TD_RAW_NAMED(raw, names, number) td_raw_named(raw, names, TD_COUNT(names), number)
 td_text td_raw_named(td_raw *raw, const char *const *names, size_t count, uint64_t number);
 
-/* The dictionaries. A number that they lack stands for itself, except in td_raw_find_hash. */
-void td_raw_read_names(td_raw *raw);
-td_text td_raw_find_hash(td_raw *raw, uint64_t hash);
-td_text td_raw_hash_name(td_raw *raw, uint64_t hash);
-td_text td_raw_type_name(td_raw *raw, uint64_t level, uint64_t type);
-
 /* Each adds to the args of the next event, unless the value is missing. */
 void td_raw_int_arg(td_raw *raw, const char *key, int64_t value);
 void td_raw_text_arg(td_raw *raw, const char *key, td_text value);

@@ -1,6 +1,10 @@
-/* Joins what the host launched to what a device ran. Both know a task by its stream and an id of
- * 16 bits, which comes round again after each flip. The flips before a task number its batch. */
-#include "loaders/formats/ascend_raw/stages.h"
+#include "loaders/formats/ascend_raw/join.h"
+
+#include "loaders/formats/ascend_raw/collectives.h"
+#include "loaders/formats/ascend_raw/counters.h"
+#include "loaders/formats/ascend_raw/owners.h"
+#include "loaders/formats/ascend_raw/task.h"
+#include "loaders/formats/ascend_raw/task_events.h"
 
 #include <stdlib.h>
 
@@ -24,17 +28,6 @@ typedef struct join {
     td_raw_task last_run; /* `execution` counts the runs of its batch and context */
 } join;
 
-static td_raw_note flips_of(const td_raw_task *task) {
-    return (td_raw_note){TD_RAW_FLIPS, task->side, task->device, task->stream};
-}
-
-/* Each stream is queued backwards in time. */
-void td_raw_queue_task(td_raw_queue *tasks, const td_raw_task *task) {
-    if (task->is_flip) td_raw_count(tasks->raw, flips_of(task));
-    uint64_t stream = (uint64_t)task->device << 16 | task->stream;
-    td_raw_push(tasks, (td_raw_key){stream, ~task->start, task->is_flip}, task);
-}
-
 /* A wrap may be flipped late: the tasks just before the flip, with ids below its own, follow it. */
 static void number_batches(td_raw *raw, td_raw_queue *side, td_raw_queue *both) {
     uint64_t device = (uint64_t)raw->device.device;
@@ -46,7 +39,7 @@ static void number_batches(td_raw *raw, td_raw_queue *side, td_raw_queue *both) 
         bool is_new = key->a != stream;
         stream = key->a;
         if (!td_raw_take(side, &task)) return;
-        if (is_new) batch = (uint32_t)td_raw_count(raw, flips_of(&task));
+        if (is_new) batch = (uint32_t)td_raw_count(raw, td_raw_flips_of(&task));
         if (is_new || task.id >= late_below) late_below = 0;
         if (task.is_flip) {
             batch--;

@@ -1,5 +1,8 @@
-/* msproftx: the user's marks and ranges, of mstx and of the older interface. */
-#include "loaders/formats/ascend_raw/stages.h"
+#include "loaders/formats/ascend_raw/marks.h"
+
+#include "loaders/formats/ascend_raw/names.h"
+#include "loaders/formats/ascend_raw/queue.h"
+#include "loaders/formats/ascend_raw/stream.h"
 
 enum { RECORD_BYTES = 256, TEXT_AT = 100, LONGEST_MESSAGE = 1 << 20, MSTX = 1 };
 

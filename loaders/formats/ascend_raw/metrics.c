@@ -1,5 +1,4 @@
-/* Turns a kernel's counts into the times and ratios of op_summary.csv. */
-#include "loaders/formats/ascend_raw/stages.h"
+#include "loaders/formats/ascend_raw/metrics.h"
 
 #include <math.h>
 

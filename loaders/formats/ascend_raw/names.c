@@ -1,4 +1,5 @@
-/* The two dictionaries, of lines like "<hash>:<name>" and "<level>_<type>:<name>". */
+#include "loaders/formats/ascend_raw/names.h"
+
 #include "loaders/formats/ascend_raw/stream.h"
 
 /* The keys are text, so those of the two cannot meet. */

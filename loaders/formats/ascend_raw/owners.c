@@ -1,6 +1,8 @@
-/* A host record says nothing of whom it describes: it belongs to its owner, the innermost call of
- * some level that was running on its thread. One sweep over each thread finds them all. */
-#include "loaders/formats/ascend_raw/stages.h"
+#include "loaders/formats/ascend_raw/owners.h"
+
+#include "loaders/formats/ascend_raw/calls.h"
+#include "loaders/formats/ascend_raw/names.h"
+#include "loaders/formats/ascend_raw/stream.h"
 
 enum { DEEPEST = 16, TENSORS_IN_RECORD = 5, CONTEXTS_IN_RECORD = 55, MOST_TENSOR_BYTES = 1 << 18 };
 enum { MODEL, NODE, COMMUNICATION, OTHER, LEVELS };

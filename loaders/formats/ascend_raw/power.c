@@ -1,6 +1,6 @@
-/* lpmInfoConv and lpmFreqConv: the changes of a device's frequency and voltages. The device keeps
- * them from long before the collection; of those, only the state at its begin becomes a sample. */
-#include "loaders/formats/ascend_raw/stages.h"
+#include "loaders/formats/ascend_raw/power.h"
+
+#include "loaders/formats/ascend_raw/stream.h"
 #include "loaders/records/facts.h"
 
 #include <stdlib.h>

@@ -1,5 +1,7 @@
-/* stars_soc and hwts: the starts and ends of tasks on a device, paired into runs. */
-#include "loaders/formats/ascend_raw/stages.h"
+#include "loaders/formats/ascend_raw/runs.h"
+
+#include "loaders/formats/ascend_raw/stream.h"
+#include "loaders/formats/ascend_raw/task.h"
 
 enum { TASK_START, TASK_END, SUBTASK_START = 34, SUBTASK_END };
 
@@ -16,25 +18,6 @@ typedef struct edges {
     td_raw *raw;
     td_raw_queue queue;
 } edges;
-
-void td_raw_unscramble(const td_raw *raw, const uint8_t *record, td_raw_task *task) {
-    uint16_t s = td_u16(record + 4);
-    uint16_t t = td_u16(record + 6);
-    task->id = t;
-    if (raw->has_expanded_ids) {
-        bool is_swapped = s & 0x8000 && task->entry_type != 3 && task->entry_type != 4;
-        task->stream = (is_swapped ? t : s) & 0x7FFF;
-        if (is_swapped) task->id = (t & 0x8000) | (s & 0x7FFF);
-    } else if (s & 0x1000) {
-        task->stream = s & 0x7FF;
-        task->id = (t & 0x1FFF) | (s & 0xE000);
-    } else if (s & 0x2000) {
-        task->stream = t & 0x7FF;
-        task->id = (t & 0xF000) | (s & 0xFFF);
-    } else {
-        task->stream = s & 0x7FF;
-    }
-}
 
 static void queue_edge(edges *self, edge *next, uint16_t lane) {
     uint64_t task = (uint64_t)next->stream << 48 | (uint64_t)next->id << 32;

@@ -2,8 +2,9 @@
  * slices of one stem make a stream of records, and each may have a receipt, <slice>.done. */
 #ifndef TD_RAW_SLICES_H
 #define TD_RAW_SLICES_H
-#include "loaders/base/arena.h"
-#include "loaders/base/settings.h"
+#include "loaders/base/text.h"
+
+#include <stdint.h>
 
 /* Stands for the folder `host` where a device is named. */
 enum { TD_RAW_HOST = -1 };
@@ -61,17 +62,5 @@ bool td_raw_device_of(td_text name, int64_t *device);
 bool td_raw_slice_parse(td_text path, td_raw_slice *slice);
 /* For qsort: streams lie together, in order, and a receipt comes before its slice. */
 int td_raw_slice_compare(const void *a, const void *b);
-
-/* What some collections hold. It starts out zeroed but for `arena`, which keeps the paths. */
-typedef struct td_raw_survey {
-    td_arena *arena;
-    td_strings files; /* all that a load would read, and the data folders; free the items */
-    unsigned streams; /* a bit for each that has a slice */
-    bool has_unread;  /* a chip or data that only the vendor's tools can read */
-} td_raw_survey;
-
-int td_raw_survey_add(td_raw_survey *survey, td_text collection);
-/* Whether an export could tell nothing that the slices do not. */
-bool td_raw_suffices(const td_raw_survey *survey);
 
 #endif

@@ -1,6 +1,8 @@
-/* ts_track: the flips of a device, and the points that mark steps, iterations and mstx ranges. */
+#include "loaders/formats/ascend_raw/steps.h"
+
 #include "loaders/base/number.h"
-#include "loaders/formats/ascend_raw/stages.h"
+#include "loaders/formats/ascend_raw/stream.h"
+#include "loaders/formats/ascend_raw/task.h"
 
 enum { POINT = 10, FLIP = 14 };
 enum { MODEL_START, MODEL_END, FORWARD_START, BACKWARD_END, ITERATION_END };

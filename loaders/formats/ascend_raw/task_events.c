@@ -1,5 +1,9 @@
-/* The events of kernels and other tasks. Their args have the names that msprof's exports use. */
-#include "loaders/formats/ascend_raw/stages.h"
+#include "loaders/formats/ascend_raw/task_events.h"
+
+#include "loaders/formats/ascend_raw/metrics.h"
+#include "loaders/formats/ascend_raw/names.h"
+#include "loaders/formats/ascend_raw/owners.h"
+#include "loaders/formats/ascend_raw/task.h"
 
 enum { WRITE_BACK = 3, FFTS_PLUS = 6, HCCL = 9, INVALID = 11 };
 enum { INPUT, OUTPUT };
@@ -113,21 +117,6 @@ static void describe_kernel(td_raw *raw, const td_raw_launch *launch, td_text ty
     if (event->start != TD_NO_INT && event->dur != TD_NO_INT &&
         event->start + event->dur < raw->device.begin_ns)
         event->kind = TD_OTHER; /* it is left over from before the collection */
-}
-
-td_text td_raw_kernel_name(td_raw *raw, const td_raw_launch *launch) {
-    if (launch->node != TD_NO_INT) return td_raw_hash_name(raw, launch->name);
-    return launch->binary ? td_raw_find_hash(raw, launch->binary) : TD_NO_TEXT;
-}
-
-td_event td_raw_run_event(const td_raw *raw, const td_raw_task *run, int64_t kind) {
-    td_event event = td_event_make(kind);
-    event.device = run->device;
-    event.stream = run->stream;
-    event.task_id = run->id;
-    event.start = td_raw_time(&raw->device.clock, run->start);
-    if (run->is_finished) event.dur = td_raw_duration(&raw->device.clock, run->start, run->end);
-    return event;
 }
 
 static td_text type_of(td_raw *raw, const td_raw_task *run) {

@@ -2,7 +2,7 @@
 #include "loaders/base/number.h"
 #include "loaders/base/path.h"
 #include "loaders/formats/format.h"
-#include "loaders/profile/profile.h"
+#include "loaders/profile/load.h"
 
 enum { MICROSECONDS = 3, MILLISECONDS = 6, START_TIME_FILE = 1 };
 

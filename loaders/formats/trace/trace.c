@@ -4,6 +4,7 @@
 #include "loaders/base/path.h"
 #include "loaders/formats/format.h"
 #include "loaders/formats/trace/trace_args.h"
+#include "loaders/profile/load.h"
 #include "loaders/profile/notes.h"
 #include "loaders/profile/span_edges.h"
 #include "loaders/read/json/json.h"

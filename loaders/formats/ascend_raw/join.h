@@ -1,0 +1,10 @@
+/* Joins what the host launched to what a device ran. Both know a task by its stream and an id of
+ * 16 bits, which comes round again after each flip. The flips before a task number its batch. */
+#ifndef TD_RAW_JOIN_H
+#define TD_RAW_JOIN_H
+#include "loaders/formats/ascend_raw/queue.h"
+
+/* Gives each run of the current device its launch, and adds the events of all runs. */
+void td_raw_join(td_raw *raw, td_raw_queue *launches, td_raw_queue *runs);
+
+#endif
