@@ -1,8 +1,9 @@
-# make test-memory  fails each allocation in turn; TRENDDB_TRIALS=0 tries all of SQLite's too
-# make test-asan    runs the tests and the fuzz seeds under AddressSanitizer and UBSan
-# make test-tsan    runs threaded loads under ThreadSanitizer
+# make test-memory       fails each allocation in turn; TRENDDB_TRIALS=0 tries all of SQLite's too
+# make test-asan         runs the tests and the fuzz seeds under AddressSanitizer and UBSan
+# make test-unsanitized  runs the end-to-end tests that test-asan leaves out, in the ordinary build
+# make test-tsan         runs threaded loads under ThreadSanitizer
 # They need Linux: GNU's linker, and a sanitizer that can be preloaded into Python.
-.PHONY: test-memory test-asan test-tsan asan-suite tsan-suite
+.PHONY: test-memory test-asan test-unsanitized test-tsan asan-suite tsan-suite
 
 STARVED := malloc calloc realloc strdup realpath free opendir fopen64
 STARVE_OBJECTS := $(call objects,tests/faults)
@@ -17,9 +18,12 @@ SANITIZE := -fsanitize=address,undefined -fno-sanitize-recover=all
 ASAN_RUNTIME = $(shell clang -print-file-name=libclang_rt.asan-$(shell uname -m).so)
 
 # Left out: what measures memory, and what only repeats the same code for statistics.
-ASAN_TESTS ?= tests/e2e -k 'not (under_256_mb or bounded_memory or little_memory)' \
-    $(patsubst %,--ignore tests/e2e/%.py,project/test_benchmark diagnose/test_diagnose_planted \
-    load/test_large_input)
+UNSANITIZED := under_256_mb or bounded_memory or little_memory or test_benchmark or \
+    test_diagnose_planted or test_large_input
+ASAN_TESTS ?= tests/e2e -k 'not ($(UNSANITIZED))'
+
+test-unsanitized: all test-packages
+	$(PYTEST) -n $(JOBS) tests/e2e -k '$(UNSANITIZED)'
 
 test-asan:
 	@.ci/install-packages build sanitizers

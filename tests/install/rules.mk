@@ -1,5 +1,6 @@
 # make test-install     installs, packages and builds copies of the project, all in scratch folders
-# make test-clang       builds with clang, and with the arithmetic that Apple silicon gets
+# make test-clang       builds with clang, and with the arithmetic that Apple silicon gets, and
+#                       makes CLANG_TESTS in that build
 # make test-old-sqlite  runs the golden and end-to-end tests on SQLite 3.37; SQLITE_TESTS chooses some
 # make test-new-sqlite  does the same on conda-forge's newest SQLite
 # make test-arm64       cross-compiles, and runs the unit and golden tests under qemu-user
@@ -9,7 +10,7 @@ test-install: all static test-packages
 	@.ci/install-packages install
 	$(PYTEST) -n $(JOBS) --dist loadfile tests/install
 
-CLANG_TESTS ?= test-unit test-golden test-e2e
+CLANG_TESTS ?= test
 
 test-clang: test-packages
 	@.ci/install-packages clang
