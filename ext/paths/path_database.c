@@ -1,6 +1,7 @@
 #include "ext/paths/path_database.h"
 
 #include "loaders/base/path.h"
+#include "loaders/formats/format_list.h"
 #include "loaders/load/discover.h"
 #include "loaders/load/load.h"
 #include "loaders/read/database.h"
@@ -70,7 +71,7 @@ static int find_row(td_db *db, void *query) {
 
 static int find_file(const td_path_database *self, const char *format) {
     td_options options = {.format = format};
-    td_discovery discovery = {.options = &options, .err = self->host->err};
+    td_discovery discovery = {.formats = td_formats, .options = &options, .err = self->host->err};
     int rc = td_discover(&discovery, self->path);
     td_discovery_free(&discovery);
     return rc;
