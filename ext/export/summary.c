@@ -6,7 +6,7 @@
 #include "loaders/base/path.h"
 #include "loaders/read/json/json_write.h"
 #include "loaders/records/options.h"
-#include "loaders/store/totals.sql.h"
+#include "loaders/store/derive/stats.sql.h"
 
 static const struct table {
     const char *name, *sql;

@@ -7,7 +7,7 @@
 #define TD_PATH_DATABASE_H
 #include "ext/paths/connection.h"
 #include "loaders/records/options.h"
-#include "loaders/store/summary.h"
+#include "loaders/store/sources/summary.h"
 
 /* It starts out zeroed, and must not move once it is open. */
 typedef struct td_path_database {

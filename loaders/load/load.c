@@ -2,8 +2,8 @@
 
 #include "loaders/formats/format_list.h"
 #include "loaders/load/discover.h"
-#include "loaders/store/plan.h"
 #include "loaders/store/schema.h"
+#include "loaders/store/sources/plan.h"
 #include "loaders/store/store.h"
 #include "loaders/store/transaction.h"
 

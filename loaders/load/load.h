@@ -4,7 +4,7 @@
 #include "loaders/base/db.h"
 #include "loaders/base/progress.h"
 #include "loaders/records/options.h"
-#include "loaders/store/summary.h"
+#include "loaders/store/sources/summary.h"
 
 /* On failure the database is as it was. So the summary is written to `json` before the commit,
  * after which nothing may fail. `progress` and `json` may be NULL. */

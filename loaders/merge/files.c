@@ -5,7 +5,7 @@
 #include "loaders/merge/shard.h"
 #include "loaders/merge/version.h"
 #include "loaders/merge/version.sql.h"
-#include "loaders/store/sources.sql.h"
+#include "loaders/store/sources/sources.sql.h"
 
 /* An input file, as the shard and the merged file know it. */
 typedef struct file {

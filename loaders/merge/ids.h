@@ -2,7 +2,7 @@
  * when it is first asked for. */
 #ifndef TD_IDS_H
 #define TD_IDS_H
-#include "loaders/store/writer.h"
+#include "loaders/store/write/writer.h"
 
 typedef enum td_id_kind {
     TD_ID_METRIC,

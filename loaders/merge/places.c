@@ -2,7 +2,7 @@
 
 #include "loaders/merge/places.sql.h"
 #include "loaders/merge/shard.h"
-#include "loaders/store/fact_writer.sql.h"
+#include "loaders/store/write/fact_writer.sql.h"
 
 static int claim_share(td_ids *ids, td_claims *claims, int64_t source, sqlite3_stmt *row) {
     enum { RANK, STEP, METRIC, KIND, ROWS, NAN_ROWS, INF_ROWS, STATISTICS };

@@ -2,7 +2,7 @@
 #ifndef TD_MERGE_RECORDS_H
 #define TD_MERGE_RECORDS_H
 #include "loaders/merge/ids.h"
-#include "loaders/store/summary.h"
+#include "loaders/store/sources/summary.h"
 
 /* Their places must have been claimed. `tagged` remembers, from shard to shard, which targets have
  * their tags for a metric. Counts events and checks in `summary`. */

@@ -1,7 +1,7 @@
 #include "loaders/merge/version.h"
 
 #include "loaders/merge/version.sql.h"
-#include "loaders/store/sources.h"
+#include "loaders/store/sources/sources.h"
 
 int td_version_read(td_db *db, int64_t source_id, td_version *version) {
     enum { OWN_RANKS, BYTES, MODIFIED, PLACING, NAMING, KEY_FILTER, RANKS, STEPS };

@@ -1,7 +1,7 @@
 #include "loaders/store/store.h"
 
-#include "loaders/store/derive.h"
-#include "loaders/store/overview.h"
+#include "loaders/store/derive/overview.h"
+#include "loaders/store/derive/profile.h"
 
 void td_store_init(td_store *store, td_db *db, const td_options *options, td_summary *summary) {
     *store = (td_store){

@@ -3,7 +3,7 @@
 #ifndef TD_STORE_H
 #define TD_STORE_H
 #include "loaders/load/pipeline.h"
-#include "loaders/store/writer.h"
+#include "loaders/store/write/writer.h"
 
 typedef struct td_store {
     td_db *db;

@@ -1,5 +1,5 @@
 -- A link's ends are positions in its group, whose members may be in other shards. The rule is that
--- of find_global_ranks in loaders/store/derive.sql, here in Spark's dialect.
+-- of find_global_ranks in loaders/store/derive/profile.sql, here in Spark's dialect.
 WITH shown AS (
     SELECT comm_group, rank AS member_rank,
            ifnull(min(src_position) FILTER (WHERE src_position = dst_position),

@@ -1,4 +1,4 @@
-#include "loaders/store/keyed_row.h"
+#include "loaders/store/insert/keyed_row.h"
 #include "tests/unit/support.h"
 
 enum { MOST_ROWS = 1000, KEYS = 81 };

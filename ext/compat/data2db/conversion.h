@@ -4,7 +4,7 @@
 #include "ext/compat/data2db/output.h"
 #include "loaders/base/folder.h"
 #include "loaders/load/pipeline.h"
-#include "loaders/store/summary.h"
+#include "loaders/store/sources/summary.h"
 
 typedef struct td_conversion {
     td_db *host;

@@ -6,7 +6,7 @@
 #include "loaders/base/path.h"
 #include "loaders/formats/dump/dump.h"
 #include "loaders/names/dump_key.h"
-#include "loaders/store/overview.h"
+#include "loaders/store/derive/overview.h"
 
 #include <stdlib.h>
 

@@ -5,7 +5,7 @@
 #include "loaders/base/number.h"
 #include "loaders/base/path.h"
 #include "loaders/formats/monitor/monitor_layout.h"
-#include "loaders/store/overview.h"
+#include "loaders/store/derive/overview.h"
 
 #include <stdlib.h>
 

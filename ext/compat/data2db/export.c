@@ -5,7 +5,7 @@
 #include "ext/compat/data2db/output.h"
 #include "loaders/base/path.h"
 #include "loaders/base/settings.h"
-#include "loaders/store/overview.h"
+#include "loaders/store/derive/overview.h"
 
 #include <sys/stat.h>
 

@@ -5,7 +5,7 @@
 #include "loaders/base/path.h"
 
 #include "loaders/records/clamp.h"
-#include "loaders/store/bulk.h"
+#include "loaders/store/insert/bulk.h"
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -2,8 +2,8 @@
  * name, so a failure leaves whatever was at its path. */
 #ifndef TD_MSPROBE_OUTPUT_H
 #define TD_MSPROBE_OUTPUT_H
-#include "loaders/store/keyed_row.h"
-#include "loaders/store/targets.h"
+#include "loaders/store/insert/keyed_row.h"
+#include "loaders/store/insert/targets.h"
 
 /* The two kinds order their columns differently. */
 typedef enum td_output_kind { TD_DUMP_OUTPUT, TD_MONITOR_OUTPUT } td_output_kind;

@@ -4,7 +4,7 @@
 #define TD_MSPROF_H
 #include "ext/glue/command.h"
 #include "loaders/base/settings.h"
-#include "loaders/store/summary.h"
+#include "loaders/store/sources/summary.h"
 
 /* The numbers are TD_NO_INT unless they were given. */
 typedef struct td_msprof_options {

@@ -1,9 +1,9 @@
 /* Most rows come in series: of one rank and step, and with consecutive ids. A series takes a third
  * less time, as its rank and step are bound once and its ids are left to SQLite, which then appends
  * each row without searching for its id. */
-#include "loaders/store/fact_insert.h"
+#include "loaders/store/insert/facts.h"
 
-#include "loaders/store/bulk.h"
+#include "loaders/store/insert/bulk.h"
 
 /* What a series leaves over goes in row by row, so a short one would not pay. */
 enum { SHORTEST_SERIES = 100 };

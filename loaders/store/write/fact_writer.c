@@ -1,7 +1,7 @@
-#include "loaders/store/fact_writer.h"
+#include "loaders/store/write/fact_writer.h"
 
-#include "loaders/store/fact_insert.h"
-#include "loaders/store/fact_writer.sql.h"
+#include "loaders/store/insert/facts.h"
+#include "loaders/store/write/fact_writer.sql.h"
 
 td_fact_writer td_fact_writer_make(td_db *db, td_targets *targets) {
     return (td_fact_writer){

@@ -1,8 +1,8 @@
-#include "loaders/store/sources.h"
+#include "loaders/store/sources/sources.h"
 
 #include "loaders/base/path.h"
 #include "loaders/formats/format.h"
-#include "loaders/store/sources.sql.h"
+#include "loaders/store/sources/sources.sql.h"
 
 #include <unistd.h>
 

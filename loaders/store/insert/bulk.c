@@ -1,4 +1,4 @@
-#include "loaders/store/bulk.h"
+#include "loaders/store/insert/bulk.h"
 
 /* Longer statements gain nothing: their parameters fall out of the processor's cache. */
 enum { ROWS_AT_ONCE = 32 };

@@ -1,4 +1,4 @@
-#include "loaders/store/pending.h"
+#include "loaders/store/insert/pending.h"
 
 #include "loaders/base/number.h"
 

@@ -4,7 +4,7 @@
 #include "loaders/base/db.h"
 #include "loaders/records/job.h"
 #include "loaders/records/options.h"
-#include "loaders/store/summary.h"
+#include "loaders/store/sources/summary.h"
 
 typedef struct td_sources {
     td_db *db;

@@ -1,7 +1,7 @@
-#include "loaders/store/targets.h"
+#include "loaders/store/insert/targets.h"
 
-#include "loaders/store/bulk.h"
-#include "loaders/store/targets.sql.h"
+#include "loaders/store/insert/bulk.h"
+#include "loaders/store/insert/targets.sql.h"
 
 #include <stdlib.h>
 

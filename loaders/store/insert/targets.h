@@ -3,7 +3,7 @@
 #define TD_TARGETS_H
 #include "loaders/names/tags.h"
 #include "loaders/records/batch.h"
-#include "loaders/store/dictionary.h"
+#include "loaders/store/insert/dictionary.h"
 
 typedef struct td_targets {
     td_db *db;

@@ -1,4 +1,4 @@
-#include "loaders/store/summary.h"
+#include "loaders/store/sources/summary.h"
 
 #include "loaders/base/tuple.h"
 #include "loaders/read/json/json_write.h"

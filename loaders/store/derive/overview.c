@@ -1,6 +1,6 @@
-#include "loaders/store/overview.h"
+#include "loaders/store/derive/overview.h"
 
-#include "loaders/store/overview.sql.h"
+#include "loaders/store/derive/overview.sql.h"
 
 enum { FIRST_METRIC_COLUMN = 3 };
 

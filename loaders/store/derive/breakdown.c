@@ -1,7 +1,7 @@
-#include "loaders/store/breakdown.h"
+#include "loaders/store/derive/breakdown.h"
 
 #include "loaders/base/number.h"
-#include "loaders/store/derive.sql.h"
+#include "loaders/store/derive/profile.sql.h"
 
 /* The length of a union of intervals that come in the order of their starts. */
 typedef struct busy_time {

@@ -1,8 +1,8 @@
-#include "loaders/store/tally.h"
+#include "loaders/store/derive/totals.h"
 
 #include "loaders/base/number.h"
-#include "loaders/store/breakdown.h"
-#include "loaders/store/bulk.h"
+#include "loaders/store/derive/breakdown.h"
+#include "loaders/store/insert/bulk.h"
 
 #include <stdlib.h>
 

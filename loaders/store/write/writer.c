@@ -1,7 +1,7 @@
-#include "loaders/store/writer.h"
+#include "loaders/store/write/writer.h"
 
-#include "loaders/store/bulk.h"
-#include "loaders/store/writer.sql.h"
+#include "loaders/store/insert/bulk.h"
+#include "loaders/store/write/writer.sql.h"
 
 void td_writer_init(td_writer *writer, td_db *db) {
     *writer = (td_writer){

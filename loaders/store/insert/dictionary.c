@@ -1,4 +1,4 @@
-#include "loaders/store/dictionary.h"
+#include "loaders/store/insert/dictionary.h"
 
 enum { MOST_FIELDS = 8, CACHE_BYTES = 12 << 20 };
 

@@ -2,8 +2,8 @@
  * so that they reach trend_data in key order and with keys that do not collide. */
 #ifndef TD_PENDING_H
 #define TD_PENDING_H
-#include "loaders/store/keyed_row.h"
-#include "loaders/store/targets.h"
+#include "loaders/store/insert/keyed_row.h"
+#include "loaders/store/insert/targets.h"
 
 /* It starts out zeroed but for `targets`. */
 typedef struct td_pending {

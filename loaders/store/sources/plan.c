@@ -1,4 +1,4 @@
-#include "loaders/store/plan.h"
+#include "loaders/store/sources/plan.h"
 
 #include "loaders/formats/format.h"
 

@@ -1,7 +1,7 @@
 /* Writes batches of records. It must not move once it is initialized. */
 #ifndef TD_WRITER_H
 #define TD_WRITER_H
-#include "loaders/store/fact_writer.h"
+#include "loaders/store/write/fact_writer.h"
 
 typedef struct td_writer {
     td_db *db;

@@ -2,8 +2,8 @@
  * of checks. */
 #ifndef TD_FACT_WRITER_H
 #define TD_FACT_WRITER_H
-#include "loaders/store/claims.h"
-#include "loaders/store/tally.h"
+#include "loaders/store/derive/totals.h"
+#include "loaders/store/sources/claims.h"
 
 typedef struct td_fact_writer {
     td_db *db;

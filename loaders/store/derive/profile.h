@@ -1,7 +1,7 @@
 /* Derives the analyses of a profile from its events and their tally, once they are all stored. */
 #ifndef TD_DERIVE_H
 #define TD_DERIVE_H
-#include "loaders/store/writer.h"
+#include "loaders/store/write/writer.h"
 
 /* Fills the derived tables for the profile that `claims` is for, and adds its rows of trend_data.
  */

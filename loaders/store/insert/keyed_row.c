@@ -1,4 +1,4 @@
-#include "loaders/store/keyed_row.h"
+#include "loaders/store/insert/keyed_row.h"
 
 void td_keyed_rows_sort(td_keyed_row *rows, size_t count, td_keyed_row *spare) {
     if (count < 2) return;

@@ -1,7 +1,7 @@
-#include "loaders/store/sweep.h"
+#include "loaders/store/sources/sweep.h"
 
-#include "loaders/store/keyed_row.h"
-#include "loaders/store/sweep.sql.h"
+#include "loaders/store/insert/keyed_row.h"
+#include "loaders/store/sources/sweep.sql.h"
 
 enum { MOST_BYTES = 8 << 20 };
 

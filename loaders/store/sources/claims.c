@@ -1,9 +1,9 @@
-#include "loaders/store/claims.h"
+#include "loaders/store/sources/claims.h"
 
 #include "loaders/base/path.h"
 
 #include "loaders/profile/event.h"
-#include "loaders/store/claims.sql.h"
+#include "loaders/store/sources/claims.sql.h"
 
 enum { MOST_CLAIMS = 50000 };
 

@@ -2,9 +2,9 @@
  * file claims that place, against whoever holds it in the table `coverage`. */
 #ifndef TD_CLAIMS_H
 #define TD_CLAIMS_H
-#include "loaders/store/pending.h"
-#include "loaders/store/sources.h"
-#include "loaders/store/sweep.h"
+#include "loaders/store/insert/pending.h"
+#include "loaders/store/sources/sources.h"
+#include "loaders/store/sources/sweep.h"
 
 typedef struct td_claim {
     td_share share;

@@ -1,7 +1,7 @@
-#include "loaders/store/derive.h"
+#include "loaders/store/derive/profile.h"
 
-#include "loaders/store/derive.sql.h"
-#include "loaders/store/totals.sql.h"
+#include "loaders/store/derive/profile.sql.h"
+#include "loaders/store/derive/stats.sql.h"
 
 static int add_trend_row(td_batch *batch, sqlite3_stmt *row) {
     enum { RANK, STEP, METRIC, TARGET, COUNT, TOTAL, MIN, MAX };

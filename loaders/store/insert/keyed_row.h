@@ -2,7 +2,7 @@
 #ifndef TD_KEYED_ROW_H
 #define TD_KEYED_ROW_H
 #include "loaders/records/batch.h"
-#include "loaders/store/bulk.h"
+#include "loaders/store/insert/bulk.h"
 
 typedef struct td_key {
     int64_t rank, step, target, metric;
