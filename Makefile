@@ -34,17 +34,17 @@ endif
 
 files = $(sort $(shell find $(1) -name '$(2)'))
 objects = $(patsubst %.c,$(BUILD)/%.o,$(call files,$(1),*.c))
-CORE_OBJECTS := $(call objects,loaders ext)
+CORE_OBJECTS := $(call objects,schema loaders ext)
 CLI_OBJECTS := $(call objects,cli)
 UNIT_OBJECTS := $(call objects,tests/unit)
 ANALYSES := $(sort $(wildcard sql/analyses/*.sql sql/findings/*.sql))
 SCHEMA_SCRIPTS := $(sort $(wildcard schema/[0-9]*/*.sql))
 SQL_HEADERS := $(patsubst %,$(BUILD)/%.h,$(call files,schema sql loaders ext,*.sql)) \
-    $(BUILD)/sql/catalog.h $(BUILD)/schema/scripts.h
+    $(BUILD)/sql/catalog.h $(BUILD)/schema/scripts.h $(BUILD)/schema/columns.h
 PAGE_HEADERS := $(patsubst %,$(BUILD)/%.h,$(wildcard $(addprefix ext/report/*.,html css js)))
 EMBEDDED := $(SQL_HEADERS) $(PAGE_HEADERS)
-C_SOURCES := $(call files,loaders ext cli tests,*.c)
-C_HEADERS := $(call files,loaders ext cli tests,*.h)
+C_SOURCES := $(call files,schema loaders ext cli tests,*.c)
+C_HEADERS := $(call files,schema loaders ext cli tests,*.h)
 
 .PHONY: all demo test test-unit test-golden test-e2e lint clean build-packages test-packages
 .DELETE_ON_ERROR:
@@ -69,9 +69,13 @@ $(BUILD)/%.o: %.c | $(EMBEDDED) $(BUILD)/libraries-found
 
 $(UNIT_OBJECTS): | test-packages
 
-$(BUILD)/%.sql.h: %.sql schema/embed.awk
+$(BUILD)/%.sql.h: %.sql schema/embed.awk schema/kinds.awk schema/registry.def
 	@mkdir -p $(@D)
-	@awk -f schema/embed.awk $< >$@
+	@awk -f schema/kinds.awk -f schema/embed.awk schema/registry.def $< >$@
+
+$(BUILD)/schema/columns.h: schema/registry.def $(SCHEMA_SCRIPTS) schema/columns.awk
+	@mkdir -p $(@D)
+	@awk -f schema/columns.awk schema/registry.def $(SCHEMA_SCRIPTS) >$@
 
 $(BUILD)/sql/catalog.h: $(ANALYSES) sql/catalog.awk
 	@mkdir -p $(@D)

@@ -58,11 +58,11 @@ SELECT ifnull(max(metric_id), 0) FROM main.monitoring_metrics
 -- The one called ?1, or else all but the profiles'.
 SELECT metric_id, metric_name FROM main.monitoring_metrics
 WHERE ifnull(metric_name = ?1,
-             metric_id NOT IN (SELECT metric_id FROM main.coverage WHERE kind = 4))
+             metric_id NOT IN (SELECT metric_id FROM main.coverage WHERE kind = TD_KIND_PROFILE))
 
 -- name: places
 -- By rank if ?1, else by step.
-SELECT DISTINCT rank, step FROM main.coverage WHERE step >= 0 OR kind <> 4
+SELECT DISTINCT rank, step FROM main.coverage WHERE step >= 0 OR kind NOT IN TD_MAY_LACK_STEP
 ORDER BY iif(?1, rank, step), iif(?1, step, rank)
 
 -- name: magnitude

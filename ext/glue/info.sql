@@ -3,9 +3,7 @@
 
 -- name: info
 WITH
-kinds (kind, name) AS (VALUES (0, 'dump'), (1, 'debug'), (2, 'static graph'), (3, 'monitor'),
-                              (4, 'profile'), (5, 'api check'), (6, 'api check details'),
-                              (7, 'free benchmark')),
+kinds (kind, name) AS (TD_KIND_NAMES),
 
 -- The one pass over coverage, in the order of its index. Most ranks and metrics have the very same
 -- list of steps, or pattern, so each pattern is unfolded only once.
@@ -30,13 +28,13 @@ all_steps AS MATERIALIZED (
     SELECT DISTINCT kind, step
     FROM (SELECT DISTINCT kind, pattern FROM held) JOIN patterns USING (pattern)
 ),
-steps AS (SELECT * FROM all_steps WHERE step >= 0 OR kind <> 4),
+steps AS (SELECT * FROM all_steps WHERE step >= 0 OR kind NOT IN TD_MAY_LACK_STEP),
 
 -- A rank lacks a step if another rank has it. One that has them all in one pattern needs no look.
 doubtful AS MATERIALIZED (
     SELECT kind, rank
     FROM ranks JOIN (SELECT kind, count(*) AS whole FROM all_steps GROUP BY kind) USING (kind)
-    WHERE size < whole AND kind <= 4
+    WHERE size < whole AND kind IN TD_ALL_STEPS
 ),
 absent AS MATERIALIZED (
     SELECT kind, rank, step FROM doubtful CROSS JOIN steps USING (kind)
@@ -46,8 +44,8 @@ absent AS MATERIALIZED (
 ),
 -- The monitor's files can also be missing one by one, which gives a metric several patterns.
 uneven AS MATERIALIZED (
-    SELECT * FROM held WHERE kind = 3 AND metric_id IN (
-        SELECT metric_id FROM held WHERE kind = 3
+    SELECT * FROM held WHERE kind IN TD_ALL_METRICS AND metric_id IN (
+        SELECT metric_id FROM held WHERE kind IN TD_ALL_METRICS
         GROUP BY metric_id HAVING count(DISTINCT pattern) > 1)
 ),
 metric_steps AS MATERIALIZED (
@@ -108,7 +106,8 @@ SELECT json_object(
             'kind', name, 'ranks', ranks, 'steps', steps, 'missing_ranks', missing_ranks))
         FROM (SELECT name, max(text) FILTER (WHERE list = 'ranks') AS ranks,
                      max(text) FILTER (WHERE list = 'steps') AS steps,
-                     max(gaps) FILTER (WHERE list = 'ranks' AND kind <= 4) AS missing_ranks
+                     max(gaps) FILTER (WHERE list = 'ranks' AND kind IN TD_ALL_RANKS)
+                         AS missing_ranks
               FROM lists JOIN kinds USING (kind) GROUP BY kind))),
     'metrics', json((
         SELECT json_group_array(json_object(

@@ -2,10 +2,9 @@
 #ifndef TD_EVENT_H
 #define TD_EVENT_H
 #include "loaders/base/tuple.h"
+#include "schema/registry.h"
 
 /* The step of work that belongs to none. */
-enum { TD_NO_STEP = -1 };
-
 enum td_event_kind {
     /* The values of events.kind. */
     TD_OP,

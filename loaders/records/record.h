@@ -3,19 +3,7 @@
 #define TD_RECORD_H
 #include "loaders/base/tuple.h"
 #include "loaders/records/values.h"
-
-/* A rank and step has one source of each kind of data. The numbers are stored, in `coverage`. */
-typedef enum td_kind {
-    TD_KIND_DUMP,
-    TD_KIND_DEBUG,
-    TD_KIND_GRAPH,
-    TD_KIND_MONITOR,
-    TD_KIND_PROFILE,
-    /* In the order of their tables in td_fact_table. */
-    TD_KIND_API_CHECK,
-    TD_KIND_API_CHECK_DETAILS,
-    TD_KIND_FREE_BENCHMARK,
-} td_kind;
+#include "schema/registry.h"
 
 typedef struct td_metric {
     td_text name;

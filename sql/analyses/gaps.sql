@@ -35,7 +35,7 @@ runs AS (
 -- A monitor records at a steady interval, which is the usual distance between its steps.
 strides AS MATERIALIZED (
     SELECT step, step - lag(step) OVER (ORDER BY step) AS stride
-    FROM (SELECT DISTINCT step FROM main.coverage WHERE kind = 3)
+    FROM (SELECT DISTINCT step FROM main.coverage WHERE kind = TD_KIND_MONITOR)
 ),
 pauses AS (
     SELECT step - stride + usual AS first, step - 1 AS last

@@ -1,5 +1,4 @@
--- What a comparison reads of one run. The kinds of coverage up to 2 are dumps,
--- debug values and static graphs.
+-- What a comparison reads of one run.
 
 -- name: describe_run
 SELECT (SELECT max(json_extract(details, '$.framework')) FROM main.sources
@@ -13,7 +12,7 @@ SELECT (SELECT max(json_extract(details, '$.framework')) FROM main.sources
 
 -- name: list_moments
 SELECT DISTINCT rank, step FROM main.coverage AS c
-WHERE kind <= 2
+WHERE kind IN TD_DUMPED
   AND EXISTS (SELECT 1 FROM main.dump_entries AS e WHERE (e.rank, e.step) = (c.rank, c.step))
 ORDER BY rank, step
 

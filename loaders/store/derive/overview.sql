@@ -2,7 +2,7 @@
 -- through coverage from one rank or metric to the next instead of reading it all.
 
 -- name: reset_global_stats
--- The kinds above 4 are checks, which are not in trend_data.
+-- It describes trend_data, for the Trend Analyzer.
 DELETE FROM main.global_stats;
 WITH RECURSIVE ranks (rank) AS (
     SELECT min(rank) FROM main.coverage
@@ -11,8 +11,9 @@ WITH RECURSIVE ranks (rank) AS (
     FROM ranks WHERE rank NOTNULL
 ),
 spans (rank, first, last) AS (
-    SELECT rank, (SELECT min(step) FROM main.coverage WHERE rank = ranks.rank AND kind <= 4),
-           (SELECT max(step) FROM main.coverage WHERE rank = ranks.rank AND kind <= 4)
+    SELECT rank,
+           (SELECT min(step) FROM main.coverage WHERE rank = ranks.rank AND kind IN TD_IN_TRENDS),
+           (SELECT max(step) FROM main.coverage WHERE rank = ranks.rank AND kind IN TD_IN_TRENDS)
     FROM ranks
 )
 INSERT INTO main.global_stats (max_rank, min_step, max_step)

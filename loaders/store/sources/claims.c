@@ -2,7 +2,6 @@
 
 #include "loaders/base/path.h"
 
-#include "loaders/profile/event.h"
 #include "loaders/store/sources/claims.sql.h"
 
 enum { MOST_CLAIMS = 50000 };
