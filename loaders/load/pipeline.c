@@ -8,8 +8,8 @@
 #include <unistd.h>
 
 enum {
-    /* More would only wait for the writer, and each keeps a heap as large as the most that it
-     * ever had queued. */
+    /* More workers would only wait for the writer, and each one's heap stays as large as the most
+     * that it ever had queued. */
     MOST_WORKERS = 4,
     JOBS_AHEAD = 128,
     QUEUE_BYTES = 24 << 20,
@@ -38,10 +38,11 @@ struct td_pipeline {
     size_t worker_count, loader_bytes;
     bool must_advance; /* the caller has seen the end of the current job */
 
-    /* The lock guards the rest, but a slot's reports and error are its worker's until it is done.
-     * Locking and waiting cannot fail on a default mutex that is used rightly. */
+    /* The lock guards the fields below, except that a slot's reports and error belong to its worker
+     * until it is done. Locking and waiting cannot fail on a default mutex that is used
+     * correctly. */
     pthread_mutex_t lock;
-    pthread_cond_t has_room, has_news;
+    pthread_cond_t has_room, has_output;
     size_t current, next_to_start;
     size_t queued_bytes;
     slot slots[JOBS_AHEAD];
@@ -61,7 +62,7 @@ static int ship(void *receiver, td_batch *batch) {
     *(job->first ? &job->last->next : &job->first) = batch;
     job->last = batch;
     pipeline->queued_bytes += td_batch_bytes(batch);
-    if (job->job == pipeline->current) pthread_cond_signal(&pipeline->has_news);
+    if (job->job == pipeline->current) pthread_cond_signal(&pipeline->has_output);
     pthread_mutex_unlock(&pipeline->lock);
     return pipeline->meter.cancelled ? SQLITE_INTERRUPT : SQLITE_OK;
 }
@@ -118,14 +119,15 @@ static void *work(void *context) {
         pthread_mutex_lock(&pipeline->lock);
         job->rc = rc;
         job->is_done = true;
-        if (job->job == pipeline->current) pthread_cond_signal(&pipeline->has_news);
+        if (job->job == pipeline->current) pthread_cond_signal(&pipeline->has_output);
     }
     pthread_mutex_unlock(&pipeline->lock);
     td_vocabulary_release(vocabulary);
     return NULL;
 }
 
-/* One core is the writer's, unless it would idle: a profile hands over nothing until it is read. */
+/* One core is left for the writer, except with profiles: they emit nothing until they are fully
+ * read, so the writer mostly waits. */
 static long spare_cores(const td_jobs *jobs) {
     long cores = sysconf(_SC_NPROCESSORS_ONLN);
     for (size_t i = 0; i < jobs->count; i++)
@@ -163,7 +165,7 @@ int td_pipeline_start(const td_jobs *jobs, const td_options *options, td_db *hos
     pipeline->bytes_in_all = td_jobs_bytes(jobs);
     pipeline->lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
     pipeline->has_room = (pthread_cond_t)PTHREAD_COND_INITIALIZER;
-    pipeline->has_news = (pthread_cond_t)PTHREAD_COND_INITIALIZER;
+    pipeline->has_output = (pthread_cond_t)PTHREAD_COND_INITIALIZER;
     return start_workers(pipeline);
 }
 
@@ -178,13 +180,13 @@ static void clear(slot *job) {
     job->reports = NULL;
 }
 
-/* Waits a little for news of the current job. Returns it if it is over and has no batch left. */
+/* Waits briefly for the current job. Returns its slot if it has finished and has no batch left. */
 static slot *poll_current(td_pipeline *pipeline, td_batch **batch) {
     pthread_mutex_lock(&pipeline->lock);
     if (pipeline->must_advance) clear(&pipeline->slots[pipeline->current++ % JOBS_AHEAD]);
     slot *job = &pipeline->slots[pipeline->current % JOBS_AHEAD];
     if (pipeline->must_advance) pthread_cond_broadcast(&pipeline->has_room);
-    if (!job->first && !job->is_done) td_wait_briefly(&pipeline->has_news, &pipeline->lock);
+    if (!job->first && !job->is_done) td_wait_briefly(&pipeline->has_output, &pipeline->lock);
 
     *batch = job->first;
     if (*batch) {
@@ -231,7 +233,7 @@ void td_pipeline_stop(td_pipeline *pipeline) {
 
     for (size_t i = 0; i < JOBS_AHEAD; i++)
         clear(&pipeline->slots[i]);
-    pthread_cond_destroy(&pipeline->has_news);
+    pthread_cond_destroy(&pipeline->has_output);
     pthread_cond_destroy(&pipeline->has_room);
     pthread_mutex_destroy(&pipeline->lock);
     free(pipeline);

@@ -33,7 +33,7 @@ static const td_dtype dtypes[] = {
     DTYPE("complex128", "complex", "Complex128"),
 };
 
-/* A bare "float" or "int" is left out: its width depends on who says it. */
+/* A bare "float" or "int" is left out, because its width differs between frameworks. */
 static const struct {
     const char *spelling, *name;
 } aliases[] = {

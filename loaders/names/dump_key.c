@@ -16,7 +16,8 @@ static td_direction direction_of(td_text part) {
     return direction;
 }
 
-/* The last such word decides: a module may be called "backward" or "debug". */
+/* The last direction word in the key decides, since a module may be called "backward" or
+ * "debug". */
 td_direction td_dump_key_direction(td_text key) {
     for (;;) {
         td_text part = td_text_take_last(&key, '.');

@@ -16,8 +16,8 @@ const char *td_direction_word(td_direction direction);
 td_direction td_dump_key_direction(td_text key);
 bool td_dump_key_is_module(td_text key);
 
-/* Replaces the contents of `stem` with `key` less its direction and call number, and returns that
- * number. It is 0 for a parameter gradient, whose number may run on across steps. */
+/* Sets `stem` to `key` without its direction and call number, and returns that number. It returns 0
+ * for a parameter gradient, whose number may keep counting across steps. */
 int64_t td_dump_key_stem(td_text key, td_direction direction, td_buffer *stem);
 
 /* Cuts a last part of digits off `name` and returns its value; 0 if there is none. */

@@ -4,7 +4,7 @@
 #include "loaders/base/buffer.h"
 #include "loaders/base/map.h"
 
-/* Zeroed, it changes nothing. */
+/* A zeroed mapping changes nothing. */
 typedef struct td_mapping {
     td_map pairs; /* old text to new td_text */
 } td_mapping;
@@ -14,7 +14,7 @@ int td_mapping_add(td_mapping *mapping, td_text old, td_text replacement, td_err
 int td_mapping_read(td_mapping *mapping, const char *path, td_error *err);
 void td_mapping_free(td_mapping *mapping);
 
-/* Room to rewrite a name in. It starts out zeroed. */
+/* Buffers in which a name is rewritten. It starts out zeroed. */
 typedef struct td_renamer {
     td_buffer result, spare;
 } td_renamer;

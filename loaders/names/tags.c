@@ -18,10 +18,10 @@ static td_text span(td_text first, td_text last) {
     return td_text_between(first.data ? first.data : last.data, td_text_end(last));
 }
 
-/* Cuts `path` at its numbers into layers and modules. Says whether it had a number. */
-static bool walk(td_tags *tags, td_text path) {
+/* Splits `path` at its numbers into layer and module tags. Returns whether it had a number. */
+static bool add_path_tags(td_tags *tags, td_text path) {
     bool has_number = false;
-    td_text earlier = TD_NO_TEXT;  /* the run of words since the last number, less its last */
+    td_text earlier = TD_NO_TEXT;  /* the words since the last number, except the last */
     td_text previous = TD_NO_TEXT; /* that last word */
     while (path.data) {
         td_text part = td_text_take_first(&path, '.');
@@ -65,7 +65,7 @@ static void parse_dump_key(td_tags *tags, td_text key, td_tag_rule rule) {
 
     td_text path = td_buffer_text(&tags->path);
     add(tags, index, "index");
-    bool has_number = (rule == TD_RULE_DUMP || is_module) && walk(tags, path);
+    bool has_number = (rule == TD_RULE_DUMP || is_module) && add_path_tags(tags, path);
     if (rule == TD_RULE_DUMP ? !has_number : !is_module) add(tags, path, "function");
 }
 

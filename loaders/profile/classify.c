@@ -48,7 +48,8 @@ static int64_t kind_of_device_task(const td_event *event) {
     static const char *const compute_cores[] = {"AI_CORE", "AI_VECTOR_CORE", "AI_CPU", "MIX_AIC",
                                                 "MIX_AIV", "DSA_SQE",        NULL};
     if (td_text_is_among(event->core, compute_cores)) return TD_KERNEL;
-    /* Level0 has the runtime's types, and names by its type a task that is no operator. */
+    /* At profiler level 0 the core is the runtime's task type, and a task that is not an operator
+     * has that type as its name. */
     if (td_text_starts_with(event->core, "KERNEL_") && !td_text_equal(event->name, event->core))
         return TD_KERNEL;
     return td_text_starts_with(event->name, "MEMCPY") ? TD_COPY : TD_OTHER;
@@ -106,7 +107,7 @@ static void find_step_span(td_event *event, const td_lane *lane) {
 }
 
 void td_classify(td_event *event, const td_lane *lane) {
-    if (event->rank != TD_NO_INT) return; /* it has been through this before its export */
+    if (event->rank != TD_NO_INT) return; /* an event that trenddb exported is already classified */
     if (event->kind == TD_UNCLASSIFIED) event->kind = kind_of(event, lane->role);
     find_step_span(event, lane);
 
@@ -121,7 +122,8 @@ void td_classify(td_event *event, const td_lane *lane) {
     }
 }
 
-/* msprof numbers each group's planes after the group's own thread; in 2023, before it. */
+/* msprof gives a group's planes the thread ids after that of the group. In 2023 they came before
+ * it. */
 static const td_lane *nearest_group(const td_lane *plane) {
     const td_lane *nearest = NULL;
     uint64_t least_distance = UINT64_MAX;

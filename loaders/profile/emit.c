@@ -5,7 +5,7 @@
 
 #include <stdlib.h>
 
-/* A time of 0 is no time, where all the others are later than this. */
+/* A time of 0 means "unknown" if all other times are later than this. */
 #define AN_HOUR_NS INT64_C(3600000000000)
 
 typedef struct emitter {
@@ -162,7 +162,7 @@ static int emit_record(void *context, td_event *event) {
     if (rc == SQLITE_OK) rc = shift_step(task, event);
     if (rc != SQLITE_OK) return rc;
 
-    /* The writer numbers a profile that tells no rank, and applies that filter. */
+    /* If a profile gives no rank, the writer assigns one, and applies the rank filter then. */
     bool is_chosen =
         (event->rank == TD_NO_INT || td_ranges_contain(task->job->ranks, event->rank)) &&
         (event->kind == TD_GROUP_MEMBER || td_ranges_contain(task->job->steps, event->step));

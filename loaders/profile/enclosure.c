@@ -6,9 +6,9 @@
 #include <stdlib.h>
 
 /* At the same start, outer spans come first and points last. */
-static int compare_stretches(const void *a, const void *b) {
-    const td_stretch *left = a;
-    const td_stretch *right = b;
+static int compare_intervals(const void *a, const void *b) {
+    const td_interval *left = a;
+    const td_interval *right = b;
     if (left->lane != right->lane) return td_compare_ints(left->lane, right->lane);
     if (left->start != right->start) return td_compare_ints(left->start, right->start);
     if (left->is_point != right->is_point) return td_compare_ints(left->is_point, right->is_point);
@@ -17,31 +17,32 @@ static int compare_stretches(const void *a, const void *b) {
 }
 
 td_sorter td_enclosure_make(size_t budget, td_error *err) {
-    return td_sorter_make(sizeof(td_stretch), compare_stretches, budget, err);
+    return td_sorter_make(sizeof(td_interval), compare_intervals, budget, err);
 }
 
 /* Whether `open` can no longer be the innermost span around anything, once `next` has come.
  * A span does not enclose its own end, unless that is its start. */
-static bool is_spent(const td_stretch *open, const td_stretch *next) {
+static bool can_be_closed(const td_interval *open, const td_interval *next) {
     if (open->lane != next->lane) return true;
     if (!next->is_point) return open->end <= next->end;
     return open->end <= next->start && open->start != next->start;
 }
 
-static const td_stretch *innermost(const td_stretch *open, size_t depth, const td_stretch *point) {
+static const td_interval *innermost(const td_interval *open, size_t depth,
+                                    const td_interval *point) {
     for (size_t level = depth; level-- > 0;)
         if (open[level].end >= point->end) return &open[level];
     return depth > 0 ? &open[depth - 1] : NULL;
 }
 
-int td_enclosure_sweep(td_sorter *stretches, td_enclosure_visitor *visit, void *context) {
-    td_stretch *open = NULL;
+int td_enclosure_sweep(td_sorter *intervals, td_enclosure_visitor *visit, void *context) {
+    td_interval *open = NULL;
     size_t depth = 0;
     size_t capacity = 0;
-    td_stretch next;
+    td_interval next;
     int rc = SQLITE_OK;
-    while (rc == SQLITE_OK && (rc = td_sorter_next(stretches, &next)) == SQLITE_ROW) {
-        while (depth > 0 && is_spent(&open[depth - 1], &next))
+    while (rc == SQLITE_OK && (rc = td_sorter_next(intervals, &next)) == SQLITE_ROW) {
+        while (depth > 0 && can_be_closed(&open[depth - 1], &next))
             depth--;
         if (next.is_point) {
             rc = visit(context, &next, innermost(open, depth, &next));

@@ -4,17 +4,18 @@
 #define TD_ENCLOSURE_H
 #include "loaders/base/sorter.h"
 
-/* A span, or a point: that prefers a span that lasts until its `end`. */
-typedef struct td_stretch {
+/* A span, or a point to look up. A point is at `start`; of the spans around it, those that also
+ * reach its `end` are preferred. */
+typedef struct td_interval {
     int64_t lane, start, end;
     int64_t id, detail; /* the caller's */
     int64_t is_point;
-} td_stretch;
+} td_interval;
 
 td_sorter td_enclosure_make(size_t budget, td_error *err);
 
 /* `span` is NULL if there is none. */
-typedef int td_enclosure_visitor(void *context, const td_stretch *point, const td_stretch *span);
-int td_enclosure_sweep(td_sorter *stretches, td_enclosure_visitor *visit, void *context);
+typedef int td_enclosure_visitor(void *context, const td_interval *point, const td_interval *span);
+int td_enclosure_sweep(td_sorter *intervals, td_enclosure_visitor *visit, void *context);
 
 #endif

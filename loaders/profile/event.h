@@ -4,7 +4,7 @@
 #include "loaders/base/tuple.h"
 #include "schema/registry.h"
 
-/* The step of work that belongs to none. */
+/* The step number of work that is outside every step. */
 enum td_event_kind {
     /* The values of events.kind. */
     TD_OP,
@@ -28,14 +28,15 @@ enum td_event_kind {
     TD_GROUP_MEMBER,  /* position `src` of `group` is the global rank `dst` */
 
     /* Records that only help to complete others. */
-    TD_UNCLASSIFIED, /* a span of a trace: its process may not have been named yet */
+    /* A span of a trace, whose kind depends on a process name that may come later. */
+    TD_UNCLASSIFIED,
     TD_FLOW_START,
     TD_FLOW_END,
     TD_MARK_COPY, /* the times of a mark on the device */
     TD_TASK_NOTE, /* more args for the kernel with the same name, stream and task id */
 };
 
-/* Which of the files that repeat each other a record is from. Later ones complete earlier ones. */
+/* The kind of file that a record is from. Records of later kinds are merged into earlier ones. */
 enum { TD_FROM_TIMELINE, TD_FROM_TABLE, TD_FROM_REPORT };
 
 enum { TD_EVENT_INTS = 27, TD_EVENT_TEXTS = 14 };
@@ -72,7 +73,8 @@ typedef struct td_event {
     };
 } td_event;
 
-/* Leaves it without any field. Unrolled, since compilers would pick a slow string instruction. */
+/* Sets every field to "none". The loops are unrolled, since compilers would pick a slow string
+ * instruction. */
 static inline void td_event_clear(td_event *event) {
 #pragma GCC unroll 32
     for (int i = 0; i < TD_EVENT_INTS; i++)
@@ -96,7 +98,7 @@ void td_event_fill(td_event *event, const td_event *other);
 const char *td_event_kind_name(int64_t kind);
 int64_t td_event_kind_find(td_text name); /* TD_NO_INT if there is none */
 
-/* A field, for readers that go by a table or by column names. */
+/* Describes a field, for readers that find it through a table or by a column's name. */
 typedef struct td_event_field {
     const char *name; /* that of its column, if it is stored */
     size_t offset;

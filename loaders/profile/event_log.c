@@ -17,7 +17,7 @@ static char *put(char *at, const void *bytes, size_t size) {
     return at + size;
 }
 
-/* Unrolled, each field has a branch of its own, which the processor can foresee. */
+/* The loops are unrolled so that each field has its own branch, which the processor can predict. */
 static size_t pack(const td_event *event, char *record) {
     field_set present = 0;
     char *at = record + sizeof(size_field) + sizeof present;

@@ -3,7 +3,8 @@
 #define TD_GROUP_H
 #include "loaders/base/buffer.h"
 
-/* The hash, in decimal, in `room`. A name of digits alone is taken to be one already. */
+/* Returns the hash in decimal, written in `room`. A name of only digits is taken to be a hash
+ * already. */
 td_text td_group_hash(td_text name, td_buffer *room);
 /* The same for a thread called "Group <name> Communication"; else TD_NO_TEXT. */
 td_text td_group_of_lane(td_text thread, td_buffer *room);

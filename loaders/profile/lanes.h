@@ -1,4 +1,5 @@
-/* The processes and threads of a profile. A trace may name them after their events. */
+/* The processes and threads of a profile. A lane is one thread or stream: one row of a timeline. A
+ * trace may give their names later than their events. */
 #ifndef TD_LANES_H
 #define TD_LANES_H
 #include "loaders/base/map.h"
@@ -31,7 +32,7 @@ typedef struct td_lane {
     td_lane_role role;
     int64_t device, plane;       /* or TD_NO_INT */
     bool is_group;               /* it holds the collectives of a group, and not their tasks */
-    const struct td_lane *group; /* the one that it works for, once that has been asked */
+    const struct td_lane *group; /* the lane of a plane's group; set by td_group_lane_of */
 } td_lane;
 
 /* It starts out zeroed. */

@@ -14,8 +14,8 @@ static td_note_key key_at(td_topic topic, const td_event *event) {
 static int add_point(td_links *links, int64_t lane, const td_event *event, int64_t id,
                      td_topic topic) {
     int64_t until = event->start + (event->dur == TD_NO_INT ? 0 : event->dur);
-    return td_sorter_add(&links->stretches,
-                         &(td_stretch){lane, event->start, until, id, topic, true});
+    return td_sorter_add(&links->intervals,
+                         &(td_interval){lane, event->start, until, id, topic, true});
 }
 
 static int add_name(td_links *links, int64_t hash, td_text name) {
@@ -32,8 +32,8 @@ static int add_operator(td_links *links, const td_event *op) {
     int64_t end = op->dur == TD_NO_INT ? INT64_MAX : op->start + op->dur;
     int rc = add_name(links, name, op->name);
     if (rc != SQLITE_OK) return rc;
-    return td_sorter_add(&links->stretches,
-                         &(td_stretch){op->lane, op->start, end, op->index, name, false});
+    return td_sorter_add(&links->intervals,
+                         &(td_interval){op->lane, op->start, end, op->index, name, false});
 }
 
 static int add_launch(td_links *links, const td_event *event, td_topic topic) {
@@ -58,22 +58,23 @@ static bool runs_on_device(const td_event *event) {
            (event->kind == TD_OTHER && event->task_id != TD_NO_INT);
 }
 
-/* So that the flows that end in it can find it. */
+/* Indexes a device task, so that a flow that ends inside it can find it. */
 static int add_task(td_links *links, const td_event *task) {
     if (!links->profile->has_flows || !runs_on_device(task) || task->dur == TD_NO_INT)
         return SQLITE_OK;
     return td_sorter_add(
-        &links->stretches,
-        &(td_stretch){task->lane, task->start, task->start + task->dur, task->index, 0, false});
+        &links->intervals,
+        &(td_interval){task->lane, task->start, task->start + task->dur, task->index, 0, false});
 }
 
-/* A task belongs to the latest collective of its group to have started, so that one has no end. */
+/* A task belongs to the last collective of its group that started before it, so collectives are
+ * indexed without an end. */
 static int add_communication(td_links *links, const td_event *event) {
     td_lane *lane = links->profile->lanes.by_number[event->lane];
     if (event->kind == TD_COMM) {
         if (event->operation != TD_NO_INT || !lane->is_group) return add_task(links, event);
-        return td_sorter_add(&links->stretches, &(td_stretch){event->lane, event->start, INT64_MAX,
-                                                              event->index, 0, false});
+        return td_sorter_add(&links->intervals, &(td_interval){event->lane, event->start, INT64_MAX,
+                                                               event->index, 0, false});
     }
     links->has_comm_tasks = true;
     links->has_transfers |= event->bytes > 0;
@@ -82,7 +83,8 @@ static int add_communication(td_links *links, const td_event *event) {
                  : SQLITE_OK;
 }
 
-/* In a trace it is a device task without a type, at the end of the mark's flow. */
+/* In a trace, the device's copy of a mark is a task without a type, at the end of the mark's
+ * flow. */
 static bool may_be_mark_copy(const td_event *event) {
     return event->kind == TD_OTHER && !event->core.data && event->stream != TD_NO_INT;
 }
@@ -94,7 +96,7 @@ static bool is_source(const td_event *event) {
 
 static int index_record(void *context, td_event *event) {
     td_links *links = context;
-    int rc = td_twins_index(&links->twins, event);
+    int rc = td_duplicates_index(&links->duplicates, event);
     if (rc == SQLITE_OK && is_source(event)) rc = td_event_write(&links->sources, event);
     links->has_steps |= event->step > TD_NO_STEP;
     if (event->from == TD_FROM_REPORT || event->kind == TD_REPORTED_LINK)
@@ -119,7 +121,7 @@ static int index_record(void *context, td_event *event) {
     }
 }
 
-static int note_enclosure(void *context, const td_stretch *point, const td_stretch *span) {
+static int note_enclosure(void *context, const td_interval *point, const td_interval *span) {
     td_notes *notes = context;
     td_topic topic = (td_topic)point->detail;
     if (topic == TD_NOTE_OP_LAUNCH || topic == TD_NOTE_API_LAUNCH) {
@@ -133,7 +135,7 @@ static int note_enclosure(void *context, const td_stretch *point, const td_stret
     return td_notes_put(notes, key_of(topic, span->id), (td_note){{point->id}});
 }
 
-/* Sets `*number` to the first of the note, if there is one. */
+/* Sets `*number` to the note's first number, if there is such a note. */
 static int find_number(td_links *links, td_note_key key, int64_t *number, bool *is_found) {
     td_note note = {{*number}};
     int rc = td_notes_get(&links->notes, key, &note, is_found);
@@ -141,7 +143,7 @@ static int find_number(td_links *links, td_note_key key, int64_t *number, bool *
     return rc;
 }
 
-static int spot_mark_copy(td_links *links, td_event *event) {
+static int detect_mark_copy(td_links *links, td_event *event) {
     bool has_flow = false;
     if (!may_be_mark_copy(event)) return SQLITE_OK;
     int rc = find_number(links, key_at(TD_NOTE_MARK_FLOW, event), &event->link, &has_flow);
@@ -149,33 +151,35 @@ static int spot_mark_copy(td_links *links, td_event *event) {
     return rc;
 }
 
-/* By the flow that starts with the mark, or else by the mark's own link. */
+/* Finds a mark's times on the device, through the flow that starts at the mark or else through the
+ * mark's own link. */
 static int find_mark_copy(td_links *links, td_event *mark) {
     td_note times = {{mark->device_start, mark->device_dur}};
     int64_t link = mark->link;
     bool is_found;
     int rc = find_number(links, key_at(TD_NOTE_MARK_FLOW, mark), &link, &is_found);
     if (rc == SQLITE_OK)
-        rc = td_notes_get(&links->taken, key_of(TD_NOTE_MARK_COPY, link), &times, &is_found);
+        rc = td_notes_get(&links->source_notes, key_of(TD_NOTE_MARK_COPY, link), &times, &is_found);
     mark->device_start = times.numbers[0];
     mark->device_dur = times.numbers[1];
     return rc;
 }
 
-/* By the flow that ends in the task, or else by the task's own link. */
-static int follow(td_links *links, const td_event *task, td_topic flow, td_topic launches,
-                  td_note *launch, bool *is_found) {
+/* Finds a task's launch, through the flow that ends in the task or else through the task's own
+ * link. */
+static int follow_to_launch(td_links *links, const td_event *task, td_topic flow, td_topic launches,
+                            td_note *launch, bool *is_found) {
     int64_t link = task->link;
     int rc = find_number(links, key_of(flow, task->index), &link, is_found);
     if (rc != SQLITE_OK) return rc;
     return td_notes_get(&links->notes, key_of(launches, link), launch, is_found);
 }
 
-/* The framework is the best witness: an API call may be made later, from a queue. */
+/* The framework's flow is tried first, because the API call may be made later, from a queue. */
 static int find_launch(td_links *links, const td_event *task, td_note *launch, bool *is_found) {
-    int rc = follow(links, task, TD_NOTE_OP_FLOW, TD_NOTE_OP_LAUNCH, launch, is_found);
+    int rc = follow_to_launch(links, task, TD_NOTE_OP_FLOW, TD_NOTE_OP_LAUNCH, launch, is_found);
     if (rc != SQLITE_OK || *is_found) return rc;
-    return follow(links, task, TD_NOTE_API_FLOW, TD_NOTE_API_LAUNCH, launch, is_found);
+    return follow_to_launch(links, task, TD_NOTE_API_FLOW, TD_NOTE_API_LAUNCH, launch, is_found);
 }
 
 static int link_to_launch(td_links *links, td_event *task) {
@@ -200,8 +204,8 @@ static int link_to_launch(td_links *links, td_event *task) {
     return SQLITE_OK;
 }
 
-/* Afterwards `operation` is the index of the collective, if that is to be derived from its tasks.
- */
+/* Sets the task's step to that of its collective, and `operation` to the collective's index if the
+ * collective's figures are to be derived from its tasks. */
 static int link_to_collective(td_links *links, td_event *task) {
     int64_t operation = task->operation;
     td_note collective = {{TD_NO_INT, task->step}};
@@ -209,7 +213,7 @@ static int link_to_collective(td_links *links, td_event *task) {
     int rc =
         find_number(links, key_of(TD_NOTE_TASK_COLLECTIVE, task->index), &operation, &is_found);
     if (rc == SQLITE_OK)
-        rc = td_notes_get(&links->taken, key_of(TD_NOTE_COLLECTIVE, operation), &collective,
+        rc = td_notes_get(&links->source_notes, key_of(TD_NOTE_COLLECTIVE, operation), &collective,
                           &is_found);
     task->operation = links->prefers_reports ? TD_NO_INT : collective.numbers[0];
     task->step = collective.numbers[1];
@@ -217,27 +221,27 @@ static int link_to_collective(td_links *links, td_event *task) {
 }
 
 static int complete(td_links *links, td_event *event) {
-    int rc = td_twins_merge_tables(&links->twins, event);
+    int rc = td_duplicates_merge_tables(&links->duplicates, event);
     if (rc == SQLITE_OK && runs_on_device(event)) rc = link_to_launch(links, event);
     if (rc == SQLITE_OK && event->kind == TD_COMM_TASK) rc = link_to_collective(links, event);
     if (rc == SQLITE_OK && event->kind == TD_MARK && event->domain.data)
         rc = find_mark_copy(links, event);
     if (event->step == TD_NO_INT) event->step = td_steps_at(&links->steps, event->start);
-    return rc == SQLITE_OK ? td_twins_merge_report(&links->twins, event) : rc;
+    return rc == SQLITE_OK ? td_duplicates_merge_report(&links->duplicates, event) : rc;
 }
 
-/* Notes what other records take from this one, which may come before it. */
+/* Notes what other records need from this one. They may come before it in the file. */
 static int note_source(void *context, td_event *event) {
     td_links *links = context;
-    int rc = spot_mark_copy(links, event);
+    int rc = detect_mark_copy(links, event);
     if (rc == SQLITE_OK && event->kind == TD_MARK_COPY && event->link != TD_NO_INT)
-        return td_notes_put(&links->taken, key_of(TD_NOTE_MARK_COPY, event->link),
+        return td_notes_put(&links->source_notes, key_of(TD_NOTE_MARK_COPY, event->link),
                             (td_note){{event->start, event->dur}});
     if (rc != SQLITE_OK || event->kind != TD_COMM || !links->has_comm_tasks) return rc;
     rc = complete(links, event);
     if (rc != SQLITE_OK) return rc;
     int64_t operation = event->operation == TD_NO_INT ? event->index : event->operation;
-    return td_notes_put(&links->taken, key_of(TD_NOTE_COLLECTIVE, operation),
+    return td_notes_put(&links->source_notes, key_of(TD_NOTE_COLLECTIVE, operation),
                         (td_note){{event->index, event->step}});
 }
 
@@ -248,37 +252,37 @@ int td_links_build(td_links *links, td_profile *profile) {
         .profile = profile,
         .notes = td_notes_make(memory / 4, err),
         .sources = {.budget = memory / 32, .err = err},
-        .taken = td_notes_make(memory / 16, err),
-        .twins = {&links->notes, .log = {.budget = memory / 16, .err = err}},
-        .stretches = td_enclosure_make(memory / 4, err),
+        .source_notes = td_notes_make(memory / 16, err),
+        .duplicates = {&links->notes, .log = {.budget = memory / 16, .err = err}},
+        .intervals = td_enclosure_make(memory / 4, err),
         .names = td_spill_map_make(memory / 8, err),
         .earliest = INT64_MAX,
     };
     int rc = td_profile_replay(profile, &profile->spool, index_record, links);
     td_steps_sort(&links->steps);
     if (rc == SQLITE_OK && (links->has_launches || links->has_comm_tasks))
-        rc = td_enclosure_sweep(&links->stretches, note_enclosure, &links->notes);
-    td_sorter_free(&links->stretches);
+        rc = td_enclosure_sweep(&links->intervals, note_enclosure, &links->notes);
+    td_sorter_free(&links->intervals);
     if (rc == SQLITE_OK) rc = td_notes_seal(&links->notes);
     if (rc == SQLITE_OK) rc = td_profile_replay(profile, &links->sources, note_source, links);
-    return rc == SQLITE_OK ? td_notes_seal(&links->taken) : rc;
+    return rc == SQLITE_OK ? td_notes_seal(&links->source_notes) : rc;
 }
 
 int td_links_resolve(td_links *links, td_event *event, bool *is_needed) {
     bool is_repeat = false;
-    int rc = spot_mark_copy(links, event);
-    if (rc == SQLITE_OK) rc = td_twins_is_repeat(&links->twins, event, &is_repeat);
+    int rc = detect_mark_copy(links, event);
+    if (rc == SQLITE_OK) rc = td_duplicates_is_repeat(&links->duplicates, event, &is_repeat);
     is_repeat |= event->kind == TD_REPORTED_LINK && links->has_transfers && !links->prefers_reports;
     *is_needed = event->kind < TD_UNCLASSIFIED && !is_repeat;
     return rc == SQLITE_OK && *is_needed ? complete(links, event) : rc;
 }
 
 void td_links_free(td_links *links) {
-    td_sorter_free(&links->stretches);
+    td_sorter_free(&links->intervals);
     td_steps_free(&links->steps);
-    td_twins_free(&links->twins);
+    td_duplicates_free(&links->duplicates);
     td_notes_free(&links->notes);
     td_spool_free(&links->sources);
-    td_notes_free(&links->taken);
+    td_notes_free(&links->source_notes);
     td_spill_map_free(&links->names);
 }

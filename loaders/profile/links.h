@@ -11,16 +11,17 @@
 typedef struct td_links {
     td_profile *profile;
     td_notes notes;
-    td_spool sources; /* the records that others take from, but only once they are complete */
-    td_notes taken;   /* what others take from them */
-    td_twins twins;
+    td_spool sources;      /* collectives and mark copies, which other records depend on */
+    td_notes source_notes; /* what other records need from `sources`, once those are complete */
+    td_duplicates duplicates;
     td_steps steps;
-    td_sorter stretches;
+    td_sorter intervals;
     td_spill_map names;        /* of the operators, by their hashes */
     int64_t recent_names[256]; /* some of those hashes */
     int64_t earliest;          /* start, not counting 0 */
     bool has_steps, has_launches, has_comm_tasks, has_transfers;
-    bool prefers_reports; /* to the tasks of a cut timeline, which may be incomplete */
+    /* Use communication.json, since the tasks of a cut timeline may be incomplete. */
+    bool prefers_reports;
 } td_links;
 
 /* Goes over the records to learn what td_links_resolve needs. Free it whatever the result. */

@@ -24,7 +24,8 @@ static int read_file(td_profile *profile, td_profile_reader *read) {
     return rc;
 }
 
-/* Where every file with records was refused, the profile is, and keeps what it had. */
+/* If every file with records was refused, so is the whole profile, and the rows of an earlier load
+ * stay. */
 static int refuse_if_nothing_left(td_profile *profile) {
     const td_task *task = profile->task;
     if (td_spool_size(&profile->spool) > 0) return SQLITE_OK;

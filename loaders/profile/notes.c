@@ -53,8 +53,7 @@ int td_notes_seal(td_notes *notes) {
     return td_done(rc);
 }
 
-/* How many of the sorted items are not beyond `key`. Each has `size` bytes and starts with a key.
- */
+/* How many of the sorted items are at most `key`. Each has `size` bytes and starts with a key. */
 static size_t count_up_to(const td_note_key *key, const void *items, size_t count, size_t size) {
     size_t low = 0;
     while (low < count) {
@@ -68,7 +67,7 @@ static size_t count_up_to(const td_note_key *key, const void *items, size_t coun
     return low;
 }
 
-/* The last entry that is not beyond `key`: SQLITE_ROW or SQLITE_DONE. */
+/* Finds the last entry that is at most `key`: SQLITE_ROW or SQLITE_DONE. */
 static int find_floor(td_notes *notes, const td_note_key *key, const entry **floor) {
     size_t blocks = count_up_to(key, notes->first_keys, notes->block_count, sizeof *key);
     if (blocks == 0) return SQLITE_DONE;

@@ -1,6 +1,7 @@
-/* What the records of a profile leave for each other, under a topic and a few numbers. All notes
- * are put before the first is got. They are sorted in between, so that they need not fit in
- * memory: neighbouring records then ask for neighbouring notes. */
+/* A key-value index through which the records of a profile find each other. A key is a topic and up
+ * to three numbers. All notes are put, then sorted, and only then looked up. They need not fit in
+ * memory, since neighbouring records look up neighbouring keys. Each topic below gives its key, a
+ * colon, and its value. */
 #ifndef TD_NOTES_H
 #define TD_NOTES_H
 #include "loaders/base/map.h"
@@ -16,7 +17,7 @@ typedef enum td_topic {
     TD_NOTE_TASK_COLLECTIVE, /* index of a task: the operation that it belongs to */
     TD_NOTE_COLLECTIVE,      /* operation: its collective's index and step */
     TD_NOTE_PLANE_TASK,      /* start, stream, task id: nothing */
-    TD_NOTE_TABLE_ROW,       /* start, hash of name, stream: the place of the record */
+    TD_NOTE_TABLE_ROW,       /* start, hash of name, stream: the record's offset in the log */
     TD_NOTE_TABLE_TASK,      /* start, stream, task id: the same */
     TD_NOTE_REPORT,          /* 0, hash of name, step: the same */
     TD_NOTE_TASK_ARGS,       /* stream, task id, hash of name: the same */
@@ -27,7 +28,7 @@ typedef struct td_note_key {
     int64_t topic, a, b, c;
 } td_note_key;
 
-/* As the `c` of a key that is looked for, it stands for the greatest that was put. */
+/* As the `c` of a look-up, it matches the greatest `c` that was put. */
 #define TD_ANY INT64_MAX
 
 typedef struct td_note {
@@ -41,13 +42,13 @@ typedef struct td_notes {
     td_note_key *first_keys; /* one for each block */
     size_t block_count;
     td_spool_reader readers[TD_TOPICS];
-    bool has[TD_TOPICS]; /* which spares most profiles most look-ups */
+    bool has[TD_TOPICS]; /* whether a topic has notes, which saves most look-ups */
 } td_notes;
 
 td_notes td_notes_make(size_t budget, td_error *err);
 /* Of the notes with one key, the last counts. */
 int td_notes_put(td_notes *notes, td_note_key key, td_note note);
-/* Ends the putting. The notes must not move afterwards. */
+/* Call it after the last td_notes_put. `*notes` must not move in memory afterwards. */
 int td_notes_seal(td_notes *notes);
 /* `*note` is left as it is unless `*is_found`. */
 int td_notes_get(td_notes *notes, td_note_key key, td_note *note, bool *is_found);

@@ -20,7 +20,7 @@ int td_profile_lane(td_profile *profile, td_text process, td_text thread, int64_
     return rc;
 }
 
-/* Completes what only the end of the reading could tell. */
+/* Fills in what is known only after all files are read: the end of an open span, and the kind. */
 static int complete(td_profile *profile, td_event *event) {
     if (event->dur == TD_NO_INT && event->start != TD_NO_INT && profile->ends.memory.count > 0) {
         td_field end;

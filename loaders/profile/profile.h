@@ -15,7 +15,7 @@ typedef struct td_profile {
     int64_t device;  /* as the path of the file being read tells, or TD_NO_INT */
     int64_t rank;    /* or TD_NO_INT */
     int64_t base_ns; /* is added to every time */
-    bool has_flows;  /* that lead to the device */
+    bool has_flows;  /* whether any flow leads to the device */
     bool is_timeline_cut;
     td_lanes lanes;
 
@@ -36,7 +36,7 @@ int td_profile_lane(td_profile *profile, td_text process, td_text thread, int64_
 
 /* It may change the event. */
 typedef int td_event_visitor(void *context, td_event *event);
-/* Calls `visit` for each record, in order, of `log`: the profile's spool, or a choice from it. */
+/* Calls `visit` for each record of `log`, in order. `log` is the profile's spool or a subset. */
 int td_profile_replay(td_profile *profile, const td_spool *log, td_event_visitor *visit,
                       void *context);
 

@@ -6,7 +6,8 @@
 typedef struct td_steps {
     struct td_step_span *spans;
     size_t count, capacity;
-    bool are_hosts; /* ProfilerStep spans, which displace the device's iterations */
+    /* They are the host's ProfilerStep spans, which replace the device's iterations. */
+    bool are_hosts;
 } td_steps;
 
 int td_steps_add(td_steps *steps, const td_event *event);

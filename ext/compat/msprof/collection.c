@@ -22,7 +22,7 @@ static bool is_part_of_collection(td_text name) {
            (td_text_starts_with(name, "msprof_") && td_text_ends_with(name, ".db"));
 }
 
-/* One that a load takes for a single profile. */
+/* Whether the folder is a collection that a load would treat as a single profile. */
 static bool is_collection(const char *path, const td_folder *listing) {
     bool has_part = false;
     for (size_t i = 0; i < listing->count; i++)
@@ -85,7 +85,7 @@ static void disconnect(td_collection *self) {
     self->db.handle = NULL;
 }
 
-/* One that was made for the collection at another path is started afresh. */
+/* If the database was made when the collection was at another path, it is replaced. */
 static int open_database(td_collection *self) {
     int64_t version = 0;
     int64_t is_foreign = 0;
@@ -115,7 +115,8 @@ static int load(td_collection *self) {
     return rc;
 }
 
-/* A folder whose files are missing or unfit has been refused by now, or else has an export. */
+/* Faults in the folder's setup files are ignored here: the load has either refused the collection
+ * or read its export. */
 static int add_folder(td_collection *self, const char *name) {
     td_raw_setup setup;
     td_error unread;

@@ -10,7 +10,8 @@ typedef struct td_collection {
     const char *database; /* its path */
     bool is_kept;         /* the database is at that path, and not a temporary one */
     bool is_outdated;     /* the load failed, so the database is of no use */
-    bool lists_outputs;   /* a later load might take them for the vendor's export */
+    /* List the files written, lest a later load take them for the vendor's export. */
+    bool lists_outputs;
     bool was_interrupted; /* by the host's connection */
 } td_collection;
 

@@ -32,7 +32,7 @@ static void nanoseconds(sqlite3_context *context, int argc, sqlite3_value **argv
         sqlite3_result_int64(context, ns);
 }
 
-/* The same for JSON texts that differ only in their numbers. */
+/* A hash of a JSON text that ignores the numbers among its values. */
 static void outline(sqlite3_context *context, int argc, sqlite3_value **argv) {
     (void)argc;
     td_text text;

@@ -89,7 +89,7 @@ static int find_rank_id(void *rank, td_json *json, const td_json_value *member) 
     return SQLITE_OK;
 }
 
-/* A file that cannot be read merely tells no rank. */
+/* A file that cannot be read leaves `*rank` as it is, and is no error. */
 static int read_rank_id(td_text folder, const char *inner, const char *name, int64_t *rank) {
     td_error unread;
     char *path = sqlite3_mprintf("%.*s/%s%s", (int)folder.size, folder.data, inner, name);
@@ -152,7 +152,8 @@ static bool lies_within_profile(td_text folder) {
            (is_collection(name) && is_rank_folder(td_path_name(folder, 1)));
 }
 
-/* info.json ranks below what a database says of itself, so it gives only the likely rank. */
+/* A rank that a database records overrides that of info.json, which is thus only the likely
+ * rank. */
 static int locate(td_text path, const td_options *options, td_job *job) {
     (void)options;
     td_text folder = job->is_folder ? path : td_path_folder(path);

@@ -50,7 +50,8 @@ static int read_times(report *file, const td_json_value *op, td_event *event) {
     return rc == SQLITE_OK ? td_profile_add(file->profile, event) : rc;
 }
 
-/* "allreduce-top1" and its like repeat single ops of "allreduce-total". msprof names the ops. */
+/* Entries such as "allreduce-top1" repeat operations that "allreduce-total" already counts. msprof
+ * lists each operation by name instead, and then a total. */
 static bool may_be_summed(td_text name) {
     td_text pick = td_text_take_last(&name, '-');
     if (td_text_starts_with(pick, "top") || td_text_starts_with(pick, "bottom")) return false;
@@ -84,8 +85,8 @@ static int read_op(report *file, const td_json_value *op, int64_t step) {
     return file->read_op(file, op, &event);
 }
 
-/* A step holds "p2p" and "collective". A long one is too large for one record, so the list of
- * collectives is entered. */
+/* A step holds the lists "p2p" and "collective". A long step is too large to parse at once, so its
+ * operations are read one by one. */
 static int read_step(report *file, int64_t step) {
     td_json *json = &file->json;
     const td_json_value *op = NULL;

@@ -10,7 +10,7 @@ enum { MOST_COLUMNS = 16, SPELLINGS = 3, MICROSECONDS = 3 };
 
 typedef enum unit { TEXT, LIST, ID, DEVICE, TIME, OLD_TIME, KB, MB } unit;
 
-/* A line, as an event and what is needed to finish that. */
+/* One line of a file: its event, and the further values that are needed to complete the event. */
 typedef struct line {
     td_event event;
     int64_t end, device_end, thread;

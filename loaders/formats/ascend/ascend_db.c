@@ -7,7 +7,7 @@
 
 enum { MOST_COLUMNS = 24 };
 
-/* The kind is that of rows that do not give their own. */
+/* `kind` applies to rows that do not give their own. */
 static const struct {
     const char *sql;
     int64_t kind;

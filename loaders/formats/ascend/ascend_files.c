@@ -100,14 +100,15 @@ bool td_ascend_is_database(const td_ascend_kind *kind) {
 /* Whether `other`, of the same kind, makes `path` needless. */
 static bool is_outdated_by(const td_ascend_kind *kind, const char *path, const char *other) {
     file_name name = parse_name(td_text_of(path));
-    file_name rival = parse_name(td_text_of(other));
+    file_name other_name = parse_name(td_text_of(other));
     if (!td_text_equal(td_path_folder(td_text_of(path)), td_path_folder(td_text_of(other))))
         return false;
-    /* One export has slices, and another needed none. */
-    if (name.is_slice != rival.is_slice && name.time.data && rival.time.data)
-        return memcmp(name.time.data, rival.time.data, TIME_DIGITS) < 0;
+    /* Of a sliced export and an unsliced one, the later wins. */
+    if (name.is_slice != other_name.is_slice && name.time.data && other_name.time.data)
+        return memcmp(name.time.data, other_name.time.data, TIME_DIGITS) < 0;
     bool lists_all_iterations = kind->covers == STEPS && !name.time.data;
-    bool is_same_part = lists_all_iterations || td_text_equal(name.before_time, rival.before_time);
+    bool is_same_part =
+        lists_all_iterations || td_text_equal(name.before_time, other_name.before_time);
     return is_same_part && strcmp(path, other) < 0; /* a later time, or a .gz */
 }
 
@@ -124,7 +125,7 @@ static int choose_kind(const td_ascend_kind *kind, const td_strings *paths,
     return rc;
 }
 
-static void strike_out(td_strings *paths, const td_strings *chosen) {
+static void remove_chosen(td_strings *paths, const td_strings *chosen) {
     for (size_t taken = 0; taken < chosen->count; taken++)
         for (size_t i = 0; i < paths->count; i++)
             if (paths->items[i] && strcmp(paths->items[i], chosen->items[taken]) == 0)
@@ -166,7 +167,7 @@ static int survey_collections(td_text root, const td_strings *paths, bool has_ow
     return rc;
 }
 
-/* What trenddb exported may be a part only, so it counts only once its source is gone. */
+/* An export by trenddb may be partial, so it is loaded only if what it was made from is gone. */
 static int drop_own_outputs(const td_strings *paths, const td_ascend_kind **found, bool has_raw,
                             bool *has_export) {
     bool *is_own = calloc(paths->count + 1, sizeof *is_own);
@@ -184,7 +185,8 @@ static int drop_own_outputs(const td_strings *paths, const td_ascend_kind **foun
     return rc;
 }
 
-/* The slices are exact and complete, so an export comes first only where it may know more. */
+/* Raw slices are exact and complete, so an export is preferred only if it may hold data that the
+ * decoder cannot read. */
 static int choose_raw(td_text root, const td_strings *paths, const td_ascend_kind **found,
                       td_strings *chosen, td_arena *arena) {
     td_raw_survey survey = {.arena = arena};
@@ -210,7 +212,7 @@ int td_ascend_choose(td_text root, td_strings *paths, td_strings *chosen, td_are
             rc = choose_kind(kind, paths, found, chosen);
         if (chosen->count > before) covered |= kind->covers;
     }
-    strike_out(paths, chosen);
+    remove_chosen(paths, chosen);
     free(found);
     return rc;
 }

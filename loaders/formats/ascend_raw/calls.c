@@ -3,8 +3,8 @@
 #include "loaders/formats/ascend_raw/names.h"
 #include "loaders/formats/ascend_raw/stream.h"
 
-/* The end of a record that is only the begin or the end of a call. */
-#define HALF UINT64_MAX
+/* The `end` of a record that gives only one edge of a call: its begin or its end. */
+#define ONE_EDGE UINT64_MAX
 
 static const struct level {
     uint32_t number;
@@ -17,13 +17,13 @@ static const struct level {
     {TD_LEVEL_RUNTIME, "runtime", "Runtime"},
 };
 
-/* By the upper half of the type of a call of the level acl. */
+/* The mode of an ACL call, by the upper 16 bits of its type. */
 static const char *const acl_modes[] = {
     [1] = "ACL_OP", [3] = "ACL_RTS", [5] = "ACL_NN", [6] = "ACL_ASCENDC"};
 
 typedef struct calls {
     td_raw *raw;
-    td_raw_queue *spans, halves;
+    td_raw_queue *spans, edges;
 } calls;
 
 static struct level level_of(td_raw *raw, uint32_t number) {
@@ -38,7 +38,7 @@ static void add_args(td_raw *raw, const td_raw_call *call, td_text level, td_tex
     td_raw_int_arg(raw, "Thread Id", call->thread);
     td_raw_text_arg(raw, "Mode", is_acl ? TD_RAW_NAMED(raw, acl_modes, call->type >> 16) : type);
     td_raw_text_arg(raw, "level", level);
-    if (call->is_pair) { /* numbers tell it from the others, as in msprof's timeline */
+    if (call->is_pair) { /* msprof's timeline gives these two as numbers for such calls */
         td_raw_int_arg(raw, "id", 0);
         td_raw_int_arg(raw, "item_id", (int64_t)call->item);
     } else {
@@ -58,10 +58,11 @@ static void add_call(calls *self, const td_raw_call *call) {
     event.name = td_raw_format(raw, "%s@%s", level.layer, event.op_type.data);
     event.category = td_text_of(level.word);
     event.start = td_raw_time(&raw->host.clock, call->begin);
-    if (call->end != HALF) event.dur = td_raw_duration(&raw->host.clock, call->begin, call->end);
+    if (call->end != ONE_EDGE)
+        event.dur = td_raw_duration(&raw->host.clock, call->begin, call->end);
     add_args(raw, call, event.category, type);
     td_raw_add(raw, &event, "CANN", td_raw_format(raw, "Thread %u", call->thread));
-    if (call->begin < call->end && call->end != HALF)
+    if (call->begin < call->end && call->end != ONE_EDGE)
         td_raw_push(self->spans, (td_raw_key){call->thread, call->begin, ~call->end}, call);
 }
 
@@ -78,24 +79,24 @@ static void read_call(void *context, const td_raw_record *record) {
         .item = td_u64(at + 32),
     };
     if (call.begin == 0) return;
-    if (call.end != HALF) {
+    if (call.end != ONE_EDGE) {
         add_call(self, &call);
         return;
     }
     call.is_pair = true;
     /* Its level, type, thread and request are the bytes from 2 to 16. */
     uint64_t kind = td_hash((td_text){(const char *)at + 2, 14});
-    td_raw_push(&self->halves, (td_raw_key){kind, call.item, call.begin}, &call);
+    td_raw_push(&self->edges, (td_raw_key){kind, call.item, call.begin}, &call);
 }
 
-static void pair_halves(calls *self) {
+static void pair_edges(calls *self) {
     td_raw_call call;
     td_raw_call end;
-    for (const td_raw_key *next; (next = td_raw_peek(&self->halves));) {
+    for (const td_raw_key *next; (next = td_raw_peek(&self->edges));) {
         td_raw_key key = *next;
-        if (!td_raw_take(&self->halves, &call)) return;
-        next = td_raw_peek(&self->halves);
-        if (next && next->a == key.a && next->b == key.b && td_raw_take(&self->halves, &end)) {
+        if (!td_raw_take(&self->edges, &call)) return;
+        next = td_raw_peek(&self->edges);
+        if (next && next->a == key.a && next->b == key.b && td_raw_take(&self->edges, &end)) {
             call.end = end.begin;
             call.id = end.id;
         }
@@ -107,6 +108,6 @@ static void pair_halves(calls *self) {
 void td_raw_read_calls(td_raw *raw, td_raw_queue *spans) {
     calls self = {raw, spans, td_raw_queue_make(raw, sizeof(td_raw_call))};
     td_raw_read(raw, TD_RAW_HOST, TD_API_EVENT, read_call, &self);
-    pair_halves(&self);
-    td_raw_queue_free(&self.halves);
+    pair_edges(&self);
+    td_raw_queue_free(&self.edges);
 }

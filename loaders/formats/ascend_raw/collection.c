@@ -34,7 +34,7 @@ static void check_coverage(td_raw *raw) {
                           "it is a raw msprof collection in the old host layout (Framework.*, "
                           "runtime.*, AclModule.*), which is not covered; export it with msprof");
     for (const td_raw_slice *slice = raw->slices; slice < raw->slices + raw->slice_count; slice++) {
-        if (slice->stream < TD_RAW_STREAMS || slice->is_receipt) continue;
+        if (slice->stream < TD_RAW_STREAMS || slice->is_done_file) continue;
         task->file = slice->file;
         td_raw_warn(raw, TD_WARN_SKIPPED, TD_NO_OFFSET,
                     "%s are not covered; msprof's own export has them", contents[slice->stream]);

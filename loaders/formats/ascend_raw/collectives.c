@@ -18,7 +18,7 @@ enum { RDMA = 1 };
     td_text_of((number) < TD_COUNT(names) ? (names)[number] : "INVALID_TYPE")
 
 typedef struct collective {
-    td_raw_task extent; /* its first run, stretched over its master's runs */
+    td_raw_task extent; /* its first run, extended to cover the runs of its master stream */
     int64_t id, ranks;
     uint64_t group;
     int64_t number; /* among the operators of its group */
@@ -70,8 +70,8 @@ static void add_task(td_raw *raw, collective *whole, const td_raw_task *run) {
                td_raw_format(raw, "Plane %lld", (long long)event.plane));
 }
 
-/* The slaves' runs count only until one of the master's has come. */
-static void stretch(td_raw_task *extent, const td_raw_task *run) {
+/* Runs on the other streams count only until the first run on the master stream. */
+static void extend(td_raw_task *extent, const td_raw_task *run) {
     if (run->launch.is_master && !extent->launch.is_master) *extent = *run;
     if (run->launch.is_master != extent->launch.is_master) return;
     if (run->end > extent->end) extent->end = run->end;
@@ -115,7 +115,7 @@ void td_raw_add_collectives(td_raw *raw, td_raw_queue *runs) {
             whole = (collective){run, raw->next_id++, TD_NO_INT, 0,
                                  is_same_op ? whole.number : TD_NO_INT};
         }
-        stretch(&whole.extent, &run);
+        extend(&whole.extent, &run);
         add_task(raw, &whole, &run);
     }
     if (whole.id != TD_NO_INT) add_collective(raw, &whole);

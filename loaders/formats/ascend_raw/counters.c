@@ -73,8 +73,8 @@ void td_raw_counters_read(td_raw_counters *counters, td_raw *raw) {
                     "the sample-based counters of device %lld are not covered", (long long)device);
 }
 
-/* Readings go to the runs with their ids in order. Once records have been lost that order proves
- * nothing, so then a reading must also overlap its run. */
+/* Readings are paired in order with the runs that have their ids. If records were lost, the order
+ * is unreliable, so a reading must then also overlap its run in time. */
 static bool take_reading(td_raw_queue *queue, const td_raw_task *run, reading *next) {
     td_raw_key wanted = key_of(run);
     for (const td_raw_key *key; (key = td_raw_peek(queue)); td_raw_take(queue, NULL)) {

@@ -1,5 +1,5 @@
-/* What all stages of decoding a raw collection share. The first failure is remembered in `rc`;
- * after it, streams and queues run dry and look-ups find nothing, so no stage need check. */
+/* The state that all stages of decoding a raw collection share. The first failure is kept in `rc`.
+ * After it, streams and queues are empty and look-ups find nothing, so a stage need not check. */
 #ifndef TD_RAW_DECODER_H
 #define TD_RAW_DECODER_H
 #include "loaders/formats/ascend_raw/setup.h"
@@ -23,7 +23,7 @@ typedef struct td_raw {
     int rc;
     const td_raw_slice *slices; /* of the collection, sorted */
     size_t slice_count;
-    td_raw_setup host, device; /* the device is the one in hand */
+    td_raw_setup host, device; /* `device` is the one being decoded */
     bool has_expanded_ids;
     int64_t gaps;    /* how often records were found missing */
     int64_t next_id; /* for calls and collectives */
@@ -57,7 +57,8 @@ static inline uint64_t td_u64(const uint8_t *at) {
     return td_u32(at) | (uint64_t)td_u32(at + 4) << 32;
 }
 
-/* What the stages leave for each other, under a topic and up to three numbers. */
+/* Notes are values that one stage stores for another. Each topic gives its key, a colon, and its
+ * value. */
 typedef enum td_raw_topic {
     TD_RAW_OWNER,       /* id of a call: what was attached to it */
     TD_RAW_COMM_TASK,   /* id of a call, context, ordinal: the hccl_info */

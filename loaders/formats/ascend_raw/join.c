@@ -22,13 +22,14 @@ typedef struct join {
     td_raw_counters counters;
     td_raw_queue tasks, communication;
 
-    /* Of the stream and id in hand: */
+    /* For the current stream and task id: */
     td_raw_task *launches; /* in order; `execution` tells whether one has had a run */
     size_t count, capacity;
     td_raw_task last_run; /* `execution` counts the runs of its batch and context */
 } join;
 
-/* A wrap may be flipped late: the tasks just before the flip, with ids below its own, follow it. */
+/* Gives each task its batch. A flip may be recorded after the ids have already wrapped: tasks just
+ * before it, with ids below its own, then belong to the batch after it. */
 static void number_batches(td_raw *raw, td_raw_queue *side, td_raw_queue *both) {
     uint64_t device = (uint64_t)raw->device.device;
     uint64_t stream = UINT64_MAX;
@@ -65,7 +66,8 @@ static size_t count_launches_before(const join *self, uint64_t batch) {
     return low;
 }
 
-/* The only launch of a batch has all its runs, as a static graph does; several pair in order. */
+/* If a batch has one launch with this id, all runs belong to it, as in a static graph. Several
+ * launches are paired with the runs in order. */
 static td_raw_task *find_launch(join *self, td_raw_task *run) {
     bool is_repeat = self->last_run.context == run->context && self->last_run.batch == run->batch;
     uint32_t earlier = is_repeat ? self->last_run.execution : 0;
@@ -79,7 +81,8 @@ static td_raw_task *find_launch(join *self, td_raw_task *run) {
     return earlier < count ? &self->launches[first + earlier] : NULL;
 }
 
-/* A task that has contexts is timed by their sub-tasks. A collective's are a range. */
+/* Whether the run with this context id times the launch. A launch that lists contexts is timed by
+ * those sub-tasks; a collective lists the first and last of a range. */
 static bool is_timed_by(const td_raw_launch *launch, const td_raw_owner *owner, uint32_t context) {
     const uint8_t *ids = (const uint8_t *)owner->contexts.data;
     size_t count = owner->contexts.size / sizeof context;

@@ -1,5 +1,5 @@
-/* Joins what the host launched to what a device ran. Both know a task by its stream and an id of
- * 16 bits, which comes round again after each flip. The flips before a task number its batch. */
+/* Joins what the host launched to what a device ran. Both identify a task by its stream and a
+ * 16-bit id, which restarts after each flip. A task's batch is the number of flips before it. */
 #ifndef TD_RAW_JOIN_H
 #define TD_RAW_JOIN_H
 #include "loaders/formats/ascend_raw/queue.h"

@@ -5,7 +5,8 @@
 enum { VEC, MAC, SCALAR, MTE1, MTE2, MTE3, FIXPIPE, PIPES };
 enum { ICACHE_REQUESTS = 0x54, ICACHE_MISSES = 0x55, VEC_EXECUTING = 0x12c, MOST_EVENTS = 5 };
 
-/* A list of events has one of a pipe's ways to be counted, which may take two counters. */
+/* The hardware events that count each pipe's cycles. A collection uses one way of counting a pipe,
+ * which may take two counters. */
 static const struct {
     const char *name;
     bool is_in[TD_CORE_KINDS];
@@ -97,7 +98,7 @@ static void add_core(td_raw *raw, const td_raw_counts *counts, int core, const c
         add_pipes(&self, core, core_us);
         return;
     }
-    /* Another group of metrics than that of the pipes. */
+    /* The metrics are not those of the pipes, so each count is given under its event number. */
     for (int i = 0; i < TD_RAW_COUNTERS && self.events[i]; i++)
         add_count(&self, td_raw_format(raw, "0x%x", self.events[i]).data, self.counted->counts[i]);
 }

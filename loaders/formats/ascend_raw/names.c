@@ -2,7 +2,7 @@
 
 #include "loaders/formats/ascend_raw/stream.h"
 
-/* The keys are text, so those of the two cannot meet. */
+/* Both dictionaries share one map. Their keys cannot collide, as only those of types have a "_". */
 static void add_name(void *context, const td_raw_record *record) {
     td_raw *raw = context;
     td_text name = {(const char *)record->bytes, record->size};

@@ -8,7 +8,7 @@ enum { DEEPEST = 16, TENSORS_IN_RECORD = 5, CONTEXTS_IN_RECORD = 55, MOST_TENSOR
 enum { MODEL, NODE, COMMUNICATION, OTHER, LEVELS };
 enum { COMPACT_BYTES = 64, ADDITIONAL_BYTES = 256 };
 
-/* A record in a queue, which holds as many of its bytes as its stream has. */
+/* A queued host record. Only as many of `bytes` are queued as its stream's records have. */
 typedef struct detail {
     td_raw_stream stream;
     bool is_static;
@@ -56,7 +56,7 @@ static void close_spans(sweep *self, int level, uint64_t thread, uint64_t before
         if (last->call.thread == thread && last->call.end >= before) return;
 }
 
-/* Leaves open the spans around the `stamp` of a thread. */
+/* Advances the sweep to `stamp` on `thread`, so that exactly the spans around it are open. */
 static void advance(sweep *self, uint64_t thread, uint64_t stamp) {
     td_raw_key until = {thread, stamp, UINT64_MAX};
     td_raw_call call;
@@ -244,7 +244,7 @@ td_raw_owner td_raw_owner_of(td_raw *raw, int64_t call) {
     return owner;
 }
 
-/* Tasks without contexts go with the descriptions in order. */
+/* Tasks without a context are paired with the hccl_info records in order. */
 bool td_raw_transfer_of(td_raw *raw, const td_raw_task *task, td_raw_transfer *transfer) {
     td_raw_note key = {TD_RAW_COMM_TASK, (uint64_t)task->launch.communication, task->context,
                        task->context == TD_RAW_NONE ? task->launch.ordinal : 0};

@@ -1,5 +1,6 @@
-/* A host record says nothing of whom it describes: it belongs to its owner, the innermost call of
- * some level that was running on its thread. One sweep over each thread finds them all. */
+/* A host record does not name the call that it describes. That call, its owner, is the innermost
+ * one of a given level that was running on its thread. One sweep over each thread finds them
+ * all. */
 #ifndef TD_RAW_OWNERS_H
 #define TD_RAW_OWNERS_H
 #include "loaders/formats/ascend_raw/task.h"

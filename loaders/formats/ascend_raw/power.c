@@ -86,7 +86,7 @@ td_raw_frequencies td_raw_read_power(td_raw *raw) {
     return self.frequencies;
 }
 
-/* As in msprof, one sample of 0 discredits them all. */
+/* As in msprof, the nominal frequency is used throughout if any sample is 0. */
 double td_raw_mhz_at(const td_raw_frequencies *frequencies, uint64_t tick) {
     size_t earlier = 0;
     for (size_t later = frequencies->has_zero ? 0 : frequencies->count; earlier < later;) {

@@ -1,6 +1,6 @@
 #include "loaders/formats/ascend_raw/queue.h"
 
-/* About so many hold items at one time. */
+/* Roughly how many queues hold items at the same time. */
 enum { BUSY_QUEUES = 6 };
 
 int td_raw_key_compare(const td_raw_key *left, const td_raw_key *right) {

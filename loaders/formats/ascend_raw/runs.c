@@ -74,7 +74,8 @@ static void queue_run(td_raw_queue *runs, const edge *start, const edge *end) {
     td_raw_queue_task(runs, &run);
 }
 
-/* Across a gap, an end may be that of a later run with the same ids, so it closes nothing. */
+/* Pairs each start with its end. After lost records, an end may belong to a later run with the same
+ * ids, so it is not used. */
 static void pair_edges(td_raw_queue *queue, td_raw_queue *runs) {
     edge start;
     edge next;

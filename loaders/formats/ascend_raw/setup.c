@@ -23,7 +23,8 @@ static const struct chip {
     {8, .has_hwts = false},       {11, .lacks_batches = true},
 };
 
-/* The files' figures on their way into the setup. Each is TD_NO_INT or 0 until it is read. */
+/* Values read from the files, from which the setup is computed. Each is TD_NO_INT or 0 until
+ * read. */
 typedef struct reading {
     td_raw_setup *setup;
     td_error *err;

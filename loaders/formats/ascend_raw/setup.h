@@ -22,7 +22,7 @@ typedef struct td_raw_setup {
 
     bool has_hwts;        /* and aicore, in place of stars_soc and ffts_profile */
     bool has_split_cores; /* cube and vector cores count apart */
-    bool has_batches;     /* the driver tells when task ids come round again */
+    bool has_batches;     /* the driver records when task ids restart */
     bool has_range_tag;   /* mstx ranges have a tag of their own */
     bool is_level0, has_task_counters;
     double core_mhz;
@@ -35,7 +35,7 @@ bool td_raw_is_setup_file(td_text name);
  * info.json and start_info tell is filled in even so. */
 int td_raw_setup_read(td_raw_setup *setup, td_text collection, int64_t device, td_error *err);
 
-/* Each is TD_NO_INT for what lies months from the collection, or ends before it starts. */
+/* Each gives TD_NO_INT for a time months away from the collection, or an end before its start. */
 int64_t td_raw_time(const td_raw_clock *clock, uint64_t tick);
 int64_t td_raw_duration(const td_raw_clock *clock, uint64_t start, uint64_t end);
 

@@ -45,7 +45,7 @@ bool td_raw_device_of(td_text name, int64_t *device) {
 
 bool td_raw_slice_parse(td_text path, td_raw_slice *slice) {
     td_text stem = td_path_name(path, 0);
-    slice->is_receipt = td_text_cut_suffix(&stem, ".done");
+    slice->is_done_file = td_text_cut_suffix(&stem, ".done");
     if (!td_text_is(td_path_name(path, 1), "data") ||
         !td_raw_device_of(td_path_name(path, 2), &slice->device) ||
         !td_numbered_name(td_text_take_last(&stem, '.'), "slice_", &slice->number) || !stem.data)
@@ -71,6 +71,6 @@ int td_raw_slice_compare(const void *a, const void *b) {
     if (!order) order = td_compare_ints(left->stream, right->stream);
     if (!order) order = td_compare_ints(left->is_static, right->is_static);
     if (!order) order = td_compare_ints(left->number, right->number);
-    if (!order) order = td_compare_ints(right->is_receipt, left->is_receipt);
+    if (!order) order = td_compare_ints(right->is_done_file, left->is_done_file);
     return order ? order : td_compare_ints(left->file, right->file);
 }

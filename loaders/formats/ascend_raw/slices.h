@@ -1,5 +1,6 @@
 /* The files of a raw msprof collection: PROF_.../{host,device_<N>}/data/<stem>.slice_<k>. The
- * slices of one stem make a stream of records, and each may have a receipt, <slice>.done. */
+ * slices of one stem make a stream of records. A slice may have a done file, <slice>.done, which
+ * gives its size. */
 #ifndef TD_RAW_SLICES_H
 #define TD_RAW_SLICES_H
 #include "loaders/base/text.h"
@@ -52,15 +53,15 @@ typedef struct td_raw_slice {
     td_raw_stream stream;
     bool is_static; /* "unaging": described once, however often it runs */
     int64_t number;
-    bool is_receipt;
+    bool is_done_file;
     int file; /* the caller's */
 } td_raw_slice;
 
 /* Whether `name` is "host" or "device_<N>". */
 bool td_raw_device_of(td_text name, int64_t *device);
-/* False if the path is that of no slice or receipt. */
+/* False if the path is neither a slice nor a done file. */
 bool td_raw_slice_parse(td_text path, td_raw_slice *slice);
-/* For qsort: streams lie together, in order, and a receipt comes before its slice. */
+/* For qsort: the slices of a stream come together, in order, each after its done file. */
 int td_raw_slice_compare(const void *a, const void *b);
 
 #endif

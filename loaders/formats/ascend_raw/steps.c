@@ -18,7 +18,7 @@ typedef struct iteration {
     uint64_t model;
     int64_t number;
     uint64_t start, forward, backward; /* ticks; the last two may be 0 */
-    bool is_open, is_model_run;        /* the second: MODEL_START opened it */
+    bool is_open, is_model_run;        /* is_model_run: MODEL_START opened it */
 } iteration;
 
 typedef struct tracks {

@@ -46,8 +46,8 @@ static int count_magics(const td_raw_layout *layout, const uint8_t *bytes, size_
     return count;
 }
 
-/* Where in the window the first record starts, once `size` bytes of a new slice have come. A
- * record may span two slices, so a loss can leave the rest of the stream out of step. */
+/* The offset of the first record in the window, once `size` bytes of a new slice are read. A record
+ * may span two slices, so lost bytes can leave the rest of the stream misaligned. */
 static size_t find_first_record(reader *self, size_t size) {
     const td_raw_layout *layout = self->layout;
     size_t fresh = self->kept;
@@ -124,8 +124,8 @@ static void read_bytes(reader *self, FILE *file) {
     }
 }
 
-/* `promised` is the size that its receipt gives, or 0. */
-static void read_slice(reader *self, int64_t promised) {
+/* `expected_size` is the size that its done file gives, or 0. */
+static void read_slice(reader *self, int64_t expected_size) {
     td_raw *raw = self->raw;
     td_task *task = raw->profile->task;
     FILE *file = fopen(file_of(self)->path, "rbe");
@@ -135,9 +135,9 @@ static void read_slice(reader *self, int64_t promised) {
         int rc = td_fail_errno(task->err, TD_UNREADABLE, "cannot be read");
         raw->rc = td_task_settle(task, task->file, rc);
         note_gap(self);
-    } else if (self->offset < promised) {
+    } else if (self->offset < expected_size) {
         td_raw_warn(raw, TD_WARN_CUT, self->offset, "the slice ends early: it had %lld bytes",
-                    (long long)promised);
+                    (long long)expected_size);
         note_gap(self);
     } else if (self->is_after_gap && self->layout->size && self->offset > 0) {
         td_raw_warn(raw, TD_WARN_CUT, 0, "%s", "after a gap, the start of its records is unknown");
@@ -145,8 +145,8 @@ static void read_slice(reader *self, int64_t promised) {
     if (file) (void)fclose(file); /* nothing was written */
 }
 
-/* A receipt begins with "filesize:<bytes>". One that does not promises nothing. */
-static int64_t read_receipt(const reader *self) {
+/* The size in a done file, which begins with "filesize:<bytes>"; or 0 if it does not. */
+static int64_t read_done_file(const reader *self) {
     char line[64];
     int64_t size = 0;
     FILE *file = fopen(file_of(self)->path, "rbe");
@@ -166,16 +166,16 @@ static void note_missing(reader *self, int64_t number) {
 static void read_slices(reader *self, const td_raw_slice *slice, const td_raw_slice *end) {
     td_task *task = self->raw->profile->task;
     int64_t expected = 0;
-    int64_t promised = 0;
+    int64_t expected_size = 0;
     for (; slice < end && self->raw->rc == SQLITE_OK; slice++) {
         task->file = slice->file;
         if (slice->number > expected) note_missing(self, expected);
         bool has_slice =
-            !slice->is_receipt || (slice + 1 < end && slice[1].number == slice->number);
+            !slice->is_done_file || (slice + 1 < end && slice[1].number == slice->number);
         expected = slice->number + 1;
         if (!has_slice) note_missing(self, slice->number);
-        if (!slice->is_receipt) read_slice(self, promised);
-        promised = slice->is_receipt && has_slice ? read_receipt(self) : 0;
+        if (!slice->is_done_file) read_slice(self, expected_size);
+        expected_size = slice->is_done_file && has_slice ? read_done_file(self) : 0;
     }
     if (self->kept > 0) {
         td_raw_warn(self->raw, TD_WARN_CUT, self->offset, "%s", "the slice ends within a record");
@@ -207,6 +207,6 @@ void td_raw_read(td_raw *raw, int64_t device, td_raw_stream stream, td_raw_visit
 
 bool td_raw_has(const td_raw *raw, int64_t device, td_raw_stream stream) {
     for (const td_raw_slice *slice = raw->slices; slice < raw->slices + raw->slice_count; slice++)
-        if (slice->device == device && slice->stream == stream && !slice->is_receipt) return true;
+        if (slice->device == device && slice->stream == stream && !slice->is_done_file) return true;
     return false;
 }

@@ -34,7 +34,7 @@ static int survey_slice(td_raw_survey *survey, td_text path) {
         return SQLITE_OK;
     }
     survey->has_unread |= slice.stream >= TD_RAW_STREAMS;
-    if (!slice.is_receipt) survey->streams |= 1U << slice.stream;
+    if (!slice.is_done_file) survey->streams |= 1U << slice.stream;
     return add_file(survey, path);
 }
 

@@ -14,7 +14,7 @@ typedef struct td_raw_survey {
 } td_raw_survey;
 
 int td_raw_survey_add(td_raw_survey *survey, td_text collection);
-/* Whether an export could tell nothing that the slices do not. */
+/* Whether the slices can be decoded to everything that an export would hold. */
 bool td_raw_suffices(const td_raw_survey *survey);
 
 #endif

@@ -32,7 +32,8 @@ static bool is_known(const td_check_file *file, int column) {
     return false;
 }
 
-/* As where files were joined, or where two ranks each began the same one. */
+/* A header is repeated where files were concatenated, or where two ranks each began the same
+ * file. */
 static bool repeats_header(const td_check_file *file) {
     int column = file->columns[0];
     return td_text_equal(td_table_cell(&file->table, column), file->table.names[column]);

@@ -12,7 +12,7 @@ typedef struct td_check_column {
 
 typedef struct td_check_layout {
     const td_check_column *columns;
-    int count, required; /* the first so many must be in the header */
+    int count, required; /* the first `required` columns must be in the header */
     int least_width;     /* as in td_table */
     td_header_test *is_header;
     int (*read_row)(void *file);

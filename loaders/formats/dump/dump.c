@@ -48,7 +48,7 @@ static bool is_refused(const dump *file, int companion) {
     return td_report_has(&file->task->reports[companion], TD_WARN_REFUSED);
 }
 
-/* A damaged companion costs only what it would have added. */
+/* If stack.json or construct.json is damaged, the dump is loaded without it. */
 static int read_companions(dump *file) {
     td_task *task = file->task;
     if (task->job->file_count <= STACK_FILE) return SQLITE_OK;
@@ -109,7 +109,8 @@ static void read_detail(dump *file, const td_json_value *member) {
     enum { MOST_DETAIL_BYTES = 1 << 20 };
     if (td_text_is(member->key, "level"))
         file->filter.is_modules_only = td_text_is(member->text, "L0");
-    if (file->details.size > MOST_DETAIL_BYTES) return; /* no dump; it will be refused */
+    if (file->details.size > MOST_DETAIL_BYTES)
+        return; /* this is not a dump, and will be refused */
     td_json_write_key(&file->details, member->key);
     td_json_write_value(&file->details, member);
 }

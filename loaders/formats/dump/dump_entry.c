@@ -3,7 +3,8 @@
 #include "loaders/names/tags.h"
 #include "loaders/read/json/json_write.h"
 
-/* Each tensor and argument repeats the names above it, so a short entry could grow without end. */
+/* Each tensor and argument repeats the names of its parents, so without limits a short entry could
+ * expand enormously. */
 enum { LONGEST_NAME = 16 << 10, LONGEST_ARGUMENTS = 24 << 20 };
 
 typedef struct section {
@@ -192,7 +193,7 @@ static int walk_entry(td_entry_reader *reader, const td_json_value *value, td_di
     return SQLITE_OK;
 }
 
-/* A module's or a debug value's is in its own name; an API call takes its parent's. */
+/* A module or a debug value has its layer in its own name. An API call takes its parent's. */
 static int find_layer(td_entry_reader *reader, const td_entry *entry, td_direction direction,
                       td_text renamed_key, td_text *layer) {
     td_text name = renamed_key;
@@ -214,7 +215,8 @@ static void read_flags(const td_json_value *value, td_direction direction, td_en
     if (is_recompute != TD_NO_INT) entry->is_recompute = is_recompute;
     entry->is_nan = td_json_truth(td_json_member(value, "is_nan"));
 
-    /* Only the file's own mark changes the metric, which keeps rows under data2db's keys. */
+    /* The metric becomes "recompute" only if dump.json itself says so, not if the stack does. That
+     * keeps the rows under data2db's keys. */
     bool is_marked = direction == TD_FORWARD && is_recompute == 1;
     entry->metric.name = td_text_of(is_marked ? "recompute" : td_direction_word(direction));
     entry->metric.kind = direction == TD_DEBUG ? TD_KIND_DEBUG : TD_KIND_DUMP;

@@ -11,7 +11,7 @@ typedef struct td_entry_reader {
     int64_t offset; /* of the entry in its file */
 
     td_row shared;          /* what the rows of the entry have in common */
-    td_buffer item, target; /* the two names of the value at hand, which end alike */
+    td_buffer item, target; /* the two names of the current value, which have the same ending */
     size_t tagged_size;     /* of `target`, where it names the top-level argument */
     td_buffer arguments;
     td_tensor_reader tensor;

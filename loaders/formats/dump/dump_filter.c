@@ -49,8 +49,9 @@ static int find_call(td_dump_filter *filter, td_text module, const char *directi
     return td_construct_find(filter->construct, td_buffer_text(&filter->key), &link);
 }
 
-/* construct.json lacks parameter gradients, so each takes the place of its module's next backward.
- * Their own numbers do not say which that is: they skip no recomputed call, and may run on. */
+/* Sets `place` to the key under which construct.json locates the entry. It lacks parameter
+ * gradients, so each uses its module's next backward call. A gradient's own number does not
+ * identify that call: it does not skip recomputed calls, and may keep counting across steps. */
 static int find_place(td_dump_filter *filter, td_text key, td_text *place) {
     td_text module = *place = key;
     td_cut_call_number(&module);
@@ -70,7 +71,8 @@ static int find_place(td_dump_filter *filter, td_text key, td_text *place) {
     return SQLITE_OK;
 }
 
-/* With APIs in the dump, the scope ends on entering its last key, unless it began in there. */
+/* In a dump with API calls, the scope ends on entering the module of its last key, unless it began
+ * inside that module. */
 static int enters_last(td_dump_filter *filter, td_text place, td_text first, td_text last,
                        bool *enters) {
     bool began_inside = false;
@@ -81,7 +83,8 @@ static int enters_last(td_dump_filter *filter, td_text place, td_text first, td_
     return rc;
 }
 
-/* After the scope has ended, the modules that were entered within it are still to come. */
+/* A module is written after its contents, so one that was entered within the scope may come after
+ * the scope's end. */
 static int was_entered_in_scope(td_dump_filter *filter, td_text key, td_text first, td_text last,
                                 bool *was_entered) {
     bool is_around_first = false;

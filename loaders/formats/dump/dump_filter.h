@@ -1,5 +1,5 @@
-/* msprobe's `scope` and `list`, applied to a finished file. There a module stands after all that
- * ran inside it, so construct.json has to tell when it was entered. */
+/* msprobe's `scope` and `list`, applied to a finished file. A module is written after everything
+ * that ran inside it, so construct.json is needed to know when it was entered. */
 #ifndef TD_DUMP_FILTER_H
 #define TD_DUMP_FILTER_H
 #include "loaders/formats/dump/construct.h"

@@ -7,8 +7,9 @@
 int td_dump_locate(td_text path, const td_options *options, td_job *job);
 /* Whether a folder is called step<N>, rank<N> or rank_<N>. */
 bool td_dump_is_place_name(td_text name);
-/* After the search, ranks the proc<pid> folders of each step by pid, after its highest rank<N>. A
- * step's folder is listed once if its jobs stand together, as a search leaves them. */
+/* After the search, gives ranks to the proc<pid> folders of each step: in the order of their pids,
+ * starting after the highest rank<N>. A step's folder is listed only once if its jobs are adjacent,
+ * as they are after a search. */
 int td_dump_rank_processes(td_jobs *jobs);
 
 #endif

@@ -28,7 +28,7 @@ static void copy_member(td_buffer *object, const td_json_value *member) {
     td_json_write_value(object, member);
 }
 
-/* False if the value as a double is not all that the member says. */
+/* Returns false if a double cannot hold the value: it is not a number, or too large an integer. */
 static bool read_statistic(td_tensor_reader *reader, const td_json_value *member,
                            td_statistic statistic, td_values *values) {
     td_text text = member->type == TD_JSON_STRING ? td_text_trim(member->text) : member->text;

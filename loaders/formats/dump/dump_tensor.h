@@ -7,7 +7,7 @@
 /* Room for the texts of one tensor. It starts out zeroed. */
 typedef struct td_tensor_reader {
     td_buffer shape, sharding, extra;
-    td_text not_a_number; /* the name of a statistic of the latest tensor that was none */
+    td_text not_a_number; /* a statistic of the latest tensor that was not a number */
 } td_tensor_reader;
 
 /* A user's own object may have members called "type" or "shape" too. */

@@ -36,8 +36,8 @@ static td_text cell(const monitor *file, int column) {
     return td_table_cell(&file->table, column);
 }
 
-/* v1 writes a collective's name where the stage belongs. Its step is in place, and each other
- * cell stands in the column before its own. */
+/* For a collective, v1 writes the name in the stage's column. The step is in its own column, and
+ * every other cell is one column too far left. */
 static bool is_collective(const monitor *file) {
     double number;
     td_text stage = cell(file, file->header.vpp_stage);

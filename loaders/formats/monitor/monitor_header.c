@@ -8,7 +8,7 @@ static bool has_any(td_text head, const char *const *names, size_t count) {
     return false;
 }
 
-/* A name alone may be a title's, as in "Name,run 7". */
+/* A name column alone is not enough, since a title line such as "Name,run 7" has one too. */
 bool td_monitor_is_header(td_text head) {
     static const char *const others[] = {"step", "vpp_stage", "scope", "norm",
                                          "max",  "min",       "mean"};

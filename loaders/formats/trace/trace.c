@@ -22,7 +22,7 @@ typedef struct members {
 typedef struct trace {
     td_profile *profile;
     td_json json;
-    td_sorter halves;
+    td_sorter edges;
     bool has_links;
     td_buffer args, key;
 } trace;
@@ -169,19 +169,19 @@ static int read_instant(trace *file, const members *event, td_event *instant) {
 }
 
 /* B and E nest on their lane; b and e nest among those with the same category and id. */
-static int read_half(trace *file, const members *event, td_event *span, char phase) {
+static int read_edge(trace *file, const members *event, td_event *span, char phase) {
     td_tuple_pack(&file->key,
                   phase == 'b' || phase == 'e'
                       ? TD_TUPLE(td_txt(span->category), td_txt(td_json_text(event->id)))
                       : TD_TUPLE(td_int(span->lane)));
-    td_half half = {td_name_hash(td_buffer_text(&file->key)), span->start, file->json.record_offset,
-                    TD_NO_INT};
+    td_span_edge edge = {td_name_hash(td_buffer_text(&file->key)), span->start,
+                         file->json.record_offset, TD_NO_INT};
     int rc = td_buffer_status(&file->key);
     if (rc == SQLITE_OK && (phase == 'B' || phase == 'b')) {
         rc = add_event(file, event, span);
-        half.index = span->index;
+        edge.index = span->index;
     }
-    return rc == SQLITE_OK && half.time != TD_NO_INT ? td_sorter_add(&file->halves, &half) : rc;
+    return rc == SQLITE_OK && edge.time != TD_NO_INT ? td_sorter_add(&file->edges, &edge) : rc;
 }
 
 static int read_event(trace *file, const td_json_value *value) {
@@ -221,7 +221,7 @@ static int read_event(trace *file, const td_json_value *value) {
     case 'E':
     case 'b':
     case 'e':
-        return read_half(file, &event, &record, phase.data[0]);
+        return read_edge(file, &event, &record, phase.data[0]);
     default:
         return td_task_warn(profile->task, TD_WARN_SKIPPED, file->json.record_offset,
                             "an event of the phase \"%.*s\" is skipped",
@@ -264,7 +264,7 @@ static int read_object(trace *file) {
 
 int td_trace_read(td_profile *profile, const char *path) {
     td_task *task = profile->task;
-    trace file = {.profile = profile, .halves = td_halves_make(task->memory / 8, task->err)};
+    trace file = {.profile = profile, .edges = td_span_edges_make(task->memory / 8, task->err)};
     char first = '\0';
     int rc = td_json_open(&file.json, path, task->meter, task->err);
     if (rc == SQLITE_OK) rc = td_json_peek(&file.json, &first);
@@ -272,16 +272,17 @@ int td_trace_read(td_profile *profile, const char *path) {
     if (rc == SQLITE_OK) rc = td_json_finish(&file.json);
     profile->is_timeline_cut |= rc == TD_CUT;
     if (rc == TD_CUT) rc = td_task_note(task, task->file, TD_WARN_CUT);
-    if (rc == SQLITE_OK) rc = td_halves_pair(&file.halves, profile);
+    if (rc == SQLITE_OK) rc = td_span_edges_pair(&file.edges, profile);
 
-    td_sorter_free(&file.halves);
+    td_sorter_free(&file.edges);
     td_buffer_free(&file.args);
     td_buffer_free(&file.key);
     td_json_close(&file.json);
     return rc;
 }
 
-/* Kineto describes every device and process group before the events, which can take long. */
+/* Kineto describes every device and process group first, so "traceEvents" may lie beyond the
+ * head. */
 static bool matches(const td_candidate *file) {
     if (!file->head.data) return td_text_ends_with(file->path, ".trace.json"); /* PyTorch's name */
     char first = *td_json_skip_space(file->head.data);

@@ -20,7 +20,7 @@ typedef struct trend_db {
     td_renamer renamer;
 } trend_db;
 
-/* In a folder it is output that someone left there, so it counts only when named by itself. */
+/* Such a file in a folder is leftover output, so it is loaded only when the user names it. */
 static bool matches(const td_candidate *file) {
     return td_text_starts_with(file->head, TD_SQLITE_MAGIC);
 }
