@@ -16,6 +16,14 @@ static inline uint64_t td_word_at(const char *at) {
     return word;
 }
 
+/* The unsigned number in `size` bytes, 8 at most, of which the first is the lowest. */
+static inline uint64_t td_little_endian(const char *bytes, size_t size) {
+    uint64_t value = 0;
+    while (size > 0)
+        value = value << 8 | (unsigned char)bytes[--size];
+    return value;
+}
+
 /* Sets the top bit of the first byte that is not a digit, and of none before it. */
 static inline uint64_t td_word_non_digits(uint64_t word) {
     uint64_t values = word ^ TD_EACH_BYTE('0');

@@ -22,16 +22,7 @@ void td_binary_close(td_binary *file);
 /* TD_DAMAGED unless all of `extent` is in the file. */
 int td_binary_check(const td_binary *file, td_extent extent, td_error *err);
 int td_binary_read(const td_binary *file, td_extent extent, void *into, td_error *err);
-/* The same into new memory, which the caller frees whatever the result. The caller limits the size.
- */
+/* The same into new memory. The caller limits the size, and frees it whatever the result. */
 int td_binary_fetch(const td_binary *file, td_extent extent, char **bytes, td_error *err);
-
-/* Of up to 8 bytes, which give a negative number if their top bit is set; fewer never do. */
-static inline int64_t td_little_endian(const char *bytes, size_t size) {
-    uint64_t value = 0;
-    while (size > 0)
-        value = value << 8 | (unsigned char)bytes[--size];
-    return (int64_t)value;
-}
 
 #endif

@@ -1,151 +1,177 @@
 #include "loaders/read/zip.h"
 
-#include <stdlib.h>
+#include "loaders/base/buffer.h"
 
-/* The size of each record, and the places of its fields. */
-enum { END_SIZE = 22, END_DIRECTORY_SIZE = 12, END_DIRECTORY_START = 16, END_COMMENT_SIZE = 20 };
-enum { LOCATOR_SIZE = 20, LOCATOR_END_START = 8 };
-enum { END64_SIZE = 56, END64_DIRECTORY_SIZE = 40, END64_DIRECTORY_START = 48 };
-enum { LOCAL_SIZE = 30, LOCAL_NAME_SIZE = 26, LOCAL_EXTRA_SIZE = 28 };
-enum {
-    ENTRY_SIZE = 46,
-    ENTRY_FLAGS = 8,
-    ENTRY_METHOD = 10,
-    ENTRY_PACKED_SIZE = 20,
-    ENTRY_PLAIN_SIZE = 24,
-    ENTRY_NAME_SIZE = 28,
-    ENTRY_EXTRA_SIZE = 30,
-    ENTRY_COMMENT_SIZE = 32,
-    ENTRY_LOCAL_START = 42,
+#include <stdlib.h>
+#include <zip.h>
+#include <zlib.h>
+
+enum { NO_CRC = 0, BLOCK_SIZE = 128 << 10 };
+
+struct td_zip {
+    zip_t *archive;
+    td_buffer path; /* of the member that is looked for */
+
+    /* libzip reads the file through `serve`. */
+    const td_binary *file;
+    int64_t position, bytes_read;
+    zip_error_t error;
+    int read_rc; /* the failure of a read, which `err` explains */
+    td_error *err;
 };
 
-enum { ENCRYPTED = 1, ZIP64_FIELD = 1, LONGEST_COMMENT = 0xffff, LARGEST_DIRECTORY = 1 << 20 };
-
-static bool is_record(const char *bytes, const char *signature) {
-    return memcmp(bytes, signature, 4) == 0;
-}
-
-static size_t size_at(const char *bytes) {
-    return (size_t)td_little_endian(bytes, 2);
-}
-
-static int read_end64(td_zip *zip, const char *locator, td_error *err) {
-    char end[END64_SIZE];
-    td_extent extent = {td_little_endian(locator + LOCATOR_END_START, 8), sizeof end};
-    int rc = td_binary_read(zip->file, extent, end, err);
-    if (rc != SQLITE_OK) return rc;
-    if (!is_record(end, "PK\6\6"))
-        return td_fail_at(err, TD_DAMAGED, extent.start, "the ZIP64 end record is damaged");
-    zip->extent.start = td_little_endian(end + END64_DIRECTORY_START, 8);
-    zip->extent.size = td_little_endian(end + END64_DIRECTORY_SIZE, 8);
-    return SQLITE_OK;
-}
-
-/* Only a comment, whose size it gives, may follow the end record. */
-static int read_end(td_zip *zip, const char *tail, int64_t tail_size, td_error *err) {
-    for (int64_t at = tail_size - END_SIZE; at >= 0; at--) {
-        const char *end = tail + at;
-        if (!is_record(end, "PK\5\6") ||
-            td_little_endian(end + END_COMMENT_SIZE, 2) != tail_size - END_SIZE - at)
-            continue;
-        if (at >= LOCATOR_SIZE && is_record(end - LOCATOR_SIZE, "PK\6\7"))
-            return read_end64(zip, end - LOCATOR_SIZE, err);
-        zip->extent.start = td_little_endian(end + END_DIRECTORY_START, 4);
-        zip->extent.size = td_little_endian(end + END_DIRECTORY_SIZE, 4);
-        return SQLITE_OK;
+static zip_int64_t serve_read(td_zip *zip, void *into, zip_uint64_t room) {
+    zip_uint64_t left = (zip_uint64_t)(zip->file->size - zip->position);
+    td_extent extent = {zip->position, (int64_t)(room < left ? room : left)};
+    zip->bytes_read += extent.size;
+    if (!zip->archive && zip->bytes_read > TD_ZIP_DIRECTORY_MB << 20)
+        zip->read_rc = td_fail(zip->err, TD_DAMAGED, "its ZIP directory is larger than %d MB",
+                               TD_ZIP_DIRECTORY_MB);
+    if (zip->read_rc == SQLITE_OK) zip->read_rc = td_binary_read(zip->file, extent, into, zip->err);
+    if (zip->read_rc != SQLITE_OK) {
+        zip_error_set(&zip->error, ZIP_ER_READ, 0);
+        return -1;
     }
-    return td_fail_at(err, TD_DAMAGED, zip->file->size,
-                      "the file ends early: its ZIP directory is missing");
+    zip->position += extent.size;
+    return extent.size;
 }
 
-static int find_directory(td_zip *zip, td_error *err) {
-    int64_t size = LOCATOR_SIZE + END_SIZE + LONGEST_COMMENT;
-    if (size > zip->file->size) size = zip->file->size;
-    char *tail = NULL;
-    int rc = td_binary_fetch(zip->file, (td_extent){zip->file->size - size, size}, &tail, err);
-    if (rc == SQLITE_OK) rc = read_end(zip, tail, size, err);
-    free(tail);
+static zip_int64_t serve_seek(td_zip *zip, void *arguments, zip_uint64_t size) {
+    zip_int64_t position = zip_source_seek_compute_offset(
+        (zip_uint64_t)zip->position, (zip_uint64_t)zip->file->size, arguments, size, &zip->error);
+    if (position < 0) return -1;
+    zip->position = position;
+    return 0;
+}
+
+/* A zip_source_callback. */
+static zip_int64_t serve(void *context, void *data, zip_uint64_t size, zip_source_cmd_t command) {
+    td_zip *zip = context;
+    zip_stat_t *status = data;
+    switch (command) {
+    case ZIP_SOURCE_SUPPORTS:
+        return ZIP_SOURCE_SUPPORTS_SEEKABLE;
+    case ZIP_SOURCE_READ:
+        return serve_read(zip, data, size);
+    case ZIP_SOURCE_SEEK:
+        return serve_seek(zip, data, size);
+    case ZIP_SOURCE_TELL:
+        return zip->position;
+    case ZIP_SOURCE_STAT:
+        status->size = (zip_uint64_t)zip->file->size;
+        status->valid |= ZIP_STAT_SIZE;
+        return sizeof *status;
+    case ZIP_SOURCE_ERROR:
+        return zip_error_to_data(&zip->error, data, size);
+    default: /* the caller opens and closes the file */
+        return 0;
+    }
+}
+
+static int fail_with(const td_zip *zip, zip_error_t *error) {
+    int code = zip_error_code_zip(error);
+    if (zip->read_rc != SQLITE_OK) return zip->read_rc;
+    if (code == ZIP_ER_MEMORY) return SQLITE_NOMEM;
+    if (code == ZIP_ER_NOZIP)
+        return td_fail_at(zip->err, TD_DAMAGED, zip->file->size,
+                          "the file ends early: its ZIP directory is missing");
+    return td_fail(zip->err, TD_DAMAGED, "its ZIP archive is damaged (%s)",
+                   zip_error_strerror(error));
+}
+
+int td_zip_open(td_zip **zip, const td_binary *file, td_error *err) {
+    td_zip *self = *zip = malloc(sizeof *self);
+    if (!self) return SQLITE_NOMEM;
+    *self = (td_zip){.file = file, .err = err};
+    zip_error_t error;
+    zip_error_init(&error);
+    zip_error_init(&self->error);
+    zip_source_t *source = zip_source_function_create(serve, self, &error);
+    if (source) self->archive = zip_open_from_source(source, ZIP_RDONLY, &error);
+    int rc = self->archive ? SQLITE_OK : fail_with(self, &error);
+    if (!self->archive) zip_source_free(source);
+    zip_error_fini(&error);
     return rc;
 }
 
-int td_zip_open(td_zip *zip, const td_binary *file, td_error *err) {
-    *zip = (td_zip){.file = file};
-    int rc = find_directory(zip, err);
-    if (rc != SQLITE_OK) return rc;
-    if (zip->extent.size > LARGEST_DIRECTORY)
-        return td_fail(err, TD_DAMAGED, "its ZIP directory is too large for a single tensor");
-    return td_binary_fetch(file, zip->extent, &zip->directory, err);
+/* libzip has no call that tells where a member begins, but it goes there to read the first byte. */
+static int find_start(td_zip *zip, const zip_stat_t *status, int64_t *start) {
+    char first;
+    zip_file_t *member = zip_fopen_index(zip->archive, status->index, ZIP_FL_COMPRESSED);
+    if (!member) return fail_with(zip, zip_get_error(zip->archive));
+    zip_int64_t count = status->size > 0 ? zip_fread(member, &first, sizeof first) : 0;
+    int rc = count < 0 ? fail_with(zip, zip_file_get_error(member)) : SQLITE_OK;
+    *start = zip->position - count;
+    (void)zip_fclose(member); /* it would repeat the failure of the read */
+    return rc;
 }
 
-/* The numbers that were too large for their places in an entry. Empty if it has none. */
-static td_text wide_numbers(const char *entry) {
-    const char *field = entry + ENTRY_SIZE + size_at(entry + ENTRY_NAME_SIZE);
-    const char *end = field + size_at(entry + ENTRY_EXTRA_SIZE);
-    while (end - field >= 4 && size_at(field + 2) <= (size_t)(end - field - 4)) {
-        td_text contents = {field + 4, size_at(field + 2)};
-        if (size_at(field) == ZIP64_FIELD) return contents;
-        field = td_text_end(contents);
-    }
-    return TD_NO_TEXT;
+/* The top folder is that of the first member. NULL if memory is out. */
+static const char *make_path(td_zip *zip, const char *folder, td_text name) {
+    td_text first = td_text_of(zip_get_name(zip->archive, 0, 0));
+    zip->path.size = 0;
+    td_buffer_add(&zip->path, td_text_take_first(&first, '/'));
+    td_buffer_add_char(&zip->path, '/');
+    td_buffer_add_string(&zip->path, folder);
+    td_buffer_add(&zip->path, name);
+    return td_buffer_string(&zip->path);
 }
 
-static int64_t take_number(const char *place, td_text *wide) {
-    int64_t number = td_little_endian(place, 4);
-    if (number != UINT32_MAX || wide->size < 8) return number;
-    number = td_little_endian(wide->data, 8);
-    *wide = td_text_between(wide->data + 8, td_text_end(*wide));
-    return number;
-}
-
-/* The bytes follow the local header, whose extra field is not that of the directory's entry. */
-static int locate(const td_zip *zip, const char *entry, td_extent *member, td_error *err) {
-    td_text name = {entry + ENTRY_SIZE, size_at(entry + ENTRY_NAME_SIZE)};
-    td_text wide = wide_numbers(entry);
-    int64_t size = take_number(entry + ENTRY_PLAIN_SIZE, &wide);
-    int64_t packed_size = take_number(entry + ENTRY_PACKED_SIZE, &wide);
-    int64_t start = take_number(entry + ENTRY_LOCAL_START, &wide);
-    if (size_at(entry + ENTRY_METHOD) != 0 || entry[ENTRY_FLAGS] & ENCRYPTED || size != packed_size)
-        return td_fail(err, TD_DAMAGED, "its member %.*s is compressed or encrypted",
-                       TD_QUOTE(name));
-
-    char local[LOCAL_SIZE];
-    int rc = td_binary_read(zip->file, (td_extent){start, sizeof local}, local, err);
-    if (rc != SQLITE_OK) return rc;
-    if (!is_record(local, "PK\3\4"))
-        return td_fail_at(err, TD_DAMAGED, start, "the header of its member %.*s is damaged",
-                          TD_QUOTE(name));
-    size_t skipped = size_at(local + LOCAL_NAME_SIZE) + size_at(local + LOCAL_EXTRA_SIZE);
-    *member = (td_extent){start + LOCAL_SIZE + (int64_t)skipped, size};
-    return td_binary_check(zip->file, *member, err);
-}
-
-/* 0 unless a whole entry lies in the `room` bytes. */
-static size_t entry_size(const char *entry, size_t room) {
-    if (room < ENTRY_SIZE || !is_record(entry, "PK\1\2")) return 0;
-    size_t size = ENTRY_SIZE + size_at(entry + ENTRY_NAME_SIZE) +
-                  size_at(entry + ENTRY_EXTRA_SIZE) + size_at(entry + ENTRY_COMMENT_SIZE);
-    return size <= room ? size : 0;
-}
-
-int td_zip_find(const td_zip *zip, const char *folder, td_text name, td_extent *member,
+int td_zip_find(td_zip *zip, const char *folder, td_text name, td_zip_member *member,
                 td_error *err) {
-    for (int64_t at = 0; at < zip->extent.size;) {
-        const char *entry = zip->directory + at;
-        size_t size = entry_size(entry, (size_t)(zip->extent.size - at));
-        if (size == 0)
-            return td_fail_at(err, TD_DAMAGED, zip->extent.start + at,
-                              "its ZIP directory is damaged");
-        td_text path = {entry + ENTRY_SIZE, size_at(entry + ENTRY_NAME_SIZE)};
-        td_text_take_first(&path, '/');
-        if (path.data && td_text_cut_prefix(&path, folder) && td_text_equal(path, name))
-            return locate(zip, entry, member, err);
-        at += (int64_t)size;
-    }
-    return td_fail(err, SQLITE_NOTFOUND, "the archive has no member %s%.*s", folder,
-                   TD_QUOTE(name));
+    zip->err = err;
+    const char *path = make_path(zip, folder, name);
+    if (!path) return SQLITE_NOMEM;
+    zip_int64_t index = zip_name_locate(zip->archive, path, 0);
+    if (index < 0)
+        return td_fail(err, SQLITE_NOTFOUND, "the archive has no member %s%.*s", folder,
+                       TD_QUOTE(name));
+    zip_stat_t status;
+    if (zip_stat_index(zip->archive, (zip_uint64_t)index, 0, &status) != 0)
+        return fail_with(zip, zip_get_error(zip->archive));
+    if (status.comp_method != ZIP_CM_STORE || status.encryption_method != ZIP_EM_NONE ||
+        status.comp_size != status.size)
+        return td_fail(err, TD_DAMAGED, "its member %s is compressed or encrypted", path);
+
+    *member = (td_zip_member){.extent.size = (int64_t)status.size, .crc = status.crc};
+    int rc = find_start(zip, &status, &member->extent.start);
+    return rc == SQLITE_OK ? td_binary_check(zip->file, member->extent, err) : rc;
 }
 
 void td_zip_close(td_zip *zip) {
-    free(zip->directory);
-    zip->directory = NULL;
+    if (!zip) return;
+    if (zip->archive) zip_discard(zip->archive);
+    zip_error_fini(&zip->error);
+    td_buffer_free(&zip->path);
+    free(zip);
+}
+
+static int compare_crc(td_zip_member member, uLong found, td_error *err) {
+    if (member.crc == NO_CRC || member.crc == found) return SQLITE_OK;
+    return td_fail_at(err, TD_DAMAGED, member.extent.start,
+                      "the file is damaged: the next %lld bytes do not match their CRC-32",
+                      (long long)member.extent.size);
+}
+
+int td_zip_check(const td_binary *file, td_zip_member member, td_error *err) {
+    if (member.crc == NO_CRC) return SQLITE_OK;
+    unsigned char *bytes = malloc(BLOCK_SIZE);
+    if (!bytes) return SQLITE_NOMEM;
+    uLong crc = 0;
+    int rc = SQLITE_OK;
+    for (int64_t done = 0; rc == SQLITE_OK && done < member.extent.size; done += BLOCK_SIZE) {
+        int64_t left = member.extent.size - done;
+        td_extent block = {member.extent.start + done, left < BLOCK_SIZE ? left : BLOCK_SIZE};
+        rc = td_binary_read(file, block, bytes, err);
+        if (rc == SQLITE_OK) crc = crc32_z(crc, bytes, (size_t)block.size);
+    }
+    free(bytes);
+    return rc == SQLITE_OK ? compare_crc(member, crc, err) : rc;
+}
+
+int td_zip_fetch(const td_binary *file, td_zip_member member, char **bytes, td_error *err) {
+    int rc = td_binary_fetch(file, member.extent, bytes, err);
+    if (rc != SQLITE_OK) return rc;
+    uLong crc = crc32_z(0, (const unsigned char *)*bytes, (size_t)member.extent.size);
+    return compare_crc(member, crc, err);
 }

@@ -1,36 +1,30 @@
-/* The part of Python's pickle protocol 2 that describes a tensor. It only builds values: a call is
- * recorded and never made. Any other opcode is refused. */
+/* Reads Python's pickles, protocols 2 to 5. It only builds values: nothing is imported, looked up
+ * or called, whatever the pickle names. Time is linear in the pickle's size. */
 #ifndef TD_PICKLE_H
 #define TD_PICKLE_H
 #include "loaders/base/arena.h"
 #include "loaders/base/error.h"
+#include "loaders/read/pickle/value.h"
 
-typedef enum td_pickled_kind {
-    TD_PICKLED_INTEGER,    /* `integer`; also True and False */
-    TD_PICKLED_STRING,     /* `text` */
-    TD_PICKLED_GLOBAL,     /* `text` is its name in `module` */
-    TD_PICKLED_TUPLE,      /* `items` */
-    TD_PICKLED_PERSISTENT, /* `items` identify an object that is stored elsewhere */
-    TD_PICKLED_CALL,       /* of a global, with `items` as its arguments */
-    TD_PICKLED_MARK,       /* only while decoding */
-} td_pickled_kind;
-
-typedef struct td_pickled {
-    td_pickled_kind kind;
-    int64_t integer;
-    td_text module, text;
-    const struct td_pickled *items;
-    size_t count;
-} td_pickled;
+/* A pickle beyond one of these limits is refused. */
+enum {
+    TD_PICKLE_LARGEST_MB = 64,      /* its bytes */
+    TD_PICKLE_MEMORY_MB = 160,      /* its values, with the decoder's stack and memo */
+    TD_PICKLE_DEEPEST = 1000,       /* levels of items within items */
+    TD_PICKLE_MOST_VALUES = 1 << 30 /* a shared value counts each time that it is an item */
+};
 
 typedef struct td_pickle {
-    td_text bytes;
-    int64_t start; /* of the bytes in their file, for messages */
-    bool (*allows)(const td_pickled *global);
-    td_arena arena; /* the caller frees it */
+    /* It has no cycles, so a recursive walk over it stays within the last two limits. */
+    const td_pickled *root;
+    size_t size; /* of the pickle; the bytes may go on after it */
+    td_arena arena;
 } td_pickle;
 
-/* `value` points into the pickle's bytes and arena. Memory is in proportion to the bytes. */
-int td_pickle_decode(td_pickle *pickle, td_pickled *value, td_error *err);
+/* Decodes the pickle at the start of `bytes`, which must outlive the values. `offset` is their
+ * place in the file, for messages. A pickle that is cut short gives no values, so that is
+ * TD_DAMAGED too. Call td_pickle_free whatever the result. */
+int td_pickle_decode(td_pickle *pickle, td_text bytes, int64_t offset, td_error *err);
+void td_pickle_free(td_pickle *pickle);
 
 #endif

@@ -1,6 +1,7 @@
-/* NumPy's .npy: a prefix, a header in Python's syntax, and then the elements without gaps. */
+#include "loaders/read/tensor/npy.h"
+
 #include "loaders/base/number.h"
-#include "loaders/read/tensor/tensor.h"
+#include "loaders/base/word.h"
 
 #include <stdlib.h>
 
@@ -106,7 +107,7 @@ static int find_header(const td_binary *file, td_extent *extent, td_error *err) 
         return td_fail_at(err, TD_DAMAGED, VERSION_AT, "unknown .npy version %d", version);
     int length_size = version == 1 ? 2 : 4;
     extent->start = LENGTH_AT + length_size;
-    extent->size = td_little_endian(prefix + LENGTH_AT, (size_t)length_size);
+    extent->size = (int64_t)td_little_endian(prefix + LENGTH_AT, (size_t)length_size);
     if (extent->size <= LONGEST_HEADER) return SQLITE_OK;
     return td_fail_at(err, TD_DAMAGED, LENGTH_AT, "the header is too long for a plain array");
 }

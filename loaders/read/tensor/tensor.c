@@ -1,5 +1,8 @@
 #include "loaders/read/tensor/tensor.h"
 
+#include "loaders/read/tensor/npy.h"
+#include "loaders/read/tensor/pt.h"
+
 /* Strides of 0 let a small file stand for any number of elements. */
 #define MOST_ELEMENTS (INT64_C(1) << 40)
 

@@ -1,13 +1,113 @@
 #include "loaders/read/tensor/tiles.h"
 
 #include "loaders/base/number.h"
-#include "loaders/read/tensor/box.h"
+#include "loaders/read/zip.h"
 
 #include <stdlib.h>
 
 /* A small tile stays in the processor's cache. Where it would be made of short pieces of the file,
  * a large one needs fewer reads. */
 enum { SMALL_TILE = 128 << 10, LARGE_TILE = 4 << 20 };
+
+/* Distances are in bytes. */
+typedef struct box_axis {
+    int64_t length;
+    int64_t in_file, in_memory; /* from one element to the next */
+} box_axis;
+
+/* A rectangular part of a tensor, which is read with few calls whatever its strides. */
+typedef struct tensor_box {
+    const td_tensor *tensor;
+    int axis_count;
+    box_axis axes[TD_MOST_AXES];
+    char *window; /* WINDOW_SIZE bytes to work in */
+} tensor_box;
+
+enum { WINDOW_SIZE = 64 << 10 };
+
+/* Reading so many bytes that are not wanted costs about as much as another call. */
+enum { WORTH_A_CALL = 4096 };
+
+static inline void copy_line(const box_axis *axis, const char *from, char *into, size_t size) {
+    box_axis line = *axis;
+    for (int64_t i = 0; i < line.length; i++)
+        memcpy(into + i * line.in_memory, from + i * line.in_file, size);
+}
+
+/* Each case has its size as a constant, which turns the memcpy into a move. */
+static void copy_sized_line(const box_axis *axis, const char *from, char *into, int size) {
+    switch (size) {
+    case 1:
+        copy_line(axis, from, into, 1);
+        break;
+    case 2:
+        copy_line(axis, from, into, 2);
+        break;
+    case 4:
+        copy_line(axis, from, into, 4);
+        break;
+    default:
+        copy_line(axis, from, into, (size_t)size);
+    }
+}
+
+static void scatter(const tensor_box *box, int first_axis, const char *from, char *into) {
+    const box_axis *axis = &box->axes[first_axis];
+    if (first_axis == box->axis_count - 1) {
+        copy_sized_line(axis, from, into, td_element_size(box->tensor->element));
+        return;
+    }
+    for (int64_t i = 0; i < axis->length; i++)
+        scatter(box, first_axis + 1, from + i * axis->in_file, into + i * axis->in_memory);
+}
+
+static int read_halves(tensor_box *box, int first_axis, int64_t start, char *into, td_error *err);
+
+/* The axes before `first_axis` have been cut down to one element. */
+static int read_part(tensor_box *box, int first_axis, int64_t start, char *into, td_error *err) {
+    const td_binary *file = &box->tensor->file;
+    int64_t wanted = td_element_size(box->tensor->element);
+    td_extent span = {start, wanted};
+    bool is_in_order = true;
+    for (int i = box->axis_count - 1; i >= first_axis; i--) {
+        const box_axis *axis = &box->axes[i];
+        is_in_order &= axis->length == 1 || (axis->in_file == wanted && axis->in_memory == wanted);
+        span.size += (axis->length - 1) * axis->in_file;
+        wanted *= axis->length;
+    }
+    if (is_in_order) return td_binary_read(file, span, into, err);
+    if (span.size > WINDOW_SIZE || span.size > 4 * wanted + WORTH_A_CALL)
+        return read_halves(box, first_axis, start, into, err);
+    int rc = td_binary_read(file, span, box->window, err);
+    if (rc == SQLITE_OK) scatter(box, first_axis, box->window, into);
+    return rc;
+}
+
+/* Cuts the part across the axis that is most spread out in the file. */
+static int read_halves(tensor_box *box, int first_axis, int64_t start, char *into, td_error *err) {
+    while (box->axes[first_axis].length == 1)
+        first_axis++;
+    box_axis *axis = &box->axes[first_axis];
+    int64_t length = axis->length;
+    int64_t half = axis->length = length / 2;
+    int rc = read_part(box, first_axis, start, into, err);
+    axis->length = length - half;
+    if (rc == SQLITE_OK)
+        rc = read_part(box, first_axis, start + half * axis->in_file, into + half * axis->in_memory,
+                       err);
+    axis->length = length;
+    return rc;
+}
+
+static int by_falling_distance(const void *a, const void *b) {
+    return td_compare_ints(((const box_axis *)b)->in_file, ((const box_axis *)a)->in_file);
+}
+
+/* Copies the box whose first element is at byte `start` of the file. It reorders the axes. */
+static int read_box(tensor_box *box, int64_t start, char *into, td_error *err) {
+    qsort(box->axes, (size_t)box->axis_count, sizeof *box->axes, by_falling_distance);
+    return read_part(box, 0, start, into, err);
+}
 
 /* The first axis from `axis` on whose length is not 1, or else the number of axes. */
 static int long_axis(const td_tensor *tensor, int axis) {
@@ -104,7 +204,7 @@ int td_tiles_begin(td_tiles *tiles, const td_tensor *tensor, const td_tensor *ot
         tiles->bytes[side] = calloc(room, (size_t)td_element_size(tiles->tensors[side]->element));
         if (!tiles->bytes[side]) return SQLITE_NOMEM;
     }
-    tiles->window = malloc(TD_BOX_WINDOW);
+    tiles->window = malloc(WINDOW_SIZE);
     return tiles->window ? SQLITE_OK : SQLITE_NOMEM;
 }
 
@@ -123,18 +223,17 @@ static int read_tile(td_tiles *tiles, int side, td_error *err) {
     int64_t size = td_element_size(element);
     int64_t first = tensor->offset;
     int64_t count = 1;
-    td_box box = {tensor, tiles->axis_count, .window = tiles->window};
+    tensor_box box = {tensor, tiles->axis_count, .window = tiles->window};
     for (int i = tiles->axis_count - 1; i >= 0; i--) {
         const td_tile_axis *axis = &tiles->axes[i];
         int64_t left = axis->length - axis->at;
         int64_t length = left < axis->edge ? left : axis->edge;
-        box.axes[i] = (td_box_axis){length, axis->stride[side] * size, count * size};
+        box.axes[i] = (box_axis){length, axis->stride[side] * size, count * size};
         first += axis->at * axis->stride[side];
         count *= length;
     }
     tiles->count = (size_t)count;
-    int rc = td_box_read(&box, tensor->storage.start + first * size, tiles->bytes[side], err);
-    if (rc != SQLITE_OK && rc != SQLITE_NOMEM) td_error_name_file(err, tensor->path);
+    int rc = read_box(&box, tensor->storage.start + first * size, tiles->bytes[side], err);
     if (tensor->is_big_endian != (__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__))
         swap_bytes(tiles->bytes[side], (size_t)(count * element->parts),
                    (size_t)element->part_size);
@@ -152,11 +251,22 @@ static bool advance(td_tiles *tiles) {
     return false;
 }
 
+/* Tiles come in any order and may leave out parts of the storage, so its CRC needs a pass of its
+ * own. That pass comes first, so that no damaged element is ever handed out. */
+static int check_storage(const td_tensor *tensor, td_error *err) {
+    return td_zip_check(&tensor->file, (td_zip_member){tensor->storage, tensor->storage_crc}, err);
+}
+
 int td_tiles_next(td_tiles *tiles, td_error *err) {
     if (tiles->is_done) return SQLITE_DONE;
+    bool is_first = tiles->count == 0;
     for (int side = 0; side < sides_of(tiles); side++) {
-        int rc = read_tile(tiles, side, err);
-        if (rc != SQLITE_OK) return rc;
+        const td_tensor *tensor = tiles->tensors[side];
+        int rc = is_first ? check_storage(tensor, err) : SQLITE_OK;
+        if (rc == SQLITE_OK) rc = read_tile(tiles, side, err);
+        if (rc == SQLITE_OK) continue;
+        if (rc != SQLITE_NOMEM) td_error_name_file(err, tensor->path);
+        return rc;
     }
     tiles->is_done = !advance(tiles);
     return SQLITE_ROW;

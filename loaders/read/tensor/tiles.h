@@ -26,7 +26,8 @@ bool td_shapes_agree(const td_tensor *a, const td_tensor *b);
 
 /* `other` may be NULL; if not, its shape must agree. Call td_tiles_end whatever the result. */
 int td_tiles_begin(td_tiles *tiles, const td_tensor *tensor, const td_tensor *other);
-/* Returns SQLITE_ROW, SQLITE_DONE, or an error whose message names the file. */
+/* Returns SQLITE_ROW, SQLITE_DONE, or an error whose message names the file. The first call
+ * checks the CRCs, where the files have them. */
 int td_tiles_next(td_tiles *tiles, td_error *err);
 /* Decodes a run of one side's numbers, from number `first` of the tile on, a multiple of TD_RUN.
  * Those past the end of the tile are 0. */

@@ -152,7 +152,8 @@ def test_other_files_are_refused_with_the_cause(db, run, content, cause):
         ({"data.pkl": SOUND["data.pkl"]}, "no member data/0"),
         ({"a.npy": b""}, "no member data.pkl"),
         (SOUND | {"byteorder": "middle"}, "byte order"),
-        (SOUND | {"data.pkl": b"\x80\x02}."}, "opcode 0x7d"),
+        (SOUND | {"data.pkl": b"\x80\x02}."}, "holds a dict, not one tensor"),
+        (SOUND | {"data.pkl": b"\x80\x02\xff."}, "opcode 0xff"),
         (SOUND | {"data.pkl": call("builtins.print", "hello") + b"."}, "names builtins.print"),
         (SOUND | {"data.pkl": b"K\x01."}, "does not describe a tensor"),
         (SOUND | {"data.pkl": SOUND["data.pkl"][:-1]}, "ends early"),
@@ -208,3 +209,40 @@ def test_a_stored_view_cannot_read_files(db, query):
     db.execute(f"CREATE VIEW v AS SELECT {query}")
     with pytest.raises(sqlite3.OperationalError, match="unsafe use"):
         db.execute("SELECT * FROM v")
+
+
+def changed(path, old, new):
+    content = path.read_bytes()
+    assert content.count(old) == 1
+    return write(path, content.replace(old, new))
+
+
+@pytest.mark.parametrize("damaged", [1, 99_999])
+def test_a_changed_element_fails_the_crc_even_outside_the_view(db, run, damaged):
+    sound = write_pt(run / "b.pt", packed(range(100_000)), (3,), (1,))
+    path = write(run / "a.pt", sound.read_bytes())
+    changed(path, packed([damaged - 1, damaged]), packed([damaged - 1, -1]))
+    start = sound.read_bytes().index(packed(range(3)))
+    cause = f"byte {start}: the file is damaged: the next 400000 bytes do not match their CRC-32"
+    assert cause in refusal(db, path)
+    for pair in [(path, sound), (sound, path)]:
+        with pytest.raises(sqlite3.OperationalError, match=f"a.pt: {cause}"):
+            rows(db, "SELECT * FROM trend_tensor_diff(?, ?)", *map(str, pair))
+    assert json.loads(value(db, "SELECT trend_tensor_info(?)", str(path)))["shape"] == [3]
+
+
+def test_a_changed_pickle_fails_the_crc(db, run):
+    path = changed(write_archive(run / "a.pt", SOUND), b"npu:0", b"npu:1")
+    assert "do not match their CRC-32" in refusal(db, path)
+
+
+def test_an_archive_saved_without_crcs_is_read(db, run, monkeypatch):
+    monkeypatch.setattr(zipfile, "crc32", lambda *_: 0)
+    assert values(db, write_archive(run / "a.pt", SOUND)) == list(range(6))
+
+
+def test_elements_that_look_like_zip_records_are_only_elements(db, run):
+    storage = b"PK\5\6" + bytes(18) + b"PK\6\7" + bytes(16) + b"PK\5\6" + bytes(18)
+    path = write_pt(run / "a.pt", storage, (len(storage),), (1,), dtype="ByteStorage")
+    assert values(db, path) == list(storage)
+    assert values(db, write_pt(run / "b.pt", b"", (0,), (1,))) == []
