@@ -2,7 +2,7 @@
  */
 #ifndef TD_REPORT_FIGURE_H
 #define TD_REPORT_FIGURE_H
-#include "ext/report/template.h"
+#include "ext/glue/template.h"
 #include "loaders/base/db.h"
 
 typedef struct td_figure {

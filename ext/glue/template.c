@@ -1,4 +1,4 @@
-#include "ext/report/template.h"
+#include "ext/glue/template.h"
 
 /* Takes "name}" off the start of `rest`, if that names a blank. */
 static const td_blank *take_blank(td_text *rest, const td_blank *blanks) {
