@@ -5,9 +5,22 @@
 enum { OLDEST_SQLITE = 3037000 };
 
 static int (*const groups[])(sqlite3 *, td_error *) = {
-    td_register_commands, td_register_analyses,   td_register_findings, td_register_comparisons,
-    td_register_tensors,  td_register_msprof,     td_register_ops,      td_register_keys,
-    td_register_dtypes,   td_register_statistics,
+    /* The commands, and the analyses in SQL. */
+    td_register_commands,
+    td_register_findings,
+    td_register_msprof,
+    td_register_analyses,
+    /* The analyses in C. */
+    td_register_anomalies,
+    td_register_nonfinite,
+    td_register_comparisons,
+    td_register_tensors,
+    /* What computes from its arguments alone. */
+    td_register_ops,
+    td_register_keys,
+    td_register_dtypes,
+    td_register_ranges,
+    td_register_statistics,
 };
 
 static void sql_version(sqlite3_context *context, int argc, sqlite3_value **argv) {

@@ -1,9 +1,8 @@
 /* trend_spikes, trend_drift and trend_rank_outliers, which share their options and columns. */
 #include "ext/diagnose/anomaly.h"
 #include "ext/diagnose/queries.sql.h"
-#include "ext/diagnose/tables.h"
 #include "ext/glue/functions.h"
-#include "loaders/records/options.h"
+#include "ext/glue/table_function.h"
 #include "loaders/store/reading.h"
 
 #include <math.h>
@@ -46,8 +45,7 @@ static int read_real(const td_setting *setting, const cJSON *value, void *field,
 static const td_setting settings[] = {
     {"metric", td_read_strings, .offset = offsetof(td_criteria, of.metric)},
     {"statistic", td_read_string, .offset = offsetof(td_criteria, of.statistic)},
-    {"ranks", td_read_ranges, .offset = offsetof(td_criteria, of.ranks)},
-    {"steps", td_read_ranges, .offset = offsetof(td_criteria, of.steps)},
+    TD_SCOPE_SETTINGS(td_criteria, of.scope),
     {TD_SETTING(td_criteria, rule, td_read_string)},
     {TD_SETTING(td_criteria, window, td_read_integer), .least = 3, .most = 10000},
     {TD_SETTING(td_criteria, threshold, read_real)},
@@ -77,13 +75,12 @@ static int start(void *state, const td_table_function *function, sqlite3 *handle
     cJSON *document = NULL;
     int rc = td_read_options(arguments[0], settings, TD_COUNT(settings), &criteria, &document, err);
     if (rc == SQLITE_OK) rc = choose_detector(function->data, &criteria, &detector, err);
-    if (rc == SQLITE_OK) rc = td_reading_begin(&db, NULL);
+    if (rc == SQLITE_OK) rc = td_reading_begin(&db, criteria.of.scope.schema);
     if (rc == SQLITE_OK) rc = td_find_anomalies(&db, detector, &criteria, &rows->found);
 
     td_db_finalize(&db);
     free(criteria.of.metric.items);
-    td_ranges_free(&criteria.of.ranks);
-    td_ranges_free(&criteria.of.steps);
+    td_scope_free(&criteria.of.scope);
     cJSON_Delete(document);
     if (rc != SQLITE_OK) return rc;
     return rows->found.count > 0 ? SQLITE_ROW : SQLITE_DONE;
@@ -133,7 +130,15 @@ static void stop(void *state) {
         .stop = stop,                                                                              \
     }
 
-const td_table_function td_spikes_table =
-    SEARCH("trend_spikes", &td_spike_detector, &td_turbulence_detector, &td_nan_detector);
-const td_table_function td_drift_table = SEARCH("trend_drift", &td_drift_detector);
-const td_table_function td_outliers_table = SEARCH("trend_rank_outliers", &td_outlier_detector);
+static const td_table_function searches[] = {
+    SEARCH("trend_spikes", &td_spike_detector, &td_turbulence_detector, &td_nan_detector),
+    SEARCH("trend_drift", &td_drift_detector),
+    SEARCH("trend_rank_outliers", &td_outlier_detector),
+};
+
+int td_register_anomalies(sqlite3 *db, td_error *err) {
+    int rc = SQLITE_OK;
+    for (size_t i = 0; rc == SQLITE_OK && i < TD_COUNT(searches); i++)
+        rc = td_register_table_function(db, &searches[i], err);
+    return rc;
+}

@@ -2,12 +2,13 @@
 #include "ext/diagnose/findings.sql.h"
 #include "ext/glue/command.h"
 #include "ext/glue/functions.h"
-#include "loaders/base/settings.h"
+#include "loaders/store/reading.h"
 #include "loaders/store/schema.h"
 #include "loaders/store/transaction.h"
 
 typedef struct request {
     bool save;
+    td_scope scope; /* it is only checked here; trend_diagnose reads it again */
 } request;
 
 static int keep(td_db *db, void *call) {
@@ -16,15 +17,28 @@ static int keep(td_db *db, void *call) {
     return rc == SQLITE_OK ? td_db_execute(db, save_findings_sql, TD_TUPLE(td_txt(findings))) : rc;
 }
 
+static int answer(td_call *call, const request *wanted) {
+    const char *schema = wanted->scope.schema;
+    if (wanted->save && schema && sqlite3_stricmp(schema, "main") != 0)
+        return td_fail(call->db.err, TD_MISUSE, "option save: only the main database is written");
+    int64_t version;
+    int rc = td_schema_require(&call->db, schema, &version);
+    if (rc == SQLITE_OK)
+        rc = td_answer_with_query(call, list_findings_sql, TD_TUPLE(td_txt(call->options)));
+    return rc == SQLITE_OK && wanted->save ? td_atomically(&call->db, keep, call) : rc;
+}
+
 static int findings(td_call *call) {
-    static const td_setting settings[] = {{TD_SETTING(request, save, td_read_flag)}};
+    static const td_setting settings[] = {{TD_SETTING(request, save, td_read_flag)},
+                                          TD_SCOPE_SETTINGS(request, scope)};
     request wanted = {0};
     cJSON *document = NULL;
     int rc = td_settings_read(call->options, settings, TD_COUNT(settings), &wanted, &document,
                               call->db.err);
+    if (rc == SQLITE_OK) rc = answer(call, &wanted);
+    td_scope_free(&wanted.scope);
     cJSON_Delete(document);
-    if (rc == SQLITE_OK) rc = td_answer_with_query(call, list_findings_sql);
-    return rc == SQLITE_OK && wanted.save ? td_atomically(&call->db, keep, call) : rc;
+    return rc;
 }
 
 int td_register_findings(sqlite3 *db, td_error *err) {

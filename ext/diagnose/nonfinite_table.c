@@ -1,9 +1,8 @@
 /* trend_first_nonfinite: the first onset of each rank, the origin first. */
 #include "ext/diagnose/onset.h"
 #include "ext/diagnose/queries.sql.h"
-#include "ext/diagnose/tables.h"
 #include "ext/glue/functions.h"
-#include "loaders/records/options.h"
+#include "ext/glue/table_function.h"
 #include "loaders/store/reading.h"
 
 #include <stdlib.h>
@@ -28,9 +27,9 @@ static const char *const explanations[][2] = {
                                   "that was not recorded"},
 };
 
-typedef struct scope {
-    td_ranges ranks, steps;
-} scope;
+typedef struct request {
+    td_scope scope;
+} request;
 
 typedef struct onsets {
     td_onset *items;
@@ -61,7 +60,7 @@ static int search_step(td_db *db, onsets *found, int64_t rank, int64_t step) {
     return SQLITE_OK;
 }
 
-static int search(td_db *db, const scope *within, onsets *found) {
+static int search(td_db *db, const td_scope *within, onsets *found) {
     sqlite3_stmt *row = NULL;
     int rc = td_db_query(db, nonfinite_steps_sql, TD_EMPTY_TUPLE, &row);
     for (; rc == SQLITE_ROW; rc = td_db_next(db, row)) {
@@ -82,19 +81,15 @@ static int search(td_db *db, const scope *within, onsets *found) {
 static int start(void *state, const td_table_function *function, sqlite3 *handle,
                  sqlite3_value **arguments, td_error *err) {
     (void)function;
-    static const td_setting settings[] = {
-        {TD_SETTING(scope, ranks, td_read_ranges)},
-        {TD_SETTING(scope, steps, td_read_ranges)},
-    };
+    static const td_setting settings[] = {TD_SCOPE_SETTINGS(request, scope)};
     td_db db = {.handle = handle, .err = err};
-    scope within = {0};
+    request wanted = {0};
     cJSON *document = NULL;
-    int rc = td_read_options(arguments[0], settings, TD_COUNT(settings), &within, &document, err);
-    if (rc == SQLITE_OK) rc = td_reading_begin(&db, NULL);
-    if (rc == SQLITE_OK) rc = search(&db, &within, state);
+    int rc = td_read_options(arguments[0], settings, TD_COUNT(settings), &wanted, &document, err);
+    if (rc == SQLITE_OK) rc = td_reading_begin(&db, wanted.scope.schema);
+    if (rc == SQLITE_OK) rc = search(&db, &wanted.scope, state);
     td_db_finalize(&db);
-    td_ranges_free(&within.ranks);
-    td_ranges_free(&within.steps);
+    td_scope_free(&wanted.scope);
     cJSON_Delete(document);
     return rc;
 }
@@ -126,7 +121,7 @@ static void stop(void *state) {
     td_arena_free(&found->texts);
 }
 
-const td_table_function td_nonfinite_table = {
+static const td_table_function first_nonfinite = {
     .name = "trend_first_nonfinite",
     .declaration = nonfinite_columns_sql,
     .columns = COLUMNS,
@@ -138,3 +133,7 @@ const td_table_function td_nonfinite_table = {
     .column = column,
     .stop = stop,
 };
+
+int td_register_nonfinite(sqlite3 *db, td_error *err) {
+    return td_register_table_function(db, &first_nonfinite, err);
+}

@@ -176,8 +176,8 @@ static int read_lines(scan *self, const td_selection *selection) {
     for (; rc == SQLITE_ROW; rc = td_db_next(self->db, row)) {
         int64_t rank = td_column_int(row, 0);
         int64_t step = td_column_int(row, 1);
-        if (!td_ranges_contain(&selection->ranks, rank)) continue;
-        if (!td_ranges_contain(&selection->steps, step)) continue;
+        if (!td_ranges_contain(&selection->scope.ranks, rank)) continue;
+        if (!td_ranges_contain(&selection->scope.steps, step)) continue;
         rc = is_over_steps ? add_place(self, rank, step) : add_place(self, step, rank);
         if (rc != SQLITE_OK) return rc;
     }

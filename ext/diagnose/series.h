@@ -3,15 +3,14 @@
 #ifndef TD_SERIES_H
 #define TD_SERIES_H
 #include "ext/diagnose/causality.h"
-#include "loaders/base/ranges.h"
-#include "loaders/base/settings.h"
+#include "loaders/store/reading.h"
 
 typedef enum td_axis { TD_OVER_STEPS, TD_OVER_RANKS } td_axis;
 
 typedef struct td_selection {
     td_strings metric;     /* none selects all but a profile's */
     const char *statistic; /* NULL selects the norm, or the largest magnitude where it has none */
-    td_ranges ranks, steps;
+    td_scope scope;        /* only its rows are sought, so the tables need no narrowing */
 } td_selection;
 
 typedef struct td_point {

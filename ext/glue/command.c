@@ -1,13 +1,11 @@
 #include "ext/glue/command.h"
 
 #include "ext/glue/functions.h"
-#include "loaders/store/reading.h"
 
-int td_answer_with_query(td_call *call, const char *sql) {
+int td_answer_with_query(td_call *call, const char *sql, td_tuple arguments) {
     sqlite3_stmt *row = NULL;
     td_text text;
-    int rc = td_reading_begin(&call->db, NULL);
-    if (rc == SQLITE_OK) rc = td_db_query(&call->db, sql, TD_EMPTY_TUPLE, &row);
+    int rc = td_db_query(&call->db, sql, arguments, &row);
     if (rc == SQLITE_ROW && (rc = td_column_text(row, 0, &text)) == SQLITE_OK)
         td_buffer_add(&call->result, text);
     td_db_stop(row);

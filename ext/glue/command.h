@@ -15,8 +15,8 @@ typedef struct td_call {
     td_buffer result;
 } td_call;
 
-/* What may follow the names. */
-typedef enum td_extras { TD_NAMES_ONLY, TD_WITH_OPTIONS, TD_WITH_PROGRESS } td_extras;
+/* What may follow the names. The value is the number of those arguments. */
+typedef enum td_extras { TD_WITH_OPTIONS = 1, TD_WITH_PROGRESS } td_extras;
 
 typedef struct td_sql_command {
     const char *function;
@@ -25,8 +25,8 @@ typedef struct td_sql_command {
     int (*run)(td_call *call);
 } td_sql_command;
 
-/* Makes the result the text that `sql` selects from the main database, which must be loaded. */
-int td_answer_with_query(td_call *call, const char *sql);
+/* Makes the result the text that `sql` selects. */
+int td_answer_with_query(td_call *call, const char *sql, td_tuple arguments);
 
 /* `commands` must outlive the connection. */
 int td_register_sql_commands(sqlite3 *db, const td_sql_command *commands, size_t count,

@@ -6,6 +6,7 @@
 #include "ext/glue/info.sql.h"
 #include "loaders/load/load.h"
 #include "loaders/merge/merge.h"
+#include "loaders/store/reading.h"
 #include "loaders/store/schema.h"
 #include "loaders/store/transaction.h"
 
@@ -30,7 +31,17 @@ static int update_schema(td_db *db, void *version) {
 }
 
 static int info(td_call *call) {
-    return td_answer_with_query(call, info_sql);
+    static const td_setting settings[] = {{TD_SETTING(td_scope, schema, td_read_string)}};
+    td_scope scope = {0};
+    cJSON *document = NULL;
+    int64_t version = 0;
+    int rc = td_settings_read(call->options, settings, TD_COUNT(settings), &scope, &document,
+                              call->db.err);
+    if (rc == SQLITE_OK) rc = td_schema_require(&call->db, scope.schema, &version);
+    if (rc == SQLITE_OK) rc = td_reading_begin(&call->db, scope.schema);
+    if (rc == SQLITE_OK) rc = td_answer_with_query(call, info_sql, TD_TUPLE(td_int(version)));
+    cJSON_Delete(document);
+    return rc;
 }
 
 static int export(td_call *call) {
@@ -60,7 +71,7 @@ int td_register_commands(sqlite3 *db, td_error *err) {
     static const td_sql_command commands[] = {
         {"trend_load", {"path"}, TD_WITH_PROGRESS, load},
         {"trend_merge", {"path"}, TD_WITH_PROGRESS, merge},
-        {"trend_info", {NULL}, TD_NAMES_ONLY, info},
+        {"trend_info", {NULL}, TD_WITH_OPTIONS, info},
         {"trend_export", {"kind", "path"}, TD_WITH_OPTIONS, export},
         {"trend_data2db", {"data folder", "output folder"}, TD_WITH_PROGRESS, data2db},
     };

@@ -33,12 +33,15 @@ void td_result_buffer(sqlite3_context *context, td_buffer *buffer);
 
 int td_register_commands(sqlite3 *db, td_error *err);
 int td_register_analyses(sqlite3 *db, td_error *err);
+int td_register_anomalies(sqlite3 *db, td_error *err);
+int td_register_nonfinite(sqlite3 *db, td_error *err);
 int td_register_findings(sqlite3 *db, td_error *err);
 int td_register_comparisons(sqlite3 *db, td_error *err);
 int td_register_tensors(sqlite3 *db, td_error *err);
 int td_register_msprof(sqlite3 *db, td_error *err);
 int td_register_ops(sqlite3 *db, td_error *err);
 int td_register_keys(sqlite3 *db, td_error *err);
+int td_register_ranges(sqlite3 *db, td_error *err);
 int td_register_dtypes(sqlite3 *db, td_error *err);
 int td_register_statistics(sqlite3 *db, td_error *err);
 

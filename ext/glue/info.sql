@@ -99,7 +99,7 @@ metrics AS (
 )
 -- Without json(), SQLite 3.54 takes what a subquery returns for a string.
 SELECT json_object(
-    'format', (SELECT user_version FROM pragma_user_version),
+    'format', ?1,
     'rows', (SELECT ifnull(sum(rows), 0) FROM metrics),
     'data', json((
         SELECT json_group_array(json_object(

@@ -1,6 +1,8 @@
 /* A large page is mostly rows, so they have no end tags, which HTML allows. */
 #include "ext/report/figure.h"
 
+#include "ext/report/html.h"
+
 static void add_element(td_buffer *out, const char *start, td_text text, const char *end) {
     td_buffer_add_string(out, start);
     td_html_add_text(out, text);

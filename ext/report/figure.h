@@ -8,7 +8,7 @@
 typedef struct td_figure {
     const char *section; /* a `kind` of sections.sql */
     const char *drawing; /* one of those in page.js; NULL leaves it a table */
-    const char *sql;     /* from figures.sql */
+    const char *sql;     /* from sql/report/ */
     const char *if_none; /* what to say if it has no rows; NULL leaves the figure out */
 } td_figure;
 

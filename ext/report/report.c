@@ -1,19 +1,34 @@
-/* `report`: one HTML page that needs nothing else. sections.sql plans it, the queries of
- * figures.sql give its rows, and its script draws them. The queries bound their rows, so it is
- * built in memory.
- */
+/* `report`: one HTML page that needs nothing else. sql/report/sections.sql plans it, the other
+ * queries there give its rows, and its script draws them. The queries bound their rows, so it is
+ * built in memory. */
 #include "ext/export/exporter.h"
 #include "ext/export/text_file.h"
 #include "ext/report/charts.js.h"
 #include "ext/report/figure.h"
-#include "ext/report/figures.sql.h"
+#include "ext/report/html.h"
 #include "ext/report/page.css.h"
 #include "ext/report/page.html.h"
 #include "ext/report/page.js.h"
 #include "ext/report/plot.js.h"
-#include "ext/report/sections.sql.h"
 #include "loaders/base/path.h"
-#include "loaders/records/options.h"
+#include "loaders/store/reading.h"
+#include "sql/report/divergences.sql.h"
+#include "sql/report/error_curve.sql.h"
+#include "sql/report/findings.sql.h"
+#include "sql/report/layer_map.sql.h"
+#include "sql/report/link_matrix.sql.h"
+#include "sql/report/memory_curve.sql.h"
+#include "sql/report/metrics.sql.h"
+#include "sql/report/rank_map.sql.h"
+#include "sql/report/sections.sql.h"
+#include "sql/report/step_breakdown.sql.h"
+#include "sql/report/tensor_peaks.sql.h"
+#include "sql/report/time_map.sql.h"
+#include "sql/report/top_collectives.sql.h"
+#include "sql/report/top_kernels.sql.h"
+#include "sql/report/top_operators.sql.h"
+#include "sql/report/trend_curve.sql.h"
+#include "sql/report/warnings.sql.h"
 
 static const td_figure figures[] = {
     {"findings", NULL, findings_sql, "Nothing was found."},
@@ -40,31 +55,13 @@ enum { KIND, TITLE, SECTION_COLUMNS = 8 };
 enum { CHOSEN = SECTION_COLUMNS, GOLDEN, COMPARISON, BLANKS };
 
 typedef struct report {
-    td_ranges ranks, steps;
+    td_scope chosen;
     const char *golden, *comparison, *title;
     td_db *db;
     td_blank blanks[BLANKS + 1];
     td_buffer sections;
     int64_t rows;
 } report;
-
-static void add_condition(sqlite3_str *sql, const char *column, const td_ranges *ranges) {
-    if (ranges->count == 0) return;
-    sqlite3_str_appendall(sql, sqlite3_str_length(sql) > 0 ? " AND (" : "(");
-    for (size_t i = 0; i < ranges->count; i++)
-        sqlite3_str_appendf(sql, "%s%s BETWEEN %lld AND %lld", i > 0 ? " OR " : "", column,
-                            (long long)ranges->items[i].first, (long long)ranges->items[i].last);
-    sqlite3_str_appendall(sql, ")");
-}
-
-/* The chosen ranks and steps as SQL, for sqlite3_free. */
-static char *chosen_condition(const report *self) {
-    sqlite3_str *sql = sqlite3_str_new(self->db->handle);
-    add_condition(sql, "rank", &self->ranks);
-    add_condition(sql, "step", &self->steps);
-    if (sqlite3_str_length(sql) == 0) sqlite3_str_appendall(sql, "true");
-    return sqlite3_str_finish(sql);
-}
 
 static int read_section(report *self, sqlite3_stmt *row) {
     int rc = SQLITE_OK;
@@ -99,17 +96,18 @@ static int write_section(report *self) {
 }
 
 static int write_sections(report *self) {
-    char *chosen = chosen_condition(self);
+    td_buffer chosen = {0};
+    td_scope_add_condition(&self->chosen, &chosen);
     char *golden = sqlite3_mprintf("%Q", self->golden);
     char *comparison = sqlite3_mprintf("%Q", self->comparison);
     td_buffer plan = {0};
     sqlite3_stmt *row = NULL;
-    self->blanks[CHOSEN] = (td_blank){"chosen", td_text_of(chosen)};
+    self->blanks[CHOSEN] = (td_blank){"chosen", td_buffer_text(&chosen)};
     self->blanks[GOLDEN] = (td_blank){"golden", td_text_of(golden)};
     self->blanks[COMPARISON] = (td_blank){"comparison", td_text_of(comparison)};
     td_fill(&plan, report_sections_sql, &self->blanks[CHOSEN]);
 
-    int rc = chosen && golden && comparison && td_buffer_string(&plan)
+    int rc = !chosen.failed && golden && comparison && td_buffer_string(&plan)
                  ? td_db_query(self->db, plan.data, TD_EMPTY_TUPLE, &row)
                  : SQLITE_NOMEM;
     while (rc == SQLITE_ROW) {
@@ -120,7 +118,7 @@ static int write_sections(report *self) {
     td_buffer_free(&plan);
     sqlite3_free(comparison);
     sqlite3_free(golden);
-    sqlite3_free(chosen);
+    td_buffer_free(&chosen);
     return td_done(rc);
 }
 
@@ -135,8 +133,8 @@ static int write_page(const report *self, td_buffer *out) {
     td_html_add_text(&title, self->title     ? td_text_of(self->title)
                              : file.size > 0 ? file
                                              : td_text_of("Training run"));
-    add_selection(&title, ", ranks ", &self->ranks);
-    add_selection(&title, ", steps ", &self->steps);
+    add_selection(&title, ", ranks ", &self->chosen.ranks);
+    add_selection(&title, ", steps ", &self->chosen.steps);
     td_fill(out, page_html,
             (const td_blank[]){{"title", td_buffer_text(&title)},
                                {"sections", td_buffer_text(&self->sections)},
@@ -152,8 +150,8 @@ static int write_page(const report *self, td_buffer *out) {
 
 int td_export_report(td_db *db, const char *path, td_text options, td_buffer *files) {
     static const td_setting settings[] = {
-        {TD_SETTING(report, ranks, td_read_ranges)},
-        {TD_SETTING(report, steps, td_read_ranges)},
+        TD_SCOPE_SETTING(offsetof(report, chosen), ranks, td_read_ranges),
+        TD_SCOPE_SETTING(offsetof(report, chosen), steps, td_read_ranges),
         {TD_SETTING(report, golden, td_read_string)},
         {TD_SETTING(report, comparison, td_read_string)},
         {TD_SETTING(report, title, td_read_string)},
@@ -168,8 +166,7 @@ int td_export_report(td_db *db, const char *path, td_text options, td_buffer *fi
     if (rc == SQLITE_OK) rc = td_text_file_commit(&file, self.rows, files);
     td_text_file_close(&file);
     td_buffer_free(&self.sections);
-    td_ranges_free(&self.ranks);
-    td_ranges_free(&self.steps);
+    td_scope_free(&self.chosen);
     cJSON_Delete(document);
     return rc;
 }

@@ -15,12 +15,14 @@ typedef struct td_scope {
     td_ranges ranks, steps; /* these narrow each table and view that has both columns */
 } td_scope;
 
-/* The rows of td_setting for the td_scope `member` of the struct `type`. */
+/* The rows of td_setting for the td_scope `member` of the struct `type`, with `schema` last. */
 #define TD_SCOPE_SETTINGS(type, member)                                                            \
-    {"ranks", td_read_ranges, .offset = offsetof(type, member) + offsetof(td_scope, ranks)},       \
-        {"steps", td_read_ranges, .offset = offsetof(type, member) + offsetof(td_scope, steps)}, { \
-        "schema", td_read_string, .offset = offsetof(type, member) + offsetof(td_scope, schema)    \
-    }
+    TD_SCOPE_SETTING(offsetof(type, member), ranks, td_read_ranges),                               \
+        TD_SCOPE_SETTING(offsetof(type, member), steps, td_read_ranges),                           \
+        TD_SCOPE_SETTING(offsetof(type, member), schema, td_read_string)
+#define TD_SCOPE_SETTING(start, field, reader)                                                     \
+    { .name = #field, .read = (reader), .offset = (start) + offsetof(td_scope, field) }
+enum { TD_SCOPE_SETTING_COUNT = 3 };
 
 void td_scope_free(td_scope *scope);
 /* Appends the condition on the columns rank and step, as SQL. */

@@ -1,5 +1,10 @@
--- trend_float16_limits(): the float16 tensors that are about to overflow, and the gradients that
--- have begun to underflow, in the order of execution. Data that tells no dtype is not judged.
+-- trend_float16_limits([options]): the float16 tensors that are about to overflow, and the gradients
+-- that have begun to underflow, in the order of execution. Data that tells no dtype is not judged.
+--
+-- threshold {near_overflow} = 65504 / 2
+-- threshold {least_normal} = 6.1e-5
+-- threshold {mask} = -65000
+--     A minimum at the very limit is a mask, or scores that one was added to.
 
 -- name: float16_limits_columns
 CREATE TABLE x (
@@ -12,18 +17,20 @@ CREATE TABLE x (
     place      INTEGER,
     target     TEXT,
     micro_step INTEGER,
-    PRIMARY KEY (place)
+    arg_options HIDDEN,
+    PRIMARY KEY (place, arg_options)
 ) WITHOUT ROWID
 
 -- name: float16_limits
 WITH
 halves AS MATERIALIZED (SELECT form_id FROM main.forms WHERE trend_dtype(dtype) = 'float16'),
--- A minimum at the very limit is a mask, or scores that one was added to.
 peaks AS (
-    SELECT *, max(max, iif(min > -65000, -min, 0)) AS peak FROM main.trend_data
+    SELECT *, max(max, iif(min > {mask}, -min, 0)) AS peak FROM main.trend_data
     WHERE EXISTS (SELECT 1 FROM halves) AND form_id IN halves AND NOT has_inf
 ),
-extremes AS (SELECT * FROM peaks WHERE peak >= 32752 OR peak > 0 AND peak < 6.1e-5)
+extremes AS (
+    SELECT * FROM peaks WHERE peak >= {near_overflow} OR peak > 0 AND peak < {least_normal}
+)
 SELECT rank, step, metric_name, iif(seq ISNULL, target_name, i.name), peak,
        iif(peak > 1, 'overflow', 'underflow'),
        row_number() OVER (ORDER BY step, seq, ifnull(i.position, o.position), rank),

@@ -1,6 +1,8 @@
--- trend_layer_norms(): how large the activations and gradients of each numbered block are, beside
--- those of the other blocks of its stack. It samples the first, middle and last step of up to eight
+-- trend_layer_norms([options]): how large the activations and gradients of each numbered block are,
+-- beside those of the other blocks of its stack. It samples the first, middle and last step of some
 -- ranks and takes the median, so neither a spike nor one odd rank counts.
+--
+-- threshold {sampled_ranks} = 8
 
 -- name: layer_norms_columns
 CREATE TABLE x (
@@ -12,7 +14,8 @@ CREATE TABLE x (
     trend   REAL,    -- the rank correlation of norm and block number in its stack
     number  INTEGER, -- its place in its stack, from 1
     blocks  INTEGER, -- in its stack
-    PRIMARY KEY (metric, layer)
+    arg_options HIDDEN,
+    PRIMARY KEY (metric, layer, arg_options)
 ) WITHOUT ROWID
 
 -- name: layer_norms
@@ -28,7 +31,8 @@ sound AS MATERIALIZED (
 ),
 ranks AS (
     SELECT min(rank) AS rank
-    FROM (SELECT rank, ntile(8) OVER (ORDER BY rank) AS part FROM sound GROUP BY rank) GROUP BY part
+    FROM (SELECT rank, ntile({sampled_ranks}) OVER (ORDER BY rank) AS part FROM sound GROUP BY rank)
+    GROUP BY part
 ),
 steps AS (
     SELECT step

@@ -1,5 +1,5 @@
--- trend_profile_diff(target, golden): the kernel time of each op type in two attached databases,
--- over all ranks and steps. The largest difference comes first. A side that lacks a type has 0.
+-- trend_profile_diff(target, golden [, options]): the kernel time of each op type in two attached
+-- databases, in total. The largest difference comes first. A side that lacks a type has 0.
 
 -- name: profile_diff_columns
 CREATE TABLE x (
@@ -11,15 +11,18 @@ CREATE TABLE x (
     delta_ns        INTEGER, -- target less golden
     arg_target HIDDEN,
     arg_golden HIDDEN,
-    PRIMARY KEY (op_type, arg_target, arg_golden)
+    arg_options HIDDEN,
+    PRIMARY KEY (op_type, arg_target, arg_golden, arg_options)
 ) WITHOUT ROWID
 
 -- name: profile_diff
 SELECT op_type, sum(count * is_target), sum(total_ns * is_target),
        sum(count * (1 - is_target)), sum(total_ns * (1 - is_target)),
        sum(iif(is_target, total_ns, -total_ns)) AS delta_ns
-FROM (SELECT op_type, count, total_ns, 1 AS is_target FROM target.op_stats
+FROM (SELECT op_type, count, total_ns, 1 AS is_target
+      FROM target.event_totals JOIN target.event_types USING (type_id) WHERE kind = 'kernel'
       UNION ALL
-      SELECT op_type, count, total_ns, 0 FROM golden.op_stats)
+      SELECT op_type, count, total_ns, 0
+      FROM golden.event_totals JOIN golden.event_types USING (type_id) WHERE kind = 'kernel')
 GROUP BY op_type
 ORDER BY abs(delta_ns) DESC, op_type

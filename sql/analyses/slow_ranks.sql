@@ -1,9 +1,13 @@
--- trend_slow_ranks(): the ranks that make others wait at collectives, the likeliest first.
+-- trend_slow_ranks([options]): the ranks that make others wait at collectives, the likeliest first.
 --
 -- The ranks of a collective leave it together, so the one that spent the least time in it came
 -- last, and the others waited for the difference. That needs no common clock. A rank is late by as
 -- much as it waited less than its peers. What its kernels do not explain of that was idle time, and
 -- so its host's. A rank with a slow link is not late, but takes longer to transfer.
+--
+-- threshold {least_ranks_for_jitter} = 4
+--     Among fewer, the spread of the durations is the delay itself.
+-- threshold {slow_link_ratio} = 1.5
 
 -- name: slow_ranks_columns
 CREATE TABLE x (
@@ -14,7 +18,8 @@ CREATE TABLE x (
     cause     TEXT,    -- compute, host or link
     step      INTEGER, -- in which it was latest
     certainty REAL,    -- the delay over what the ranks' jitter explains; NULL below four ranks
-    PRIMARY KEY (rank)
+    arg_options HIDDEN,
+    PRIMARY KEY (rank, arg_options)
 ) WITHOUT ROWID
 
 -- name: slow_ranks
@@ -40,7 +45,7 @@ members AS (
 memberships AS (
     SELECT rank, step, comm_group, count(*) AS collectives, sum(is_last) AS lasts,
            total(total(wait_ns)) OVER (PARTITION BY rank, step) AS wait_ns,
-           trend_l2(jitter_ns) FILTER (WHERE ranks >= 4) AS jitter_ns, -- in fewer, it is the delay
+           trend_l2(jitter_ns) FILTER (WHERE ranks >= {least_ranks_for_jitter}) AS jitter_ns,
            sum(transfer_ns) AS transfer_ns
     FROM members WHERE ranks > 1 GROUP BY rank, step, comm_group
 ),
@@ -90,11 +95,16 @@ slowest_links AS (
                   ifnull(src_rank, '?'), ifnull(dst_rank, '?'), bytes / transit_ns, usual) AS link
     FROM (SELECT *, trend_median(bytes / transit_ns) OVER (PARTITION BY transport) AS usual
           FROM links)
-    WHERE bytes / transit_ns < usual / 1.5 GROUP BY rank
+    WHERE bytes / transit_ns < usual / {slow_link_ratio} GROUP BY rank
+),
+kernel_totals AS (
+    SELECT rank, op_type, sum(total_ns) AS total_ns
+    FROM main.event_totals JOIN main.event_types USING (type_id)
+    WHERE kind = 'kernel' GROUP BY rank, op_type
 ),
 slowest_kernels AS (
     SELECT rank, max(total_ns - usual), printf(', most of all %s', op_type) AS kernel
-    FROM (SELECT *, trend_median(total_ns) OVER (PARTITION BY op_type) AS usual FROM main.op_stats)
+    FROM (SELECT *, trend_median(total_ns) OVER (PARTITION BY op_type) AS usual FROM kernel_totals)
     WHERE total_ns > usual GROUP BY rank
 ),
 -- Without transfer times, a link shows as collectives that alone make a rank's steps longer.

@@ -1,5 +1,10 @@
 -- The plan of a report. Each row is a section of the page, and shows the figures of its `kind`.
 -- Every column stands for {its name} in the queries of those figures.
+--
+-- Each other file here is a figure. Its query begins with its title and its caption, as comments,
+-- and is shown on the page as it ran. {chosen} is the condition on rank and step, and {golden} and
+-- {comparison} are options. No query joins two derived tables: SQLite 3.40 may do that without an
+-- index, in quadratic time.
 
 -- name: report_sections
 WITH
