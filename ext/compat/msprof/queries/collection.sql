@@ -10,7 +10,7 @@ WHERE substr(path || '/', 1, length(?1) + 1) <> ?1 || '/'
 -- One row for `host`, whose device is NULL, and one for each `device_<N>`.
 CREATE TEMP TABLE folders (name TEXT, device INTEGER, job TEXT, date TEXT, rank INTEGER, pid INTEGER);
 
--- One row. Rank -1 is unknown; `device` stands in for events that tell none.
+-- One row. Rank -1 is unknown; `device` is used for events that name no device.
 CREATE TEMP VIEW collection AS
 SELECT ifnull(max(rank), -1) AS rank, min(device) AS device, count(device) AS devices, max(pid) AS pid,
        EXISTS (SELECT 1 FROM main.sources
@@ -72,7 +72,8 @@ SELECT *, ifnull(known_task_id, json_extract(args, '$."Task Id"')) AS task_id,
        coalesce(json_extract(args, '$."Task Type"'), core, iif(kind = 'kernel', 'N/A', name)) AS task_type
 FROM chosen WHERE kind IN ('copy', 'other') AND stream NOTNULL OR kind = 'kernel';
 
--- The kernels among them. Level 0 knows neither type nor core: a name and a task's type stand in.
+-- The kernels among them. Profiler level 0 records neither operator type nor core, so the name and
+-- the task's type are used.
 CREATE TEMP VIEW operators AS
 SELECT id, device, model, task_id, stream, context, name, start_ns, dur_ns, args,
        iif(core GLOB 'KERNEL_*', NULL, core) AS core,
@@ -84,7 +85,7 @@ SELECT id, device, model, task_id, stream, context, name, start_ns, dur_ns, args
        '"' || trim(json_extract(args, '$."Output Shapes"'), '"') || '"' AS output_shapes
 FROM tasks WHERE kind = 'kernel';
 
--- One row per chosen kernel and hardware metric: its numeric args, but for those that describe it.
+-- One row per chosen kernel and hardware metric: its numeric args, except descriptive ones.
 CREATE TEMP VIEW metrics AS
 SELECT chosen.id, j.key AS name, j.value FROM chosen, json_each(args) AS j
 WHERE kind = 'kernel' AND j.type IN ('integer', 'real')
@@ -116,7 +117,8 @@ FROM (SELECT count(*) AS held, min(number) AS first, max(number) AS last,
 WHERE found < ?3
 
 -- name: choose_iterations
--- What starts during them, with its tasks, and with the calls and marks that the host made ahead.
+-- Chooses the events that start during those iterations, their tasks, and the calls and marks that
+-- the host made for them earlier.
 WITH periods AS MATERIALIZED (
     SELECT device, min(start_ns) AS first_ns, max(max(end_ns - 1, start_ns)) AS last_ns
     FROM iterations WHERE model = ?1 AND number BETWEEN ?2 AND ?2 + ?3 - 1

@@ -40,7 +40,7 @@ SELECT (SELECT rank FROM collection) AS "Rank ID", key AS "Op Name", src AS "Src
 FROM op_times JOIN op_links ON op = id ORDER BY id = 0, start_ns, src, dst
 
 -- name: add_cluster_ranks
--- This and the next are formats, for the collection's name.
+-- This and the next are printf formats, which take the collection's name.
 CREATE TABLE IF NOT EXISTS output.ClusterRank (job_info TEXT, device_id INTEGER, collection_time TEXT,
                                                rank_id INTEGER, dir_name TEXT);
 INSERT INTO ClusterRank SELECT job, device, date, ifnull(rank, -1), %Q FROM folders WHERE device NOTNULL;

@@ -10,7 +10,7 @@ FROM (SELECT DISTINCT name FROM metrics
       LIMIT 500)
 
 -- name: op_summary
--- A format, for the columns of the metrics.
+-- A printf format, which takes the columns of the metrics.
 WITH ops AS (
     SELECT * FROM operators
     UNION ALL
@@ -38,7 +38,7 @@ FROM ops CROSS JOIN waits USING (id)
 ORDER BY device, start_ns, id
 
 -- name: op_statistic
--- Level 0 knows no types, and so has none.
+-- Profiler level 0 records no operator types, and so gives no rows.
 SELECT device AS "Device_id", op_type AS "OP Type", core AS "Core Type", count(*) AS "Count",
        sum(dur_ns) / 1e3 AS "Total Time(us)", min(dur_ns) / 1e3 AS "Min Time(us)",
        round(avg(dur_ns)) / 1e3 AS "Avg Time(us)", max(dur_ns) / 1e3 AS "Max Time(us)",
@@ -57,8 +57,8 @@ GROUP BY device, op_type
 ORDER BY device, sum(dur_ns) DESC, op_type
 
 -- name: api_statistic
--- msprof leaves out the calls that were recorded as two events. A timeline gives those a number for
--- an item; in a database only the name tells.
+-- msprof leaves out the calls that were recorded as two events. In a timeline those have a numeric
+-- item_id; in a database they are known only by name.
 SELECT (SELECT iif(devices = 1, device, 'host') FROM collection) AS "Device_id", category AS "Level",
        op_type AS "API Name", sum(dur_ns) / 1e3 AS "Time(us)", count(*) AS "Count",
        round(mean) / 1e3 AS "Avg(us)", min(dur_ns) / 1e3 AS "Min(us)", max(dur_ns) / 1e3 AS "Max(us)",
@@ -71,7 +71,7 @@ GROUP BY category, op_type
 ORDER BY category, op_type
 
 -- name: task_time
--- Only the slices name a kernel's binary; otherwise its operator stands in.
+-- Only the slices name a kernel's binary; otherwise the operator's name is used.
 SELECT device AS "Device_id",
        iif(kind = 'kernel' AND NOT (SELECT is_raw FROM collection), name,
            json_extract(args, '$.kernel_name'))

@@ -125,21 +125,22 @@ SELECT ph, 'Ascend Hardware', device, tid, thread, 'Data_aug Bound ' || number, 
 FROM ends JOIN step_lanes USING (id) WHERE ns NOTNULL;
 
 -- name: add_overlap_items
--- Each lane is on from one edge of the work to another. Any task may bound the free time.
+-- The overlap lanes change state only where a kernel or collective starts or ends. The free time
+-- runs from the first task of any kind to the last.
 INSERT INTO items (ph, process, device, tid, thread, name, start_ns, dur_ns)
 WITH work AS MATERIALIZED (
-    SELECT device, start_ns, start_ns + dur_ns AS end_ns, kind = 'kernel' AS computes, kind = 'comm' AS talks
+    SELECT device, start_ns, start_ns + dur_ns AS end_ns, kind = 'kernel' AS computes, kind = 'comm' AS communicates
     FROM chosen
     WHERE kind IN ('kernel', 'comm')
        OR kind IN ('copy', 'other') AND stream NOTNULL AND name NOT GLOB 'PROFILING_*ABLE'
 ), edges AS (
-    SELECT device, start_ns AS ns, computes, talks FROM work WHERE computes OR talks
-    UNION ALL SELECT device, end_ns, -computes, -talks FROM work WHERE computes OR talks
+    SELECT device, start_ns AS ns, computes, communicates FROM work WHERE computes OR communicates
+    UNION ALL SELECT device, end_ns, -computes, -communicates FROM work WHERE computes OR communicates
     UNION ALL SELECT device, min(start_ns), 0, 0 FROM work GROUP BY device
     UNION ALL SELECT device, max(end_ns), 0, 0 FROM work GROUP BY device
 ), periods AS MATERIALIZED (
     SELECT device, ns, lead(ns) OVER so_far AS next_ns, sum(sum(computes)) OVER so_far > 0 AS computes,
-           sum(sum(talks)) OVER so_far > 0 AS talks
+           sum(sum(communicates)) OVER so_far > 0 AS communicates
     FROM edges GROUP BY device, ns
     WINDOW so_far AS (PARTITION BY device ORDER BY ns ROWS UNBOUNDED PRECEDING)
 ), lanes (tid, name) AS (
@@ -150,8 +151,8 @@ WITH work AS MATERIALIZED (
            next_ns - sum(next_ns - ns) OVER (PARTITION BY device, tid ORDER BY ns ROWS UNBOUNDED PRECEDING)
                AS time_off
     FROM periods, lanes
-    WHERE next_ns NOTNULL AND CASE tid WHEN 0 THEN computes WHEN 1 THEN talks
-                                       WHEN 2 THEN talks AND NOT computes ELSE NOT (computes OR talks) END
+    WHERE next_ns NOTNULL AND CASE tid WHEN 0 THEN computes WHEN 1 THEN communicates
+                                       WHEN 2 THEN communicates AND NOT computes ELSE NOT (computes OR communicates) END
 )
 SELECT 'X', 'Overlap Analysis', device, tid, name, name, min(ns), max(next_ns) - min(ns)
 FROM pieces GROUP BY device, tid, time_off;
