@@ -1,7 +1,5 @@
 #include "loaders/profile/duplicates.h"
 
-#include "loaders/profile/event_log.h"
-
 #include <limits.h>
 
 /* Reads are small, because a timeline may go through a table once for each stream. */

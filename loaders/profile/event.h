@@ -1,6 +1,7 @@
 /* One thing that a profiler recorded, in the form that all profile formats are read into. */
 #ifndef TD_EVENT_H
 #define TD_EVENT_H
+#include "loaders/base/spool.h"
 #include "loaders/base/tuple.h"
 #include "schema/registry.h"
 
@@ -97,6 +98,11 @@ void td_event_fill(td_event *event, const td_event *other);
 
 const char *td_event_kind_name(int64_t kind);
 int64_t td_event_kind_find(td_text name); /* TD_NO_INT if there is none */
+
+/* Appends the event to a spool. Its offset is the size that the spool had before the call. */
+int td_event_write(td_spool *log, const td_event *event);
+/* SQLITE_ROW or SQLITE_DONE. The texts are valid until the reader's next call. */
+int td_event_read(td_spool_reader *reader, td_event *event);
 
 /* Describes a field, for readers that find it through a table or by a column's name. */
 typedef struct td_event_field {

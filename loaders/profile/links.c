@@ -1,7 +1,6 @@
 #include "loaders/profile/links.h"
 
 #include "loaders/profile/classify.h"
-#include "loaders/profile/event_log.h"
 
 static td_note_key key_of(td_topic topic, int64_t number) {
     return (td_note_key){topic, number, 0, 0};

@@ -1,7 +1,6 @@
 #include "loaders/profile/profile.h"
 
 #include "loaders/profile/classify.h"
-#include "loaders/profile/event_log.h"
 
 int td_profile_add(td_profile *profile, td_event *event) {
     event->index = profile->count++;
