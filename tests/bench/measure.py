@@ -71,7 +71,7 @@ def duration(seconds):
 
 
 def verdict(figure, limit):
-    return "within" if figure <= limit else "MISSES"
+    return "within" if figure <= limit else "above"
 
 
 def megabytes(count, limit=None):

@@ -48,6 +48,16 @@ def test_an_interrupt_stops_the_workers(mixed, ticks):
     assert sql_dump(db) == before
 
 
+def test_two_folders_are_loaded_at_once_to_be_compared(tmp_path, db):
+    sides = [str(write_dump(tmp_path / name, entries(*KEYS))) for name in ("target", "golden")]
+    call = "SELECT json_extract(trend_compare_paths(?, ?), '$.pass')"
+    assert db.execute(call, sides).fetchall() == [(len(KEYS),)]
+    ticks = iter(range(30, -1, -1))
+    db.set_progress_handler(lambda: next(ticks, 0) == 0, 1)
+    with pytest.raises(sqlite3.OperationalError, match="interrupt"):
+        db.execute(call, sides).fetchall()
+
+
 def test_connections_of_one_process_load_at_once(run):
     for family in small_runs.FAMILIES:
         family(run / family.__name__)

@@ -2,9 +2,11 @@
 
 A `console` block holds commands after "$ " with their output. A `sql` block runs on run.trend.db,
 and the `text` block after it is its output. Blocks fenced with ~~~ need other programs, and are run
-by the tests of those.
+by the tests of those. The tutorial's need a training job, so only their syntax is checked.
 """
 
+import ast
+import json
 import re
 import subprocess
 
@@ -52,8 +54,17 @@ def test_examples_print_what_the_page_shows(page, tmp_path):
 def test_links_lead_to_pages_and_headings(page):
     for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
         text = (page.parent / path if path else page).read_text(errors="ignore")
-        headings = [title.lower().replace(" ", "-") for title in re.findall(r"#+ (.*)", text)]
+        titles = re.findall(r"#+ (.*)", text.lower())
+        headings = [re.sub(r"[^\w -]", "", title).replace(" ", "-") for title in titles]
         assert not anchor or anchor in headings, f"{path}#{anchor}"
+
+
+def test_the_tutorials_settings_and_training_code_are_well_formed():
+    text = (ROOT / "docs" / "tutorial.md").read_text()
+    blocks = re.findall(r"^~~~(\w+)\n(.*?)^~~~$", text, re.M | re.S)
+    assert {language for language, _ in blocks} == {"json", "python"}
+    for language, body in blocks:
+        (json.loads if language == "json" else ast.parse)(body)
 
 
 def test_demo_shows_the_planted_origin():
