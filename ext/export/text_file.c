@@ -8,17 +8,8 @@
 
 #include <stdlib.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
 enum { DRAIN_BYTES = 256 << 10 };
-
-char *td_temporary_name(const char *path) {
-    uint64_t unique;
-    sqlite3_randomness(sizeof unique, &unique);
-    /* "./" keeps SQLite from reading a relative path as a URI. */
-    return sqlite3_mprintf("%s%s.%llx.part", path[0] == '/' ? "" : "./", path,
-                           (unsigned long long)unique);
-}
 
 int td_list_file(td_buffer *files, const char *path, int64_t rows) {
     if (files->size > 0 && files->data[files->size - 1] == '}') td_buffer_add_char(files, ',');
@@ -95,12 +86,11 @@ static int check_destination(td_db *db, const char *path) {
 }
 
 int td_text_file_open(td_text_file *file, td_db *db, const char *path) {
-    *file = (td_text_file){.path = path, .err = db->err};
+    *file = (td_text_file){.err = db->err};
     int rc = check_destination(db, path);
+    if (rc == SQLITE_OK) rc = td_staged_file_begin(&file->staged, path);
     if (rc != SQLITE_OK) return rc;
-    file->temporary = td_temporary_name(path);
-    if (!file->temporary) return SQLITE_NOMEM;
-    file->stream = fopen(file->temporary, "wbx");
+    file->stream = fopen(file->staged.temporary, "wbx");
     return file->stream ? SQLITE_OK : td_fail_errno(db->err, SQLITE_CANTOPEN, path);
 }
 
@@ -109,7 +99,7 @@ static int write_text(td_text_file *file) {
     if (file->text.failed) return SQLITE_NOMEM;
     file->text.size = 0;
     if (fwrite(text.data, 1, text.size, file->stream) == text.size) return SQLITE_OK;
-    return td_fail_errno(file->err, SQLITE_IOERR, file->path);
+    return td_fail_errno(file->err, SQLITE_IOERR, file->staged.path);
 }
 
 int td_text_file_drain(td_text_file *file) {
@@ -118,20 +108,18 @@ int td_text_file_drain(td_text_file *file) {
 
 int td_text_file_commit(td_text_file *file, int64_t rows, td_buffer *files) {
     int rc = write_text(file);
-    if (rc == SQLITE_OK) rc = td_list_file(files, file->path, rows);
+    if (rc == SQLITE_OK) rc = td_list_file(files, file->staged.path, rows);
     if (rc != SQLITE_OK) return rc;
     FILE *stream = file->stream;
     file->stream = NULL;
-    if (fclose(stream) != 0 || rename(file->temporary, file->path) != 0)
-        return td_fail_errno(file->err, SQLITE_IOERR, file->path);
-    return SQLITE_OK;
+    if (fclose(stream) != 0) return td_fail_errno(file->err, SQLITE_IOERR, file->staged.path);
+    return td_staged_file_commit(&file->staged, file->err);
 }
 
 void td_text_file_close(td_text_file *file) {
     /* It has been committed by now, or else is not wanted. */
     if (file->stream) (void)fclose(file->stream);
-    if (file->temporary) (void)unlink(file->temporary);
-    sqlite3_free(file->temporary);
+    td_staged_file_end(&file->staged);
     td_buffer_free(&file->text);
 }
 

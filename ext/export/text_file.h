@@ -2,13 +2,13 @@
 #ifndef TD_TEXT_FILE_H
 #define TD_TEXT_FILE_H
 #include "loaders/base/db.h"
+#include "loaders/base/staged_file.h"
 
 #include <stdio.h>
 
 typedef struct td_text_file {
     td_buffer text; /* append to it, and call td_text_file_drain now and then */
-    const char *path;
-    char *temporary;
+    td_staged_file staged;
     FILE *stream;
     td_error *err;
 } td_text_file;
@@ -25,10 +25,8 @@ void td_text_file_close(td_text_file *file);
 void td_write_csv_text(td_buffer *out, td_text text);
 /* Appends a column's value as JSON. */
 int td_write_column(td_buffer *out, sqlite3_stmt *row, int column);
-/* The name for a file that will be renamed to `path`; free it with sqlite3_free. */
-char *td_temporary_name(const char *path);
-/* Also makes room to end the list. Call it before the file is replaced, and nothing can fail after.
- */
+/* Adds {"path", "rows"} to the JSON list in `files`, and makes room to end the list. Call it before
+ * the file is replaced, so that nothing can fail after. */
 int td_list_file(td_buffer *files, const char *path, int64_t rows);
 
 #endif

@@ -2,14 +2,10 @@
 
 #include "ext/compat/data2db/output.sql.h"
 #include "ext/export/text_file.h"
-#include "loaders/base/path.h"
-
 #include "loaders/records/clamp.h"
 #include "loaders/store/insert/bulk.h"
 
-#include <stdio.h>
 #include <stdlib.h>
-#include <unistd.h>
 
 enum { ROWS_AT_ONCE = 4096 };
 
@@ -28,13 +24,13 @@ static void choose_columns(td_output *output, td_output_kind kind, td_statistic_
     }
 }
 
-static int create_file(td_output *output) {
-    output->temporary = td_temporary_name(output->path);
-    if (!output->temporary) return SQLITE_NOMEM;
+static int create_file(td_output *output, const char *path) {
+    int rc = td_staged_file_begin(&output->file, path);
+    if (rc != SQLITE_OK) return rc;
     int flags = SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE | SQLITE_OPEN_NOMUTEX;
-    int rc = sqlite3_open_v2(output->temporary, &output->db.handle, flags, NULL);
+    rc = sqlite3_open_v2(output->file.temporary, &output->db.handle, flags, NULL);
     if (rc != SQLITE_CANTOPEN) return td_db_check(&output->db, rc);
-    return td_fail(output->db.err, rc, "%s: cannot be created: %s", output->path,
+    return td_fail(output->db.err, rc, "%s: cannot be created: %s", output->file.path,
                    strerror(sqlite3_system_errno(output->db.handle)));
 }
 
@@ -43,11 +39,10 @@ int td_output_open(td_output *output, const char *path, td_output_kind kind,
     *output = (td_output){
         .db.err = err,
         .targets = td_targets_make(&output->db, TD_RULE_DATA2DB),
-        .path = path,
         .waiting = malloc(ROWS_AT_ONCE * sizeof *output->waiting),
     };
     choose_columns(output, kind, statistics);
-    int rc = output->waiting ? create_file(output) : SQLITE_NOMEM;
+    int rc = output->waiting ? create_file(output, path) : SQLITE_NOMEM;
     if (rc == SQLITE_OK)
         rc =
             td_db_script(&output->db, "%s%s", msprobe_schema_sql,
@@ -98,20 +93,6 @@ int td_output_set_extent(td_output *output, td_extent extent) {
         TD_TUPLE(td_int(extent.max_rank), td_int(extent.min_step), td_int(extent.max_step)));
 }
 
-/* A journal of the file that was at the path would be played into the new one. */
-static int remove_journals(td_output *output) {
-    static const char *const suffixes[] = {"-journal", "-wal", "-shm"};
-    for (size_t i = 0; i < TD_COUNT(suffixes); i++) {
-        char *path = sqlite3_mprintf("%s%s", output->path, suffixes[i]);
-        if (!path) return SQLITE_NOMEM;
-        bool is_gone = access(path, F_OK) != 0 || unlink(path) == 0;
-        int rc = is_gone ? SQLITE_OK : td_fail_errno(output->db.err, SQLITE_IOERR, path);
-        sqlite3_free(path);
-        if (rc != SQLITE_OK) return rc;
-    }
-    return SQLITE_OK;
-}
-
 int td_output_commit(td_output *output, td_buffer *result) {
     int64_t rows = 0;
     int rc = insert_waiting(output);
@@ -119,12 +100,8 @@ int td_output_commit(td_output *output, td_buffer *result) {
         rc =
             td_db_select_int(&output->db, "SELECT count(*) FROM trend_data", TD_EMPTY_TUPLE, &rows);
     if (rc == SQLITE_OK) rc = td_db_script(&output->db, "COMMIT");
-    if (rc == SQLITE_OK) rc = td_list_file(result, output->path, rows);
-    if (rc == SQLITE_OK) rc = remove_journals(output);
-    if (rc != SQLITE_OK) return rc;
-    if (rename(output->temporary, output->path) != 0)
-        return td_fail_errno(output->db.err, SQLITE_IOERR, output->path);
-    return SQLITE_OK;
+    if (rc == SQLITE_OK) rc = td_list_file(result, output->file.path, rows);
+    return rc == SQLITE_OK ? td_staged_file_commit_database(&output->file, output->db.err) : rc;
 }
 
 void td_output_close(td_output *output) {
@@ -132,7 +109,6 @@ void td_output_close(td_output *output) {
     td_db_finalize(&output->db);
     /* It has been committed and renamed by now, or else is not wanted. */
     (void)sqlite3_close(output->db.handle);
-    if (output->temporary) (void)unlink(output->temporary);
-    sqlite3_free(output->temporary);
+    td_staged_file_end(&output->file);
     free(output->waiting);
 }

@@ -2,6 +2,7 @@
  * name, so a failure leaves whatever was at its path. */
 #ifndef TD_MSPROBE_OUTPUT_H
 #define TD_MSPROBE_OUTPUT_H
+#include "loaders/base/staged_file.h"
 #include "loaders/store/insert/keyed_row.h"
 #include "loaders/store/insert/targets.h"
 
@@ -16,8 +17,7 @@ typedef struct td_extent {
 typedef struct td_output {
     td_db db;
     td_targets targets;
-    const char *path;
-    char *temporary;
+    td_staged_file file;
     td_statistic columns[TD_ANALYZER_STATISTICS];
     int column_count;
     struct td_output_row *waiting;

@@ -4,6 +4,7 @@
 #define TD_MSPROF_H
 #include "ext/glue/command.h"
 #include "loaders/base/settings.h"
+#include "loaders/base/staged_file.h"
 #include "loaders/store/sources/summary.h"
 
 /* The numbers are TD_NO_INT unless they were given. */
@@ -15,8 +16,7 @@ typedef struct td_msprof_options {
 
 /* A database that is built under a temporary name. It starts out zeroed. */
 typedef struct td_new_database {
-    const char *path;
-    char *temporary;
+    td_staged_file staged;
     int64_t rows;
 } td_new_database;
 

@@ -5,8 +5,6 @@
 #include "loaders/base/path.h"
 #include "loaders/formats/ascend_raw/outputs.h"
 
-#include <unistd.h>
-
 static int make_folder_for(td_msprof *run, const char *path) {
     if (!path) return SQLITE_NOMEM;
     const char *folder = td_arena_copy(&run->arena, td_path_folder(td_text_of(path)));
@@ -66,13 +64,11 @@ int td_new_database_fill(td_new_database *file, td_collection *collection, const
                          const char *script) {
     td_db *db = &collection->db;
     int rc = script ? make_folder_for(collection->run, path) : SQLITE_NOMEM;
+    if (rc == SQLITE_OK && !file->staged.temporary) rc = td_staged_file_begin(&file->staged, path);
     if (rc != SQLITE_OK) return rc;
-    file->path = path;
-    if (!file->temporary) file->temporary = td_temporary_name(path);
-    if (!file->temporary) return SQLITE_NOMEM;
     int64_t changes_before = sqlite3_total_changes64(db->handle);
-    rc = td_db_script(db, "ATTACH %Q AS output; BEGIN; %s; COMMIT; DETACH output", file->temporary,
-                      script);
+    rc = td_db_script(db, "ATTACH %Q AS output; BEGIN; %s; COMMIT; DETACH output",
+                      file->staged.temporary, script);
     file->rows += sqlite3_total_changes64(db->handle) - changes_before;
     /* This leaves no journal behind; the connection is closed next. */
     if (rc != SQLITE_OK) (void)sqlite3_exec(db->handle, "ROLLBACK", NULL, NULL, NULL);
@@ -80,14 +76,10 @@ int td_new_database_fill(td_new_database *file, td_collection *collection, const
 }
 
 int td_new_database_end(td_new_database *file, td_msprof *run, int rc) {
-    if (!file->temporary) return rc;
-    if (rc == SQLITE_OK && rename(file->temporary, file->path) != 0)
-        rc = td_fail_errno(run->call->db.err, SQLITE_IOERR, file->path);
-    if (rc == SQLITE_OK)
-        td_list_file(&run->files, file->path, file->rows);
-    else
-        (void)unlink(file->temporary); /* it may never have been made */
-    sqlite3_free(file->temporary);
+    if (!file->staged.temporary) return rc;
+    if (rc == SQLITE_OK) rc = td_list_file(&run->files, file->staged.path, file->rows);
+    if (rc == SQLITE_OK) rc = td_staged_file_commit_database(&file->staged, run->call->db.err);
+    td_staged_file_end(&file->staged);
     return rc;
 }
 
