@@ -1,10 +1,13 @@
 """Writes the seeds of each fuzz target into a folder. All are generated or constructed."""
 
+import argparse
+import collections
 import gzip
 import shutil
 import sys
 import tempfile
 from pathlib import Path
+from pickle import dumps
 
 import raw_builder
 import small_runs
@@ -62,6 +65,14 @@ def pt(scratch):
         yield tensors.write_archive(scratch / "a", members | {"byteorder": "big"}).read_bytes()
 
 
+def pickle(_):
+    ordered = collections.OrderedDict(w=(1, -70_000, 2**70), b=[0.5, None, True, b"\xff", "é"])
+    ordered.itself = ordered
+    objects = [{1}, frozenset("a"), collections.deque([ordered]), argparse.Namespace(lr=0.1)]
+    yield from (dumps(objects, protocol) for protocol in (2, 3, 4, 5))
+    yield tensors.pt_members(b"", (2, 3), (3, 1))["data.pkl"]
+
+
 def raw(scratch):
     yield bundle(raw_builder.training(steps=1).write(scratch / "whole", "PROF_1").parent)
     for platform in (1, 5):
@@ -99,7 +110,7 @@ def number(_):
     """.split()
 
 
-TARGETS = (json, csv, npy, pt, raw, load, keys, number)
+TARGETS = (json, csv, npy, pt, pickle, raw, load, keys, number)
 
 if __name__ == "__main__":
     for target in TARGETS:

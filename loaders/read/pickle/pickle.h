@@ -6,7 +6,8 @@
 #include "loaders/base/error.h"
 #include "loaders/read/pickle/value.h"
 
-/* A pickle beyond one of these limits is refused. */
+/* A pickle beyond one of these limits is refused. One that is all small values, as a dump of
+ * PyTorch's flight recorder is, needs about five times its size for them. */
 enum {
     TD_PICKLE_LARGEST_MB = 64,      /* its bytes */
     TD_PICKLE_MEMORY_MB = 160,      /* its values, with the decoder's stack and memo */

@@ -10,7 +10,8 @@ const td_pickled *td_pickled_call_of(const td_pickled *value, const char *module
                                      const char *name) {
     if (!td_pickled_is(value, TD_PICKLED_OBJECT)) return NULL;
     td_text called = td_pickled_name_in(value->items[TD_OBJECT_CALLABLE], module);
-    return td_text_is(called, name) ? value->items[TD_OBJECT_ARGUMENTS] : NULL;
+    const td_pickled *arguments = value->items[TD_OBJECT_ARGUMENTS];
+    return td_text_is(called, name) && arguments->kind == TD_PICKLED_TUPLE ? arguments : NULL;
 }
 
 const td_pickled *td_pickled_entries(const td_pickled *value) {

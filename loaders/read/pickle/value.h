@@ -29,7 +29,7 @@ typedef enum td_pickled_kind {
 /* The items of a global. Both are strings. */
 enum { TD_GLOBAL_MODULE, TD_GLOBAL_NAME, TD_GLOBAL_ITEMS };
 
-/* The items of an object. Those that the pickle does not give are None. */
+/* The items of an object. Those that the pickle does not give are None, and any may be a cycle. */
 enum {
     TD_OBJECT_CALLABLE,  /* the function or class, usually a global */
     TD_OBJECT_ARGUMENTS, /* a tuple */

@@ -1,11 +1,15 @@
 """trend_tensor and trend_tensor_info on constructed files."""
 
+import io
 import json
 import math
 import os
+import pickle
 import random
 import sqlite3
 import struct
+import sys
+import types
 import zipfile
 
 import pytest
@@ -246,3 +250,34 @@ def test_elements_that_look_like_zip_records_are_only_elements(db, run):
     path = write_pt(run / "a.pt", storage, (len(storage),), (1,), dtype="ByteStorage")
     assert values(db, path) == list(storage)
     assert values(db, write_pt(run / "b.pt", b"", (0,), (1,))) == []
+
+
+@pytest.mark.parametrize("protocol", [2, 3, 4, 5])
+def test_each_protocol_of_pythons_pickle(db, run, monkeypatch, protocol):
+    def stand_in(module, name):
+        made = type(name, (), {"__module__": module})
+        monkeypatch.setitem(sys.modules, module, types.SimpleNamespace(**{name: made}))
+        return made
+
+    storage_class = stand_in("torch", "FloatStorage")
+    rebuild = stand_in("torch._utils", "_rebuild_tensor_v2")
+
+    class Tensor:
+        def __init__(self, *metadata):
+            self.metadata = metadata
+
+        def __reduce__(self):
+            return rebuild, (storage_class(), 1, (2, 2), (1, 3), False, {}, *self.metadata)
+
+    class Pickler(pickle.Pickler):
+        def persistent_id(self, item):
+            is_storage = isinstance(item, storage_class)
+            return ("storage", storage_class, "0", "cpu", 6) if is_storage else None
+
+    def saved(tensor):
+        content = io.BytesIO()
+        Pickler(content, protocol).dump(tensor)
+        return write_archive(run / "a.pt", SOUND | {"data.pkl": content.getvalue()})
+
+    assert values(db, saved(Tensor())) == [1, 4, 2, 5]
+    assert "has metadata" in refusal(db, saved(Tensor({"neg": True})))
