@@ -11,7 +11,8 @@ static bool has_profile(const td_jobs *jobs) {
 /* Returns whether to keep the job. If its path gives no rank or step, the loader filters its
  * records instead. */
 static bool apply_options(td_job *job, const td_options *options, bool offsets_all) {
-    if (offsets_all || td_format_is_profile(job->format)) job->step_offset = options->step_offset;
+    job->is_profile = td_format_is_profile(job->format);
+    if (offsets_all || job->is_profile) job->step_offset = options->step_offset;
     if (job->step != TD_NO_INT) job->step += job->step_offset;
     if (job->rank == TD_NO_INT) job->ranks = &options->ranks;
     if (job->step == TD_NO_INT) job->steps = &options->steps;

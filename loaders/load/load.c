@@ -2,6 +2,7 @@
 
 #include "loaders/formats/format_list.h"
 #include "loaders/load/discover.h"
+#include "loaders/load/pipeline.h"
 #include "loaders/store/schema.h"
 #include "loaders/store/sources/plan.h"
 #include "loaders/store/store.h"
@@ -29,13 +30,17 @@ static int fail_nothing_loaded(const load *run) {
                    run->path);
 }
 
+static int next_batch(void *pipeline, td_batch **batch, td_report **reports) {
+    return td_pipeline_next(pipeline, batch, reports);
+}
+
 static int read_jobs(load *run, td_store *store) {
     const td_jobs *jobs = &run->discovery.jobs;
     td_pipeline *pipeline = NULL;
     if (jobs->count == 0) return SQLITE_OK;
     int rc = td_pipeline_start(jobs, run->discovery.options, store->db, run->progress, &pipeline);
     for (size_t i = 0; rc == SQLITE_OK && i < jobs->count; i++)
-        rc = td_store_job(store, &jobs->items[i], pipeline);
+        rc = td_store_job(store, &jobs->items[i], (td_batch_source){next_batch, pipeline});
     td_pipeline_stop(pipeline);
     return rc == SQLITE_OK ? td_store_finish(store) : rc;
 }

@@ -17,9 +17,10 @@ typedef struct cell {
 
 typedef struct column {
     const char *name;
-    td_id_kind kind;
-    int64_t usual;  /* its default; TD_NO_INT for NULL */
-    bool is_steady; /* long runs of rows have the same value in it */
+    td_table_id refers_to;
+    bool has_dictionary; /* its ids are translated one by one; the query does the others */
+    int64_t usual;       /* its default; TD_NO_INT for NULL */
+    bool is_steady;      /* long runs of rows have the same value in it */
 } column;
 
 typedef struct layout {
@@ -44,23 +45,32 @@ static bool is_left_out(const td_copy *copy, td_text name) {
     return false;
 }
 
-static int add_column(layout *table, const td_copy *copy, sqlite3_stmt *row) {
+static int add_column(td_ids *ids, layout *table, const td_copy *copy, sqlite3_stmt *row) {
     static const char *const steady[] = {"rank", "step", "source_id", NULL};
     td_text name;
     int rc = td_column_text(row, 0, &name);
     if (rc != SQLITE_OK || is_left_out(copy, name)) return rc;
+    const td_column_spec *spec = td_column_find(&td_tables[copy->table], name.data);
+    if (spec && spec->format > ids->format) return SQLITE_OK;
     if (table->width == TD_BULK_COLUMNS - 1) return SQLITE_TOOBIG;
     if (!td_arena_keep(&table->names, &name)) return SQLITE_NOMEM;
-    table->columns[table->width++] = (column){name.data, td_id_kind_of(name), td_column_int(row, 1),
-                                              td_text_is_among(name, steady)};
+    td_table_id refers_to = spec ? spec->refers_to : TD_NO_TABLE;
+    table->columns[table->width++] = (column){
+        .name = name.data,
+        .refers_to = refers_to,
+        .has_dictionary = td_writer_dictionary(ids->writer, refers_to) != NULL,
+        .usual = td_column_int(row, 1),
+        .is_steady = td_text_is_among(name, steady),
+    };
     return SQLITE_OK;
 }
 
-static int find_columns(td_db *db, const td_copy *copy, layout *table) {
+static int find_columns(td_ids *ids, const td_copy *copy, layout *table) {
+    td_db *db = ids->writer->db;
     sqlite3_stmt *row = NULL;
     int rc = td_db_query(db, "SELECT name, dflt_value FROM pragma_table_info(?1, 'main')",
-                         TD_TUPLE(td_str(copy->table)), &row);
-    while (rc == SQLITE_ROW && (rc = add_column(table, copy, row)) == SQLITE_OK)
+                         TD_TUPLE(td_str(td_tables[copy->table].name)), &row);
+    while (rc == SQLITE_ROW && (rc = add_column(ids, table, copy, row)) == SQLITE_OK)
         rc = td_db_next(db, row);
     return td_done(rc);
 }
@@ -70,14 +80,14 @@ static int prepare_query(td_db *shard, const td_copy *copy, layout *table) {
     for (int i = 0; i < table->width; i++) {
         const column *each = &table->columns[i];
         sqlite3_str_appendall(sql, i == 0 ? "SELECT " : ", ");
-        if (each->kind == TD_ID_SOURCE)
+        if (strcmp(each->name, "source_id") == 0)
             sqlite3_str_appendall(sql, "t.new_id");
         else
             sqlite3_str_appendf(sql, "r.\"%w\"%s", each->name,
-                                each->kind == TD_ID_EVENT ? " + t.shift" : "");
+                                each->refers_to == TD_TABLE_EVENTS ? " + t.shift" : "");
     }
     sqlite3_str_appendall(sql, " FROM ");
-    sqlite3_str_appendf(sql, copy->from, copy->table);
+    sqlite3_str_appendf(sql, copy->from, td_tables[copy->table].name);
     char *text = sqlite3_str_finish(sql);
     int rc = text ? td_db_prepare(shard, text, &table->query) : SQLITE_NOMEM;
     sqlite3_free(text);
@@ -132,8 +142,8 @@ static int turn_row(td_ids *ids, const td_copy *copy, const layout *table, cell 
     td_key theirs = copy->visit ? key_of(row) : (td_key){0};
     int rc = SQLITE_OK;
     for (int i = 0; rc == SQLITE_OK && i < table->width; i++)
-        if (table->columns[i].kind < TD_DICTIONARIES && row[i].type == SQLITE_INTEGER)
-            rc = td_ids_turn(ids, table->columns[i].kind, row[i].integer, &row[i].integer);
+        if (table->columns[i].has_dictionary && row[i].type == SQLITE_INTEGER)
+            rc = td_ids_turn(ids, table->columns[i].refers_to, row[i].integer, &row[i].integer);
     if (rc != SQLITE_OK || !copy->visit) return rc;
 
     td_key ours = key_of(row);
@@ -189,7 +199,8 @@ static void share_columns(batch *rows, td_bulk *bulk, td_field *values) {
 static int insert_batch(td_db *db, td_copy *copy, batch *rows) {
     if (rows->rows == 0) return SQLITE_OK;
     td_field shared[TD_BULK_COLUMNS];
-    td_bulk bulk = {copy->table, .bind = bind_row, .rows = rows, .first_wins = copy->first_wins};
+    td_bulk bulk = {td_tables[copy->table].name, .bind = bind_row, .rows = rows,
+                    .first_wins = copy->first_wins};
     share_columns(rows, &bulk, shared);
     for (uint64_t left = rows->needed; left; left &= left - 1)
         td_bulk_column(&bulk, rows->layout->columns[__builtin_ctzll(left)].name);
@@ -237,7 +248,7 @@ static int copy_table(td_ids *ids, td_copy *copy, const layout *table) {
 
 int td_copy_rows(td_ids *ids, td_copy *copy) {
     layout table = {0};
-    int rc = find_columns(ids->writer->db, copy, &table);
+    int rc = find_columns(ids, copy, &table);
     if (rc == SQLITE_OK) rc = prepare_query(ids->shard, copy, &table);
     if (rc == SQLITE_OK) rc = copy_table(ids, copy, &table);
     td_arena_free(&table.names);

@@ -1,12 +1,13 @@
-/* Copies rows of one table from a shard, with their ids turned. The schema says which columns there
- * are. A thread reads each batch while the caller's inserts the one before. */
+/* Copies rows of one table from a shard, with their ids translated. Columns that are newer than the
+ * shard take their defaults. A thread reads each batch while the caller's inserts the one before.
+ */
 #ifndef TD_COPY_H
 #define TD_COPY_H
 #include "loaders/base/settings.h"
 #include "loaders/merge/ids.h"
 
 typedef struct td_copy {
-    const char *table;
+    td_table_id table;
     /* What follows FROM. Its %s stands for the table, which it calls r; it calls temp.taken t. */
     const char *from;
     td_strings left_out; /* columns that take their defaults */

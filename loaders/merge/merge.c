@@ -106,6 +106,7 @@ static int merge_ranks(merge *run, const shard *each, td_range ranks) {
     td_files files = {.store = &run->store, .shard = &opened.db};
     td_ids ids = {.shard = &opened.db, .writer = &run->store.writer};
     int rc = td_shard_open(&opened, each->path, run->store.db);
+    if (rc == SQLITE_OK) rc = td_schema_version(&opened.db, &ids.format);
     if (rc == SQLITE_OK) rc = td_merge_files(&files, ranks);
     if (rc == SQLITE_OK && files.has_changed) rc = td_merge_places(&run->store, &ids);
     if (rc == SQLITE_OK && files.has_changed)
@@ -135,9 +136,7 @@ static int take_turns(merge *run) {
 /* Before the commit, after which nothing may fail. */
 static int write_summary(const merge *run, td_buffer *json) {
     const td_summary *summary = &run->summary;
-    td_json_write_int_member(json, "rows", summary->rows);
-    td_json_write_int_member(json, "events", summary->events);
-    if (summary->checks > 0) td_json_write_int_member(json, "checks", summary->checks);
+    td_summary_write_counts(summary, json);
     td_json_write_int_member(json, "shards", (int64_t)run->shard_count);
     td_json_write_int_member(json, "merged", summary->loaded);
     td_json_write_int_member(json, "unchanged", summary->unchanged);

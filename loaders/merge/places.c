@@ -9,7 +9,7 @@ static int claim_share(td_ids *ids, td_claims *claims, int64_t source, sqlite3_s
     int64_t metric = td_column_int(row, METRIC);
     td_share share = {td_column_int(row, RANK), td_column_int(row, STEP), 0, claims->source_id};
     td_claim *claim = NULL;
-    int rc = td_ids_turn(ids, TD_ID_METRIC, metric, &share.metric);
+    int rc = td_ids_turn(ids, TD_TABLE_METRICS, metric, &share.metric);
     if (rc == SQLITE_OK)
         rc = td_claims_make(claims, share, (td_kind)sqlite3_column_int(row, KIND), &claim);
     if (rc != SQLITE_OK) return rc;
@@ -71,7 +71,7 @@ static int claim_source(td_store *store, td_ids *ids, sqlite3_stmt *row) {
 
 int td_merge_places(td_store *store, td_ids *ids) {
     sqlite3_stmt *row = NULL;
-    int rc = td_ids_adopt(ids, TD_ID_METRIC, taken_metrics_sql, TD_EMPTY_TUPLE);
+    int rc = td_ids_adopt(ids, TD_TABLE_METRICS, taken_metrics_sql, TD_EMPTY_TUPLE);
     if (rc == SQLITE_OK) rc = td_db_query(ids->shard, list_taken_sql, TD_EMPTY_TUPLE, &row);
     while (rc == SQLITE_ROW && (rc = claim_source(store, ids, row)) == SQLITE_OK)
         rc = td_db_next(ids->shard, row);

@@ -4,34 +4,30 @@
 #include "loaders/merge/records.sql.h"
 #include "loaders/merge/trends.h"
 
-typedef enum tally { UNCOUNTED, EVENTS, CHECKS } tally;
-
-/* Every table of records but trend_data. Those that are derived from one profile are among them;
- * those that span several are derived anew. */
-static const struct {
-    const char *name, *from;
-    tally tally;
-} tables[] = {
-    {"dump_entries", by_place_sql, UNCOUNTED},        {"api_checks", by_place_sql, CHECKS},
-    {"api_check_outputs", by_place_sql, CHECKS},      {"free_benchmark", by_place_sql, CHECKS},
-    {"profiles", by_source_sql, UNCOUNTED},           {"profile_events", by_event_sql, EVENTS},
-    {"task_details", by_event_sql, UNCOUNTED},        {"mark_details", by_event_sql, UNCOUNTED},
-    {"comm_details", by_event_sql, UNCOUNTED},        {"comm_ops", by_event_sql, UNCOUNTED},
-    {"comm_transfers", by_collective_sql, UNCOUNTED}, {"counters", by_source_sql, UNCOUNTED},
-    {"memory_samples", by_source_sql, UNCOUNTED},     {"allocations", by_source_sql, UNCOUNTED},
-    {"reported_links", by_source_sql, UNCOUNTED},     {"group_members", by_source_sql, UNCOUNTED},
-    {"event_totals", by_source_sql, UNCOUNTED},       {"step_breakdown", by_source_sql, UNCOUNTED},
-    {"comm_matrix", by_source_sql, UNCOUNTED},
-};
+/* How the table's rows of the taken sources are found, or NULL if they are not copied here. */
+static const char *from_clause(const td_table_spec *table) {
+    switch (table->role) {
+    case TD_BY_STEP:
+        return table->has_step ? by_step_sql : by_rank_sql;
+    case TD_BY_PROFILE:
+        return by_profile_sql;
+    case TD_BY_EVENT:
+        return by_event_sql;
+    case TD_BY_COLLECTIVE:
+        return by_collective_sql;
+    default:
+        return NULL;
+    }
+}
 
 int td_merge_records(td_ids *ids, td_map *tagged, td_summary *summary) {
     int rc = td_db_execute(ids->shard, note_moments_sql, TD_EMPTY_TUPLE);
     if (rc == SQLITE_OK) rc = td_merge_trends(ids, tagged);
-    for (size_t i = 0; rc == SQLITE_OK && i < TD_COUNT(tables); i++) {
-        td_copy copy = {.table = tables[i].name, .from = tables[i].from};
+    for (td_table_id table = TD_FIRST_TABLE; rc == SQLITE_OK && table < TD_TABLE_COUNT; table++) {
+        td_copy copy = {.table = table, .from = from_clause(&td_tables[table])};
+        if (!copy.from || td_tables[table].format > ids->format) continue;
         rc = td_copy_rows(ids, &copy);
-        if (tables[i].tally == EVENTS) summary->events += copy.rows;
-        if (tables[i].tally == CHECKS) summary->checks += copy.rows;
+        td_summary_count(summary, table, copy.rows);
     }
     return rc;
 }

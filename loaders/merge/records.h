@@ -5,7 +5,7 @@
 #include "loaders/store/sources/summary.h"
 
 /* Their places must have been claimed. `tagged` remembers, from shard to shard, which targets have
- * their tags for a metric. Counts events and checks in `summary`. */
+ * their tags for a metric. Counts the rows of other tables than trend_data in `summary`. */
 int td_merge_records(td_ids *ids, td_map *tagged, td_summary *summary);
 
 #endif

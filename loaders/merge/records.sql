@@ -1,11 +1,22 @@
--- Finding a shard's records. The first four follow FROM in a td_copy.
+-- Finding a shard's records. Each by_* is for a role of the registry, and follows FROM in a td_copy.
 
--- name: by_place
+-- name: by_step
 temp.moments AS m
 CROSS JOIN main.%s AS r ON r.rank = m.rank AND r.step = m.step
 CROSS JOIN temp.taken AS t ON t.source_id = r.source_id
+WHERE NOT EXISTS (SELECT 1 FROM temp.lost)
+   OR NOT EXISTS (SELECT 1 FROM temp.lost AS l
+                  WHERE (l.rank, l.step, l.source_id) = (m.rank, m.step, r.source_id))
 
--- name: by_source
+-- name: by_rank
+temp.moments AS m
+CROSS JOIN main.%s AS r ON r.rank = m.rank AND m.step = -1
+CROSS JOIN temp.taken AS t ON t.source_id = r.source_id
+WHERE NOT EXISTS (SELECT 1 FROM temp.lost)
+   OR NOT EXISTS (SELECT 1 FROM temp.lost AS l
+                  WHERE (l.rank, l.step, l.source_id) = (m.rank, m.step, r.source_id))
+
+-- name: by_profile
 main.%s AS r CROSS JOIN temp.taken AS t ON t.source_id = r.source_id
 WHERE EXISTS (SELECT 1 FROM temp.taken WHERE first_id NOTNULL)
 

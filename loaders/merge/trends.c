@@ -35,9 +35,9 @@ static int copy_targets(merging *merge) {
         sqlite3_free(rows);
     }
     if (rc == SQLITE_OK)
-        rc = td_ids_adopt(ids, TD_ID_TARGET, used_targets_sql, TD_TUPLE(td_int(is_all)));
+        rc = td_ids_adopt(ids, TD_TABLE_TARGETS, used_targets_sql, TD_TUPLE(td_int(is_all)));
 
-    td_copy order = {.table = "monitor_order",
+    td_copy order = {.table = TD_TABLE_MONITOR_ORDER,
                      .from = is_all ? whole_order_sql : used_order_sql,
                      .left_out = {(const char *[]){"position"}, .count = 1},
                      .first_wins = true};
@@ -61,7 +61,7 @@ static int note_if_untagged(void *context, const td_key *theirs, td_key *ours) {
 }
 
 static int copy_tags(merging *merge) {
-    td_copy copy = {.table = "tag_target_mapping",
+    td_copy copy = {.table = TD_TABLE_TAG_MAPPING,
                     .from = merge->is_all_taken ? whole_tagging_sql : used_tagging_sql,
                     .first_wins = true};
     return merge->needs_tags ? td_copy_rows(merge->ids, &copy) : SQLITE_OK;
@@ -127,7 +127,7 @@ static int copy_rows(merging *merge, td_copy *copy) {
 
 int td_merge_trends(td_ids *ids, td_map *tagged) {
     merging merge = {.ids = ids, .db = ids->writer->db, .tagged = tagged};
-    td_copy copy = {.table = "trend_data",
+    td_copy copy = {.table = TD_TABLE_TREND_DATA,
                     .from = taken_trends_sql,
                     .first_wins = true,
                     .visit = note_if_untagged,

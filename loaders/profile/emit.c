@@ -17,7 +17,7 @@ typedef struct emitter {
     int64_t device;             /* of the last kernel, or TD_NO_INT */
 } emitter;
 
-static int add(emitter *self, td_fact_table table, const td_event *event, td_tuple fields) {
+static int add(emitter *self, td_table_id table, const td_event *event, td_tuple fields) {
     return td_task_add_fact(self->profile->task, table, event->rank, event->step, fields);
 }
 
@@ -45,17 +45,17 @@ static int add_details(emitter *self, const td_event *event, const td_lane *lane
         group = td_group_of_lane(td_thread_name(lane), &self->group);
     if (self->group.failed) return SQLITE_NOMEM;
     if (event->kind == TD_KERNEL || event->kind == TD_COPY)
-        return add(self, TD_TASK_DETAILS, event,
+        return add(self, TD_TABLE_TASK_DETAILS, event,
                    TD_TUPLE(td_int(event->index), td_int(event->device), td_int(event->stream),
                             td_int(event->task_id), td_txt(event->core), td_txt(event->shapes),
                             td_txt(event->dtypes), td_txt(event->launched_by),
                             td_int(event->launcher)));
     if (event->kind == TD_MARK)
-        return add(self, TD_MARK_DETAILS, event,
+        return add(self, TD_TABLE_MARK_DETAILS, event,
                    TD_TUPLE(td_int(event->index), td_txt(event->domain),
                             td_int(event->device_start), td_int(event->device_dur)));
     int64_t collective = event->kind == TD_COMM ? event->index : event->operation;
-    return add(self, TD_COMM_DETAILS, event,
+    return add(self, TD_TABLE_COMM_DETAILS, event,
                TD_TUPLE(td_int(event->index), td_int(collective), td_int(event->device),
                         td_int(event->stream), td_txt(event->launched_by), td_int(event->launcher),
                         td_txt(group), td_int(event->bytes), td_int(event->src), td_int(event->dst),
@@ -72,7 +72,7 @@ static int add_event(emitter *self, const td_event *event, const td_lane *lane) 
                                      td_txt(event->category)));
     td_field place = packed_lane(self, lane);
     if (self->type.failed || self->lane.failed) return SQLITE_NOMEM;
-    int rc = add(self, TD_EVENTS, event,
+    int rc = add(self, TD_TABLE_EVENTS, event,
                  TD_TUPLE(td_int(event->index), type, place, td_int(event->start),
                           td_int(event->dur), td_txt(event->args)));
     return rc == SQLITE_OK && has_details(event) ? add_details(self, event, lane) : rc;
@@ -82,25 +82,25 @@ static int add_record(emitter *self, const td_event *event) {
     td_lane *const *lanes = self->profile->lanes.by_number;
     switch (event->kind) {
     case TD_COUNTER:
-        return add(self, TD_COUNTERS, event,
+        return add(self, TD_TABLE_COUNTERS, event,
                    TD_TUPLE(td_txt(td_process_name(lanes[event->lane])), td_txt(event->name),
-                            td_txt(event->series), td_txt(event->domain), td_int(event->start),
-                            td_int(event->value)));
+                            td_int(event->start), td_int(event->value), td_txt(event->series),
+                            td_txt(event->domain)));
     case TD_MEMORY:
-        return add(self, TD_MEMORY_SAMPLES, event,
+        return add(self, TD_TABLE_MEMORY_SAMPLES, event,
                    TD_TUPLE(td_txt(event->name), td_int(event->start), td_int(event->allocated),
                             td_int(event->reserved), td_int(event->device), td_txt(event->series)));
     case TD_ALLOCATION:
-        return add(self, TD_ALLOCATIONS, event,
+        return add(self, TD_TABLE_ALLOCATIONS, event,
                    TD_TUPLE(td_txt(event->name), td_int(event->bytes), td_int(event->start),
                             td_int(event->dur), td_int(event->device)));
     case TD_REPORTED_LINK:
-        return add(self, TD_REPORTED_LINKS, event,
+        return add(self, TD_TABLE_REPORTED_LINKS, event,
                    TD_TUPLE(td_txt(event->group), td_int(event->src), td_int(event->dst),
                             td_txt(event->link_type), td_int(event->bytes),
                             td_int(event->transit)));
     case TD_GROUP_MEMBER:
-        return add(self, TD_GROUP_MEMBERS, event,
+        return add(self, TD_TABLE_GROUP_MEMBERS, event,
                    TD_TUPLE(td_txt(event->group), td_int(event->src), td_int(event->dst)));
     default:
         return add_event(self, event, lanes[event->lane]);

@@ -169,39 +169,49 @@ int td_batch_add_entry(td_batch *batch, const td_entry *entry) {
     return SQLITE_OK;
 }
 
-int td_batch_add_fact(td_batch *batch, td_fact_table table, int64_t rank, int64_t step,
+/* Keeps a value in the batch. One that a dictionary will give an id becomes a symbol. */
+static int keep_cell(td_batch *batch, td_table_id refers_to, td_field value, td_cell *cell) {
+    if (refers_to == TD_TABLE_EVENT_TYPES || refers_to == TD_TABLE_LANES) {
+        td_map *symbols = refers_to == TD_TABLE_LANES ? &batch->lanes : &batch->types;
+        cell->symbol = td_map_put(symbols, value.text, sizeof(td_symbol));
+        return cell->symbol ? SQLITE_OK : SQLITE_NOMEM;
+    }
+    if (refers_to == TD_TABLE_TEXTS) {
+        cell->symbol = intern_text(batch, TD_STACK_SYMBOL, value.text);
+        return settle_symbols(batch);
+    }
+    cell->field = value;
+    return td_arena_keep(&batch->arena, &cell->field.text) ? SQLITE_OK : SQLITE_NOMEM;
+}
+
+int td_batch_add_fact(td_batch *batch, td_table_id table, int64_t rank, int64_t step,
                       td_tuple columns) {
     td_facts *facts = &batch->facts[table];
-    facts->width = TD_FIRST_COLUMN_CELL + columns.count;
-    if (!TD_RESERVE(facts->cells, facts->capacity, facts->count + facts->width))
-        return SQLITE_NOMEM;
+    size_t width = TD_FIRST_COLUMN_CELL + columns.count;
+    size_t old_capacity = facts->capacity;
+    if (facts->count > 0 && facts->width != width) return SQLITE_MISUSE;
+    if (!TD_RESERVE(facts->cells, facts->capacity, facts->count + width)) return SQLITE_NOMEM;
+    batch->fact_cells += facts->capacity - old_capacity;
+
     td_cell *row = &facts->cells[facts->count];
     row[TD_RANK_CELL].field = td_int(rank);
     row[TD_STEP_CELL].field = td_int(step);
     for (size_t i = 0; i < columns.count; i++) {
-        td_cell *cell = &row[TD_FIRST_COLUMN_CELL + i];
-        td_column_kind kind = td_fact_layouts[table].columns[i].kind;
-        cell->field = columns.fields[i];
-        if (kind == TD_TYPE_ID || kind == TD_LANE_ID) {
-            cell->symbol = td_map_put(kind == TD_TYPE_ID ? &batch->types : &batch->lanes,
-                                      columns.fields[i].text, sizeof(td_symbol));
-            if (!cell->symbol) return SQLITE_NOMEM;
-        } else if (!td_arena_keep(&batch->arena, &cell->field.text)) {
-            return SQLITE_NOMEM;
-        }
+        const td_column_spec *column = &td_tables[table].columns[i];
+        if (!column->name) return SQLITE_MISUSE;
+        int rc =
+            keep_cell(batch, column->refers_to, columns.fields[i], &row[TD_FIRST_COLUMN_CELL + i]);
+        if (rc != SQLITE_OK) return rc;
     }
-    facts->count += facts->width;
-    batch->has_facts = true;
+    facts->width = width;
+    facts->count += width;
     batch->lacks_rank |= rank == TD_NO_INT;
     return SQLITE_OK;
 }
 
 size_t td_batch_bytes(const td_batch *batch) {
-    size_t cells = 0;
-    for (int table = 0; table < TD_FACT_TABLES; table++)
-        cells += batch->facts[table].capacity;
-    return cells * sizeof(td_cell) + td_map_bytes(&batch->types) + td_map_bytes(&batch->lanes) +
-           batch->row_capacity * sizeof *batch->rows +
+    return batch->fact_cells * sizeof(td_cell) + td_map_bytes(&batch->types) +
+           td_map_bytes(&batch->lanes) + batch->row_capacity * sizeof *batch->rows +
            batch->entry_capacity * sizeof *batch->entries + batch->symbol_bytes +
            batch->arena.bytes;
 }
@@ -213,7 +223,7 @@ void td_batch_free(td_batch *batch) {
         td_arena_free(&batch->arena);
         td_map_free(&batch->types);
         td_map_free(&batch->lanes);
-        for (int table = 0; table < TD_FACT_TABLES; table++)
+        for (int table = 0; table < TD_TABLE_COUNT; table++)
             free(batch->facts[table].cells);
         free(batch->rows);
         free(batch->entries);

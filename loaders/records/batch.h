@@ -34,8 +34,8 @@ typedef struct td_batch {
     size_t row_count, row_capacity;
     td_packed_entry *entries;
     size_t entry_count, entry_capacity;
-    td_facts facts[TD_FACT_TABLES];
-    bool has_facts;
+    td_facts facts[TD_TABLE_COUNT];
+    size_t fact_cells;          /* the capacity of them all */
     bool lacks_rank, has_steps; /* of the profile that they are from */
     td_map types, lanes;
     td_vocabulary *vocabulary;
@@ -49,7 +49,7 @@ td_batch *td_batch_new(void);
 td_batch *td_batch_new_with(td_vocabulary *vocabulary);
 int td_batch_add_row(td_batch *batch, const td_row *row);
 int td_batch_add_entry(td_batch *batch, const td_entry *entry);
-int td_batch_add_fact(td_batch *batch, td_fact_table table, int64_t rank, int64_t step,
+int td_batch_add_fact(td_batch *batch, td_table_id table, int64_t rank, int64_t step,
                       td_tuple columns);
 /* Its symbols count in full, shared or not, so that the result is the same on any worker. */
 size_t td_batch_bytes(const td_batch *batch);

@@ -1,46 +1,16 @@
-/* The rows of the tables of profiles and checks. They need no treatment of their own, so one
- * description of each table serves both to batch and to insert them. */
+/* A fact is a row of any table that loaders fill but trend_data and dump_entries. The registry
+ * describes the tables, so one piece of code batches and inserts them all.
+ *
+ * A loader gives a fact's rank and step, and then its other columns but source_id, in the order of
+ * the schema. It may leave out the last ones, if it does so in every row. Some need a special form:
+ *     a REAL                   td_real(value)
+ *     an id of texts           the text itself
+ *     an id of an event        the event's index in its profile
+ *     an id of a type or lane  the packed row of event_types or lanes */
 #ifndef TD_FACTS_H
 #define TD_FACTS_H
 #include "loaders/base/tuple.h"
-
-typedef enum td_fact_table {
-    TD_EVENTS,
-    TD_TASK_DETAILS,
-    TD_MARK_DETAILS,
-    TD_COMM_DETAILS,
-    TD_COUNTERS,
-    TD_MEMORY_SAMPLES,
-    TD_ALLOCATIONS,
-    TD_REPORTED_LINKS,
-    TD_GROUP_MEMBERS,
-    TD_API_CHECKS,
-    TD_API_CHECK_OUTPUTS,
-    TD_FREE_BENCHMARK,
-    TD_FACT_TABLES,
-    TD_FIRST_CHECK_TABLE = TD_API_CHECKS,
-} td_fact_table;
-
-typedef enum td_column_kind {
-    TD_PLAIN,
-    TD_REAL,     /* given as td_real_bits */
-    TD_EVENT_ID, /* given as the event's index in its profile */
-    TD_TYPE_ID,  /* given as a packed row of event_types */
-    TD_LANE_ID,  /* given as a packed row of lanes */
-} td_column_kind;
-
-enum { TD_MOST_FACT_COLUMNS = 28 };
-
-typedef struct td_fact_layout {
-    const char *table;
-    bool is_placed; /* it has the columns rank, step and source_id too */
-    struct {
-        const char *name; /* NULL after the last */
-        td_column_kind kind;
-    } columns[TD_MOST_FACT_COLUMNS];
-} td_fact_layout;
-
-extern const td_fact_layout td_fact_layouts[TD_FACT_TABLES];
+#include "schema/registry.h"
 
 typedef union td_cell {
     td_field field;
@@ -61,6 +31,10 @@ static inline int64_t td_real_bits(double value) {
     value += 0.0; /* the bits of -0.0 are those of TD_NO_INT */
     memcpy(&bits, &value, sizeof bits);
     return bits;
+}
+
+static inline td_field td_real(double value) {
+    return td_int(td_real_bits(value));
 }
 
 static inline double td_real_of(int64_t bits) {

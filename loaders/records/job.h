@@ -18,6 +18,7 @@ typedef struct td_job {
     const struct td_format *format;
     td_file *files;
     int file_count;
+    bool is_profile;     /* its format is a profiler's */
     bool is_folder;      /* the main file is a folder, and the others are those to read in it */
     int64_t rank, step;  /* TD_NO_INT if the records give their own */
     int64_t likely_rank; /* of a profile whose records tell none; or TD_NO_INT */

@@ -52,8 +52,12 @@ int td_task_add_entry(td_task *task, const td_entry *entry) {
     return rc == SQLITE_OK ? td_batch_add_entry(task->batch, entry) : rc;
 }
 
-int td_task_add_fact(td_task *task, td_fact_table table, int64_t rank, int64_t step,
+int td_task_add_fact(td_task *task, td_table_id table, int64_t rank, int64_t step,
                      td_tuple columns) {
+    if (td_tables[table].role == TD_BY_STEP) {
+        if (!td_tables[table].has_step) step = TD_NO_STEP;
+        if (!passes(task, rank, step)) return SQLITE_OK;
+    }
     int rc = make_room(task);
     if (rc != SQLITE_OK) return rc;
     task->batch->has_steps = task->has_steps;

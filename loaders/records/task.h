@@ -28,8 +28,8 @@ typedef struct td_task {
 /* Each drops a record that is outside the job's ranks and steps. */
 int td_task_add_row(td_task *task, const td_row *row);
 int td_task_add_entry(td_task *task, const td_entry *entry);
-/* The caller has applied the filters. */
-int td_task_add_fact(td_task *task, td_fact_table table, int64_t rank, int64_t step,
+/* See loaders/records/facts.h. The loader of a profile applies those filters itself. */
+int td_task_add_fact(td_task *task, td_table_id table, int64_t rank, int64_t step,
                      td_tuple columns);
 /* Counts a record that a filter dropped. */
 void td_task_leave_out(td_task *task);

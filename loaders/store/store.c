@@ -39,19 +39,19 @@ static int end_file(td_store *store, td_claims *claims, bool has_savepoint) {
     bool is_profile = store->writer.facts.first_id != 0;
     if (!store->has_added_profile) store->first_new_event = store->writer.facts.first_id;
     store->has_added_profile |= is_profile;
-    int rc = is_profile ? td_derive_profile(&store->writer, claims) : SQLITE_OK;
+    int rc = is_profile ? td_writer_end_profile(&store->writer, claims) : SQLITE_OK;
     if (rc == SQLITE_OK) rc = td_claims_record(claims);
     return rc == SQLITE_OK && has_savepoint ? td_db_script(store->db, "RELEASE trenddb_file") : rc;
 }
 
 /* SQLITE_DONE when the job is over, and `*reports` tell how it went. */
-static int take_batches(td_store *store, td_claims *claims, td_pipeline *pipeline,
+static int take_batches(td_store *store, td_claims *claims, td_batch_source batches,
                         td_report **reports) {
     bool has_begun = false;
     bool has_savepoint = false;
     td_batch *batch = NULL;
     int rc;
-    while ((rc = td_pipeline_next(pipeline, &batch, reports)) == SQLITE_ROW) {
+    while ((rc = batches.next(batches.context, &batch, reports)) == SQLITE_ROW) {
         has_savepoint |= !batch->is_final;
         rc = has_begun ? SQLITE_OK : begin_file(store, claims, has_savepoint);
         has_begun = true;
@@ -86,8 +86,8 @@ static int record_outcome(td_store *store, const td_claims *claims, const td_rep
     if (!is_refused && claims->has_records) {
         sources->summary->loaded++;
         sources->summary->rows += claims->kept_rows;
-        sources->summary->events += store->writer.facts.events;
-        sources->summary->checks += store->writer.facts.checks;
+        for (td_table_id table = TD_FIRST_TABLE; table < TD_TABLE_COUNT; table++)
+            td_summary_count(sources->summary, table, store->writer.facts.rows[table]);
         sources->summary->has_data = true;
     }
 
@@ -99,7 +99,7 @@ static int record_outcome(td_store *store, const td_claims *claims, const td_rep
                            : rc;
 }
 
-int td_store_job(td_store *store, const td_job *job, td_pipeline *pipeline) {
+int td_store_job(td_store *store, const td_job *job, td_batch_source batches) {
     td_report losses = {0}; /* the writer's: the job's own belong to its worker until it ends */
     td_report *reports = NULL;
     td_claims claims = {.sources = &store->sources,
@@ -116,7 +116,7 @@ int td_store_job(td_store *store, const td_job *job, td_pipeline *pipeline) {
 
     if (rc == SQLITE_OK)
         rc = td_sources_begin(&store->sources, td_job_path(job), &claims.source_id);
-    if (rc == SQLITE_OK) rc = take_batches(store, &claims, pipeline, &reports);
+    if (rc == SQLITE_OK) rc = take_batches(store, &claims, batches, &reports);
     if (rc == SQLITE_DONE && reports) rc = record_outcome(store, &claims, reports);
     td_claims_free(&claims);
     td_report_free(&losses);

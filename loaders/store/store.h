@@ -2,8 +2,14 @@
  * thread, inside td_atomically. */
 #ifndef TD_STORE_H
 #define TD_STORE_H
-#include "loaders/load/pipeline.h"
 #include "loaders/store/write/writer.h"
+
+/* Where the batches of a job come from. `next` returns SQLITE_ROW with a batch, which the store
+ * frees; then SQLITE_DONE with a report for each of the job's files. */
+typedef struct td_batch_source {
+    int (*next)(void *context, td_batch **batch, td_report **reports);
+    void *context;
+} td_batch_source;
 
 typedef struct td_store {
     td_db *db;
@@ -17,8 +23,8 @@ typedef struct td_store {
 
 /* The store must not move afterwards. */
 void td_store_init(td_store *store, td_db *db, const td_options *options, td_summary *summary);
-/* Stores what the pipeline makes of `job`, which is its next. */
-int td_store_job(td_store *store, const td_job *job, td_pipeline *pipeline);
+/* Stores the batches of `job`, and how its reading went. */
+int td_store_job(td_store *store, const td_job *job, td_batch_source batches);
 /* Writes what is still pending, and updates all that is derived. */
 int td_store_finish(td_store *store);
 void td_store_free(td_store *store);

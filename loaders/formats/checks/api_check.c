@@ -82,7 +82,8 @@ static int emit_result(td_check_file *file, const char *direction, int column) {
     td_checked_call call = {td_check_text(file, NAME), td_text_of(direction)};
     td_field fields[TD_CHECK_OWN + 3] = {[TD_CHECK_OWN] = td_txt(td_check_text(file, column)),
                                          td_txt(td_check_text(file, RESULT_MESSAGE))};
-    return td_check_emit(file, TD_API_CHECKS, job->rank, job->step, call, fields, TD_COUNT(fields));
+    return td_check_emit(file, TD_TABLE_API_CHECKS, job->rank, job->step, call, fields,
+                         TD_COUNT(fields));
 }
 
 static int read_result(void *file) {
@@ -104,7 +105,7 @@ static int read_details(void *context) {
     for (int column = METRICS; rc == SQLITE_OK && column < COLUMNS; column++)
         rc = td_check_real(file, column, &own[column]);
     if (rc != SQLITE_OK) return rc;
-    return td_check_emit(file, TD_API_CHECK_OUTPUTS, job->rank, job->step,
+    return td_check_emit(file, TD_TABLE_API_CHECK_OUTPUTS, job->rank, job->step,
                          td_checked_call_of(own[NAME].text), fields, TD_COUNT(fields));
 }
 

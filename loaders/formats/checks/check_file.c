@@ -111,7 +111,7 @@ static td_text name_op(td_buffer *room, td_checked_call call) {
     return td_buffer_text(room);
 }
 
-int td_check_emit(td_check_file *file, td_fact_table table, int64_t rank, int64_t step,
+int td_check_emit(td_check_file *file, td_table_id table, int64_t rank, int64_t step,
                   td_checked_call call, td_field *fields, size_t count) {
     td_task *task = file->task;
     td_text op = name_op(&file->op, call);

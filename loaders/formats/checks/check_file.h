@@ -47,7 +47,7 @@ td_checked_call td_checked_call_of(td_text name);
 /* Every row begins with these, and ends with `extra`. */
 enum { TD_CHECK_OP, TD_CHECK_API, TD_CHECK_DIRECTION, TD_CHECK_OWN };
 /* Fills in those fields, and emits the row unless a filter drops it. */
-int td_check_emit(td_check_file *file, td_fact_table table, int64_t rank, int64_t step,
+int td_check_emit(td_check_file *file, td_table_id table, int64_t rank, int64_t step,
                   td_checked_call call, td_field *fields, size_t count);
 
 #endif

@@ -58,7 +58,7 @@ static int read_row(void *file) {
                                          td_txt(td_check_text(file, DTYPE)),
                                          shape,
                                          max_rel};
-    return td_check_emit(file, TD_FREE_BENCHMARK, rank, step, call, fields, TD_COUNT(fields));
+    return td_check_emit(file, TD_TABLE_FREE_BENCHMARK, rank, step, call, fields, TD_COUNT(fields));
 }
 
 static int load(td_task *task) {

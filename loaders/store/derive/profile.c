@@ -19,38 +19,35 @@ static int add_trend_row(td_batch *batch, sqlite3_stmt *row) {
     return rc == SQLITE_OK ? td_batch_add_row(batch, &trend) : rc;
 }
 
-static int add_trend_rows(td_writer *writer, td_claims *claims) {
+int td_derive_trends(td_db *db, int64_t source, td_batch_sink *take, void *sink) {
     enum { ROWS_IN_BATCH = 4096 };
     sqlite3_stmt *row = NULL;
-    int rc = td_db_query(writer->db, trend_rows_sql, TD_TUPLE(td_int(claims->source_id)), &row);
+    int rc = td_db_query(db, trend_rows_sql, TD_TUPLE(td_int(source)), &row);
     while (rc == SQLITE_ROW) {
         td_batch *batch = td_batch_new();
         if (!batch) return SQLITE_NOMEM;
         while (rc == SQLITE_ROW && batch->row_count < ROWS_IN_BATCH &&
                (rc = add_trend_row(batch, row)) == SQLITE_OK)
-            rc = td_db_next(writer->db, row);
+            rc = td_db_next(db, row);
         if (rc != SQLITE_ROW && rc != SQLITE_DONE) {
             td_batch_free(batch);
             break;
         }
-        int written = td_writer_add(writer, batch, claims);
-        if (written != SQLITE_OK) return written;
+        int taken = take(sink, batch);
+        if (taken != SQLITE_OK) return taken;
     }
     return td_done(rc);
 }
 
-int td_derive_profile(td_writer *writer, td_claims *claims) {
+int td_derive_profile(td_db *db, int64_t source, td_range event_ids, td_tally *tally) {
     static const char *const statements[] = {"INSERT INTO main.profiles VALUES (?1, ?2, ?3)",
                                              find_copy_transfers_sql, find_rdma_transfers_sql,
                                              derive_comm_ops_sql, derive_comm_matrix_sql};
-    td_fact_writer *facts = &writer->facts;
-    td_tuple profile =
-        TD_TUPLE(td_int(claims->source_id), td_int(facts->first_id), td_int(facts->last_id));
+    td_tuple profile = TD_TUPLE(td_int(source), td_int(event_ids.first), td_int(event_ids.last));
     int rc = SQLITE_OK;
     for (size_t i = 0; rc == SQLITE_OK && i < TD_COUNT(statements); i++)
-        rc = td_db_execute(writer->db, statements[i], profile);
-    if (rc == SQLITE_OK) rc = td_tally_store(&facts->tally, writer->db, claims->source_id);
-    return rc == SQLITE_OK ? add_trend_rows(writer, claims) : rc;
+        rc = td_db_execute(db, statements[i], profile);
+    return rc == SQLITE_OK ? td_tally_store(tally, db, source) : rc;
 }
 
 typedef struct summary {

@@ -1,11 +1,18 @@
 /* Derives the analyses of a profile from its events and their tally, once they are all stored. */
 #ifndef TD_DERIVE_H
 #define TD_DERIVE_H
-#include "loaders/store/write/writer.h"
+#include "loaders/base/ranges.h"
+#include "loaders/records/batch.h"
+#include "loaders/store/derive/totals.h"
 
-/* Fills the derived tables for the profile that `claims` is for, and adds its rows of trend_data.
- */
-int td_derive_profile(td_writer *writer, td_claims *claims);
+/* Fills the tables that are derived from one profile. */
+int td_derive_profile(td_db *db, int64_t source, td_range event_ids, td_tally *tally);
+
+/* Takes the batch over, whatever its result. */
+typedef int td_batch_sink(void *sink, td_batch *batch);
+/* Makes the profile's rows of trend_data from those tables. */
+int td_derive_trends(td_db *db, int64_t source, td_batch_sink *take, void *sink);
+
 /* Brings the tables that span several profiles up to date with those whose events have the ids from
  * `first_id` on. With 0 it rebuilds them. */
 int td_derive_summaries(td_db *db, int64_t first_id);

@@ -10,7 +10,7 @@ enum { SHORTEST_SERIES = 100 };
 
 typedef struct fact_table {
     td_db *db;
-    const td_fact_layout *layout;
+    const td_table_spec *spec;
     const td_facts *facts;
     int64_t source;
     bool has_ids; /* in its first column */
@@ -19,7 +19,7 @@ typedef struct fact_table {
 typedef struct fact_run {
     const fact_table *table;
     size_t first_row;
-    int first_column; /* of those that are bound for each row */
+    size_t first_column; /* of those that are bound for each row */
     bool is_series;
 } fact_run;
 
@@ -31,19 +31,22 @@ static int64_t integer_at(const fact_table *table, size_t row, size_t cell) {
     return row_at(table, row)[cell].field.integer;
 }
 
+static size_t column_count(const fact_table *table) {
+    return table->facts->width - TD_FIRST_COLUMN_CELL;
+}
+
 static void bind_row(td_binder *binder, const void *rows, size_t index) {
     const fact_run *run = rows;
-    const td_fact_layout *layout = run->table->layout;
+    const td_table_spec *spec = run->table->spec;
     const td_cell *row = row_at(run->table, run->first_row + index);
-    if (layout->is_placed && !run->is_series) {
-        td_bind_int(binder, row[TD_RANK_CELL].field.integer);
-        td_bind_int(binder, row[TD_STEP_CELL].field.integer);
-    }
-    for (int column = run->first_column; layout->columns[column].name; column++) {
+    if (spec->has_rank && !run->is_series) td_bind_int(binder, row[TD_RANK_CELL].field.integer);
+    if (spec->has_step && !run->is_series) td_bind_int(binder, row[TD_STEP_CELL].field.integer);
+    for (size_t column = run->first_column, end = column_count(run->table); column < end;
+         column++) {
         const td_field *field = &row[TD_FIRST_COLUMN_CELL + column].field;
         if (field->text.data)
             td_bind_text(binder, field->text);
-        else if (layout->columns[column].kind == TD_REAL && field->integer != TD_NO_INT)
+        else if (spec->columns[column].is_real && field->integer != TD_NO_INT)
             td_bind_double(binder, td_real_of(field->integer));
         else
             td_bind_int(binder, field->integer);
@@ -52,20 +55,25 @@ static void bind_row(td_binder *binder, const void *rows, size_t index) {
 
 static int insert_run(const fact_table *table, size_t first, size_t end, bool is_series) {
     if (first == end) return SQLITE_OK;
-    const td_fact_layout *layout = table->layout;
+    const td_table_spec *spec = table->spec;
     const td_cell *row = row_at(table, first);
-    const td_field place[] = {td_int(table->source), row[TD_RANK_CELL].field,
-                              row[TD_STEP_CELL].field};
     fact_run run = {table, first, .first_column = is_series && table->has_ids, is_series};
-    td_bulk bulk = {layout->table, .bind = bind_row, .rows = &run};
-    if (layout->is_placed) {
+    td_field shared[3];
+    td_bulk bulk = {spec->name, .bind = bind_row, .rows = &run, .shared.fields = shared};
+    if (spec->has_source) {
         td_bulk_column(&bulk, "source_id");
-        td_bulk_column(&bulk, "rank");
-        td_bulk_column(&bulk, "step");
-        bulk.shared = (td_tuple){place, is_series ? TD_COUNT(place) : 1};
+        shared[bulk.shared.count++] = td_int(table->source);
     }
-    for (int column = run.first_column; layout->columns[column].name; column++)
-        td_bulk_column(&bulk, layout->columns[column].name);
+    if (spec->has_rank) {
+        td_bulk_column(&bulk, "rank");
+        if (is_series) shared[bulk.shared.count++] = row[TD_RANK_CELL].field;
+    }
+    if (spec->has_step) {
+        td_bulk_column(&bulk, "step");
+        if (is_series) shared[bulk.shared.count++] = row[TD_STEP_CELL].field;
+    }
+    for (size_t column = run.first_column; column < column_count(table); column++)
+        td_bulk_column(&bulk, spec->columns[column].name);
     return td_bulk_insert(table->db, &bulk, end - first);
 }
 
@@ -77,7 +85,7 @@ static int insert_series(const fact_table *table, size_t first, size_t end) {
     return td_fail(table->db->err, SQLITE_CONSTRAINT,
                    "the table %s has rows that belong to no profile; delete them, or load into a "
                    "new database",
-                   table->layout->table);
+                   table->spec->name);
 }
 
 static bool continues_series(const fact_table *table, size_t row) {
@@ -87,9 +95,8 @@ static bool continues_series(const fact_table *table, size_t row) {
                                    integer_at(table, row - 1, TD_FIRST_COLUMN_CELL) + 1);
 }
 
-int td_facts_insert(td_db *db, const td_fact_layout *layout, const td_facts *facts,
-                    int64_t source) {
-    fact_table table = {db, layout, facts, source, layout->columns[0].kind == TD_EVENT_ID};
+int td_facts_insert(td_db *db, const td_table_spec *spec, const td_facts *facts, int64_t source) {
+    fact_table table = {db, spec, facts, source, spec->role == TD_BY_EVENT};
     size_t count = facts->count / facts->width;
     size_t inserted = 0;
     int rc = SQLITE_OK;

@@ -4,7 +4,8 @@
 #include "loaders/base/db.h"
 #include "loaders/records/facts.h"
 
-/* Their cells hold ranks and ids by now. Any ids of their own rise, from above the table's. */
-int td_facts_insert(td_db *db, const td_fact_layout *layout, const td_facts *facts, int64_t source);
+/* Their ranks and ids must be filled in. If they are events, their ids must rise, and be higher
+ * than any in the table. */
+int td_facts_insert(td_db *db, const td_table_spec *spec, const td_facts *facts, int64_t source);
 
 #endif

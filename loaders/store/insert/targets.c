@@ -63,8 +63,7 @@ static int try_tagging(td_db *db, tagging row) {
 
 static int add_tags(td_targets *targets, const td_target *target, int64_t id, td_metric metric) {
     td_text name = {target->name.data, target->name.size - target->untagged};
-    bool is_plain_name = metric.kind == TD_KIND_MONITOR || metric.kind == TD_KIND_PROFILE;
-    td_tag_rule rule = is_plain_name ? TD_RULE_MONITOR : targets->dump_rule;
+    td_tag_rule rule = td_kind_has(metric.kind, TD_DUMPED) ? targets->dump_rule : TD_RULE_MONITOR;
     int64_t metric_id = 0;
     int rc = td_tags_parse(&targets->parsed, name, rule);
     if (rc == SQLITE_OK) rc = td_targets_metric_id(targets, metric.name, &metric_id);

@@ -1,7 +1,5 @@
 #include "loaders/store/sources/plan.h"
 
-#include "loaders/formats/format.h"
-
 /* Points `*wanted` at its union with `had`, which it changes. */
 static int widen(td_jobs *jobs, const td_ranges **wanted, td_ranges *had) {
     if (td_ranges_cover(*wanted, had)) return SQLITE_OK;
@@ -65,8 +63,7 @@ static int plan_job(td_jobs *jobs, td_job *job, td_sources *sources, td_sweeper 
         rc = td_summary_note(
             sources->summary, td_job_path(job), TD_WARN_REFILTERED,
             "its rows from an earlier load give way to those that this filter selects");
-    if (rc == SQLITE_OK && td_format_is_profile(job->format))
-        rc = reserve_rank(sources, job, &history);
+    if (rc == SQLITE_OK && job->is_profile) rc = reserve_rank(sources, job, &history);
     if (rc == SQLITE_OK)
         rc = *must_read ? prepare_rereading(jobs, job, &history, sweeper)
                         : skip(sources, job, &history);

@@ -1,7 +1,6 @@
 #include "loaders/store/sources/sources.h"
 
 #include "loaders/base/path.h"
-#include "loaders/formats/format.h"
 #include "loaders/store/sources/sources.sql.h"
 
 #include <unistd.h>
@@ -140,7 +139,7 @@ static td_field ranges_field(const td_ranges *ranges, td_buffer *room) {
  */
 static const td_ranges *ranks_taken(const td_job *job, int64_t rank, const td_report *report) {
     static const td_ranges all;
-    bool is_whole = td_format_is_profile(job->format) && rank != TD_NO_INT && report->left_out == 0;
+    bool is_whole = job->is_profile && rank != TD_NO_INT && report->left_out == 0;
     return is_whole ? &all : job->ranks;
 }
 

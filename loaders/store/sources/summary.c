@@ -11,6 +11,13 @@ typedef struct listed_warning {
     td_warning warning;
 } listed_warning;
 
+void td_summary_count(td_summary *summary, td_table_id table, int64_t rows) {
+    int flags = td_tables[table].flags;
+    if (flags & TD_COUNT_EVENTS) summary->events += rows;
+    if (flags & TD_COUNT_CHECKS) summary->checks += rows;
+    if (flags & TD_COUNT_RECORDS) summary->records += rows;
+}
+
 static listed_warning *find_or_list(td_summary *summary, const char *path, td_warning_kind kind) {
     td_buffer key = {0};
     td_tuple_pack(&key, TD_TUPLE(td_int(kind), td_str(path)));
@@ -72,10 +79,15 @@ void td_summary_write_warnings(const td_summary *summary, td_buffer *json) {
     if (summary->unlisted > 0) td_json_write_int_member(json, "more_warnings", summary->unlisted);
 }
 
-void td_summary_write(const td_summary *summary, td_buffer *json) {
+void td_summary_write_counts(const td_summary *summary, td_buffer *json) {
     td_json_write_int_member(json, "rows", summary->rows);
     td_json_write_int_member(json, "events", summary->events);
     if (summary->checks > 0) td_json_write_int_member(json, "checks", summary->checks);
+    if (summary->records > 0) td_json_write_int_member(json, "records", summary->records);
+}
+
+void td_summary_write(const td_summary *summary, td_buffer *json) {
+    td_summary_write_counts(summary, json);
     td_json_write_int_member(json, "loaded", summary->loaded);
     td_json_write_int_member(json, "unchanged", summary->unchanged);
     td_json_write_int_member(json, "refused", summary->refused);

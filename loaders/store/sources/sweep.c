@@ -20,33 +20,41 @@ static int note_targets(td_sweeper *sweeper, td_share share, td_tuple arguments)
     return td_done(rc);
 }
 
+/* These rows have no metric. A source that has them always loses a step with all its metrics. */
+static int delete_step(td_db *db, const td_table_spec *table, td_share share) {
+    if (!table->has_step && share.step != TD_NO_STEP) return SQLITE_OK;
+    char *sql = sqlite3_mprintf("DELETE FROM main.%s WHERE source_id = ?1 AND rank = ?2%s",
+                                table->name, table->has_step ? " AND step = ?3" : "");
+    td_tuple arguments = TD_TUPLE(td_int(share.source), td_int(share.rank), td_int(share.step));
+    int rc = sql ? td_db_execute(db, sql, arguments) : SQLITE_NOMEM;
+    sqlite3_free(sql);
+    return rc;
+}
+
 int td_sweeper_remove(td_sweeper *sweeper, td_share share) {
     td_tuple arguments = TD_TUPLE(td_int(share.rank), td_int(share.step), td_int(share.metric),
                                   td_int(share.source));
-    const char *const deletions[] = {delete_rows_sql,           delete_entries_sql,
-                                     delete_api_checks_sql,     delete_api_check_outputs_sql,
-                                     delete_free_benchmark_sql, delete_coverage_sql,
-                                     delete_rank_step_sql};
+    const char *const deletions[] = {delete_rows_sql, delete_coverage_sql, delete_rank_step_sql};
     int rc = sweeper->must_sweep ? SQLITE_OK : note_targets(sweeper, share, arguments);
     for (size_t i = 0; rc == SQLITE_OK && i < TD_COUNT(deletions); i++)
         rc = td_db_execute(sweeper->db, deletions[i], arguments);
+    for (td_table_id id = TD_FIRST_TABLE; rc == SQLITE_OK && id < TD_TABLE_COUNT; id++)
+        if (td_tables[id].role == TD_BY_STEP) rc = delete_step(sweeper->db, &td_tables[id], share);
     return rc;
 }
 
 static int delete_profile(td_db *db, long long source, long long first, long long last) {
-    static const char *const by_id[] = {"profile_events", "task_details", "mark_details",
-                                        "comm_details",   "comm_ops",     NULL};
-    static const char *const by_source[] = {
-        "counters",     "memory_samples", "allocations", "reported_links", "group_members",
-        "event_totals", "step_breakdown", "comm_matrix", "profiles",       NULL};
-    int rc = td_db_script(
-        db, "DELETE FROM main.comm_transfers WHERE collective_id BETWEEN %lld AND %lld", first,
-        last);
-    for (const char *const *table = by_id; rc == SQLITE_OK && *table; table++)
-        rc = td_db_script(db, "DELETE FROM main.%s WHERE id BETWEEN %lld AND %lld", *table, first,
-                          last);
-    for (const char *const *table = by_source; rc == SQLITE_OK && *table; table++)
-        rc = td_db_script(db, "DELETE FROM main.%s WHERE source_id = %lld", *table, source);
+    int rc = SQLITE_OK;
+    for (td_table_id id = TD_FIRST_TABLE; rc == SQLITE_OK && id < TD_TABLE_COUNT; id++) {
+        const td_table_spec *table = &td_tables[id];
+        const char *event = td_event_column(table);
+        if (event)
+            rc = td_db_script(db, "DELETE FROM main.%s WHERE %s BETWEEN %lld AND %lld", table->name,
+                              event, first, last);
+        else if (table->role == TD_BY_PROFILE)
+            rc =
+                td_db_script(db, "DELETE FROM main.%s WHERE source_id = %lld", table->name, source);
+    }
     return rc;
 }
 
@@ -74,6 +82,33 @@ int td_sweeper_remove_source(td_sweeper *sweeper, int64_t source) {
     }
 }
 
+/* Deletes the rows of a dictionary that no column of another table refers to. */
+static int sweep_dictionary(td_db *db, td_table_id dictionary) {
+    sqlite3_str *used = sqlite3_str_new(NULL);
+    for (td_table_id id = TD_FIRST_TABLE; id < TD_TABLE_COUNT; id++) {
+        if (id == dictionary) continue;
+        for (const td_column_spec *column = td_tables[id].columns; column->name; column++) {
+            if (column->refers_to != dictionary) continue;
+            if (sqlite3_str_length(used) > 0) sqlite3_str_appendall(used, " UNION ALL ");
+            sqlite3_str_appendf(used, "SELECT ifnull(%s, 0) FROM main.%s", column->name,
+                                td_tables[id].name);
+        }
+    }
+    char *ids = sqlite3_str_finish(used);
+    int rc = ids ? td_db_script(db, "DELETE FROM main.%s WHERE rowid NOT IN (%s)",
+                                td_tables[dictionary].name, ids)
+                 : SQLITE_NOMEM;
+    sqlite3_free(ids);
+    return rc;
+}
+
+static int sweep(td_db *db) {
+    int rc = td_db_script(db, "%s", sweep_targets_sql);
+    for (td_table_id id = TD_FIRST_TABLE; rc == SQLITE_OK && id < TD_TABLE_COUNT; id++)
+        if (td_tables[id].role == TD_DICTIONARY) rc = sweep_dictionary(db, id);
+    return rc;
+}
+
 int td_sweeper_finish(td_sweeper *sweeper) {
     const td_key *key = td_map_first(&sweeper->removed);
     for (; key && !sweeper->must_sweep; key = td_map_next(key)) {
@@ -82,7 +117,7 @@ int td_sweeper_finish(td_sweeper *sweeper) {
         if (rc != SQLITE_OK) return rc;
         sweeper->must_sweep = !is_back;
     }
-    return sweeper->must_sweep ? td_db_script(sweeper->db, "%s", sweep_sql) : SQLITE_OK;
+    return sweeper->must_sweep ? sweep(sweeper->db) : SQLITE_OK;
 }
 
 void td_sweeper_free(td_sweeper *sweeper) {

@@ -3,10 +3,11 @@
 #include "loaders/store/insert/facts.h"
 #include "loaders/store/write/fact_writer.sql.h"
 
-td_fact_writer td_fact_writer_make(td_db *db, td_targets *targets) {
+td_fact_writer td_fact_writer_make(td_db *db, td_targets *targets, td_dictionary *texts) {
     return (td_fact_writer){
         .db = db,
         .targets = targets,
+        .texts = texts,
         .types = {find_type_sql, add_type_sql, .stored = 4},
         .lanes = {find_lane_sql, add_lane_sql, .stored = 5},
         .tally = td_tally_make(db->err),
@@ -14,7 +15,8 @@ td_fact_writer td_fact_writer_make(td_db *db, td_targets *targets) {
 }
 
 void td_fact_writer_begin_job(td_fact_writer *writer) {
-    writer->first_id = writer->last_id = writer->records = writer->events = writer->checks = 0;
+    writer->first_id = writer->last_id = writer->records = 0;
+    memset(writer->rows, 0, sizeof writer->rows);
     writer->given_rank = writer->rank = TD_NO_INT;
     td_tally_free(&writer->tally);
 }
@@ -37,14 +39,22 @@ static int give_rank(td_fact_writer *writer, td_claims *claims) {
     return td_report_warn(claims->report, td_job_path(claims->job), TD_WARN_UNSURE_PLACE, &note);
 }
 
-static int resolve(td_fact_writer *writer, td_column_kind kind, td_cell *cell) {
-    if (kind == TD_EVENT_ID && cell->field.integer != TD_NO_INT) {
+/* The dictionary for a column whose cells are symbols, or NULL. */
+static td_dictionary *dictionary_for(td_fact_writer *writer, td_table_id refers_to) {
+    if (refers_to == TD_TABLE_EVENT_TYPES) return &writer->types;
+    if (refers_to == TD_TABLE_LANES) return &writer->lanes;
+    return refers_to == TD_TABLE_TEXTS ? writer->texts : NULL;
+}
+
+/* Replaces the index of an event, or a symbol, with its id. */
+static int resolve(td_fact_writer *writer, td_table_id refers_to, td_cell *cell) {
+    if (refers_to == TD_TABLE_EVENTS && cell->field.integer != TD_NO_INT) {
         cell->field.integer += writer->first_id;
         if (cell->field.integer > writer->last_id) writer->last_id = cell->field.integer;
     }
-    if (kind != TD_TYPE_ID && kind != TD_LANE_ID) return SQLITE_OK;
+    td_dictionary *dictionary = dictionary_for(writer, refers_to);
+    if (!dictionary) return SQLITE_OK;
     td_symbol *symbol = cell->symbol;
-    td_dictionary *dictionary = kind == TD_TYPE_ID ? &writer->types : &writer->lanes;
     int rc = td_dictionary_resolve(writer->db, dictionary, symbol);
     cell->field = td_int(td_symbol_id(symbol));
     return rc;
@@ -56,94 +66,81 @@ static td_span span_of(const td_cell *event) {
                      event[TYPE].symbol, event[START].field.integer, event[DURATION].field.integer};
 }
 
-static void count_record(td_fact_writer *writer, int64_t rank) {
-    writer->rank = writer->records++ == 0 || writer->rank == rank ? rank : TD_NO_INT;
-}
-
-/* Makes the row ready to be bound. */
-static int prepare_row(td_fact_writer *writer, td_fact_table table, td_cell *row, td_claims *claims,
-                       int64_t metric_id) {
-    const td_fact_layout *layout = &td_fact_layouts[table];
+/* Fills in the row's rank, and claims its rank and step. `*is_kept` is false if a later start of
+ * the job has them. */
+static int claim_row(td_fact_writer *writer, const td_table_spec *spec, td_cell *row,
+                     td_claims *claims, int64_t metric_id, bool *is_kept) {
     int64_t *rank = &row[TD_RANK_CELL].field.integer;
     int rc = SQLITE_OK;
     if (*rank == TD_NO_INT) *rank = writer->given_rank;
-    if (*rank != writer->rank) rc = td_sources_take_rank(claims->sources, *rank);
-    count_record(writer, *rank);
+    if (*rank != writer->rank && spec->kind == TD_KIND_PROFILE)
+        rc = td_sources_take_rank(claims->sources, *rank);
+    writer->rank = writer->records++ == 0 || writer->rank == *rank ? *rank : TD_NO_INT;
 
-    if (rc == SQLITE_OK && layout->is_placed && table != TD_GROUP_MEMBERS) {
-        td_claim *claim = NULL;
-        td_share share = {*rank, row[TD_STEP_CELL].field.integer, metric_id, claims->source_id};
-        rc = td_claims_make(claims, share, TD_KIND_PROFILE, &claim);
-    }
-    td_span span = table == TD_EVENTS ? span_of(row) : (td_span){.dur = TD_NO_INT};
-    for (int column = 0; rc == SQLITE_OK && layout->columns[column].name; column++)
-        rc = resolve(writer, layout->columns[column].kind, &row[TD_FIRST_COLUMN_CELL + column]);
+    *is_kept = true;
+    if (rc != SQLITE_OK || !spec->has_rank || (spec->flags & TD_UNCLAIMED)) return rc;
+    td_claim *claim = NULL;
+    td_share share = {*rank, row[TD_STEP_CELL].field.integer, metric_id, claims->source_id};
+    rc = td_claims_make(claims, share, spec->kind, &claim);
+    *is_kept = rc == SQLITE_OK && !claim->is_lost;
+    return rc;
+}
+
+static int resolve_row(td_fact_writer *writer, td_table_id table, td_cell *row, size_t width) {
+    const td_column_spec *column = td_tables[table].columns;
+    td_span span = table == TD_TABLE_EVENTS ? span_of(row) : (td_span){.dur = TD_NO_INT};
+    int rc = SQLITE_OK;
+    for (size_t i = TD_FIRST_COLUMN_CELL; rc == SQLITE_OK && i < width; i++, column++)
+        if (column->refers_to != TD_NO_TABLE) rc = resolve(writer, column->refers_to, &row[i]);
     bool is_finished = span.start != TD_NO_INT && span.dur != TD_NO_INT;
     return rc == SQLITE_OK && is_finished ? td_tally_add(&writer->tally, &span) : rc;
 }
 
-static int claim_check(td_fact_writer *writer, td_fact_table table, const td_cell *row,
-                       td_claims *claims, int64_t metric_id) {
-    td_share share = {row[TD_RANK_CELL].field.integer, row[TD_STEP_CELL].field.integer, metric_id,
-                      claims->source_id};
-    td_claim *claim = NULL;
-    count_record(writer, share.rank);
-    writer->checks++;
-    return td_claims_make(claims, share, TD_KIND_API_CHECK + (table - TD_FIRST_CHECK_TABLE),
-                          &claim);
-}
-
-static int add_table(td_fact_writer *writer, td_fact_table table, const td_facts *facts,
-                     td_claims *claims, int64_t metric_id) {
-    for (size_t cell = 0; cell < facts->count; cell += facts->width) {
-        td_cell *row = &facts->cells[cell];
-        int rc = table >= TD_FIRST_CHECK_TABLE ? claim_check(writer, table, row, claims, metric_id)
-                                               : prepare_row(writer, table, row, claims, metric_id);
-        if (rc != SQLITE_OK) return rc;
-    }
-    if (table == TD_EVENTS) writer->events += (int64_t)(facts->count / facts->width);
-    return td_facts_insert(writer->db, &td_fact_layouts[table], facts, claims->source_id);
-}
-
-static int begin_writing(td_fact_writer *writer, const td_batch *batch, td_claims *claims) {
+/* Its events follow those of all earlier profiles. */
+static int begin_profile(td_fact_writer *writer, const td_batch *batch, td_claims *claims) {
     int rc = td_db_select_int(writer->db, next_event_id_sql, TD_EMPTY_TUPLE, &writer->first_id);
     writer->last_id = writer->first_id;
     claims->is_part = batch->has_steps;
     return rc;
 }
 
-/* A checker's file fills one table, and holds its steps under a metric of the dump that it checks.
- */
-static int add_checks(td_fact_writer *writer, td_fact_table table, const td_facts *facts,
-                      td_claims *claims) {
+static int add_table(td_fact_writer *writer, td_table_id table, td_batch *batch,
+                     td_claims *claims) {
+    const td_table_spec *spec = &td_tables[table];
+    const td_kind_spec *kind = &td_kinds[spec->kind];
     int64_t metric_id = 0;
-    int rc = td_targets_metric_id(writer->targets, td_text_of("forward"), &metric_id);
-    return rc == SQLITE_OK ? add_table(writer, table, facts, claims, metric_id) : rc;
+    int rc = td_targets_metric_id(writer->targets,
+                                  td_text_of(kind->metric ? kind->metric : kind->name), &metric_id);
+    if (rc == SQLITE_OK && spec->kind == TD_KIND_PROFILE && writer->first_id == 0)
+        rc = begin_profile(writer, batch, claims);
+
+    td_facts *facts = &batch->facts[table];
+    size_t kept = 0;
+    for (size_t cell = 0; rc == SQLITE_OK && cell < facts->count; cell += facts->width) {
+        td_cell *row = &facts->cells[cell];
+        bool is_kept;
+        rc = claim_row(writer, spec, row, claims, metric_id, &is_kept);
+        if (rc != SQLITE_OK || !is_kept) continue;
+        rc = resolve_row(writer, table, row, facts->width);
+        if (kept < cell) memcpy(&facts->cells[kept], row, facts->width * sizeof *row);
+        kept += facts->width;
+    }
+    if (rc != SQLITE_OK) return rc;
+    facts->count = kept;
+    writer->rows[table] += (int64_t)(kept / facts->width);
+    return td_facts_insert(writer->db, spec, facts, claims->source_id);
 }
 
-static int add_profile(td_fact_writer *writer, td_batch *batch, td_claims *claims) {
+int td_fact_writer_add(td_fact_writer *writer, td_batch *batch, td_claims *claims) {
     int rc = batch->lacks_rank && writer->given_rank == TD_NO_INT ? give_rank(writer, claims)
                                                                   : SQLITE_OK;
     if (batch->lacks_rank && !td_ranges_contain(claims->job->ranks, writer->given_rank)) {
         claims->report->left_out++;
         return rc;
     }
-    /* A profile holds its steps under this metric, whether or not it has rows of it. */
-    int64_t metric_id = 0;
-    if (rc == SQLITE_OK)
-        rc = td_targets_metric_id(writer->targets, td_text_of("step_time"), &metric_id);
-    if (rc == SQLITE_OK && writer->first_id == 0) rc = begin_writing(writer, batch, claims);
-    for (td_fact_table table = 0; rc == SQLITE_OK && table < TD_FACT_TABLES; table++)
-        if (batch->facts[table].count > 0)
-            rc = add_table(writer, table, &batch->facts[table], claims, metric_id);
+    for (td_table_id table = TD_FIRST_TABLE; rc == SQLITE_OK && table < TD_TABLE_COUNT; table++)
+        if (batch->facts[table].count > 0) rc = add_table(writer, table, batch, claims);
     return rc;
-}
-
-int td_fact_writer_add(td_fact_writer *writer, td_batch *batch, td_claims *claims) {
-    for (td_fact_table table = TD_FIRST_CHECK_TABLE; table < TD_FACT_TABLES; table++)
-        if (batch->facts[table].count > 0)
-            return add_checks(writer, table, &batch->facts[table], claims);
-    return add_profile(writer, batch, claims);
 }
 
 void td_fact_writer_forget(td_fact_writer *writer) {

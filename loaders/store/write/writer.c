@@ -1,5 +1,6 @@
 #include "loaders/store/write/writer.h"
 
+#include "loaders/store/derive/profile.h"
 #include "loaders/store/insert/bulk.h"
 #include "loaders/store/write/writer.sql.h"
 
@@ -11,8 +12,31 @@ void td_writer_init(td_writer *writer, td_db *db) {
         .forms = {find_form_sql, add_form_sql, .stored = 5, .owns_table = true},
         .texts = {find_text_sql, add_text_sql, .stored = 1, .owns_table = true},
         .pending.targets = &writer->targets,
-        .facts = td_fact_writer_make(db, &writer->targets),
+        .facts = td_fact_writer_make(db, &writer->targets, &writer->texts),
     };
+}
+
+td_dictionary *td_writer_dictionary(td_writer *writer, td_table_id table) {
+    switch (table) {
+    case TD_TABLE_METRICS:
+        return &writer->targets.metrics;
+    case TD_TABLE_TARGETS:
+        return &writer->targets.targets;
+    case TD_TABLE_TAGS:
+        return &writer->targets.tags;
+    case TD_TABLE_ITEMS:
+        return &writer->items;
+    case TD_TABLE_FORMS:
+        return &writer->forms;
+    case TD_TABLE_TEXTS:
+        return &writer->texts;
+    case TD_TABLE_EVENT_TYPES:
+        return &writer->facts.types;
+    case TD_TABLE_LANES:
+        return &writer->facts.lanes;
+    default:
+        return NULL;
+    }
 }
 
 static int claim_place(td_writer *writer, td_claims *claims, int64_t rank, int64_t step,
@@ -92,9 +116,9 @@ int td_writer_add(td_writer *writer, td_batch *batch, td_claims *claims) {
         rc = add_row(writer, &batch->rows[i], claims);
     if (rc == SQLITE_OK) rc = td_targets_flush(&writer->targets);
     if (rc == SQLITE_OK) rc = add_entries(writer, batch, claims);
+    if (rc == SQLITE_OK) rc = td_fact_writer_add(&writer->facts, batch, claims);
 
-    if (batch->has_facts) { /* and so no rows, which would point into it */
-        if (rc == SQLITE_OK) rc = td_fact_writer_add(&writer->facts, batch, claims);
+    if (batch->row_count == 0) { /* pending rows would point into it */
         td_batch_free(batch);
         return rc;
     }
@@ -102,6 +126,25 @@ int td_writer_add(td_writer *writer, td_batch *batch, td_claims *claims) {
     if (rc == SQLITE_OK && td_pending_is_full(&writer->pending))
         rc = td_pending_flush(&writer->pending);
     return rc;
+}
+
+typedef struct file_writer {
+    td_writer *writer;
+    td_claims *claims;
+} file_writer;
+
+static int add_derived_batch(void *sink, td_batch *batch) {
+    const file_writer *file = sink;
+    return td_writer_add(file->writer, batch, file->claims);
+}
+
+int td_writer_end_profile(td_writer *writer, td_claims *claims) {
+    td_fact_writer *facts = &writer->facts;
+    td_range event_ids = {facts->first_id, facts->last_id};
+    int rc = td_derive_profile(writer->db, claims->source_id, event_ids, &facts->tally);
+    if (rc != SQLITE_OK) return rc;
+    return td_derive_trends(writer->db, claims->source_id, add_derived_batch,
+                            &(file_writer){writer, claims});
 }
 
 void td_writer_reset(td_writer *writer) {
