@@ -112,9 +112,13 @@ int td_print_load_summary(const td_arguments *arguments, const cJSON *summary, c
     long long files = td_number_in(summary, *counts);
     long long events = td_number_in(summary, "events");
     long long checks = td_number_in(summary, "checks");
+    long long records = td_number_in(summary, "records");
     printf("%s %lld row%s", verb, rows, td_plural(rows));
-    if (events > 0) printf("%s %lld event%s", checks > 0 ? "," : " and", events, td_plural(events));
-    if (checks > 0) printf(" and %lld check%s", checks, td_plural(checks));
+    if (events > 0)
+        printf("%s %lld event%s", checks + records > 0 ? "," : " and", events, td_plural(events));
+    if (checks > 0)
+        printf("%s %lld check%s", records > 0 ? "," : " and", checks, td_plural(checks));
+    if (records > 0) printf(" and %lld record%s", records, td_plural(records));
     printf(" from %lld file%s", files, td_plural(files));
     while (*++counts) {
         long long count = td_number_in(summary, *counts);

@@ -52,7 +52,8 @@ $(BUILD)/trenddb.1: docs/trenddb.1.in $(BUILD)/trenddb
 installed_extension = $(call for_sed,$(LIBDIR))/$(notdir $(EXTENSION))
 $(BUILD)/trenddb_spark.py: python/spark/trenddb_spark.py | static
 	@rm -f $@
-	@sed $(call quoted,s|^EXTENSION = .*|EXTENSION = Path("$(installed_extension)")|) $< >$@
+	@sed $(call quoted,s|^EXTENSION = .*|EXTENSION = Path("$(installed_extension)")|) $< | \
+	    sed 's|^REGISTRY = .*|REGISTRY = HERE / "registry.def"|' >$@
 
 # `install` and `uninstall` each say what $(call place,MODE,FOLDER,FILES) does.
 define installed_files
@@ -63,6 +64,7 @@ define installed_files
 	$(call place,644,$(DATADIR)/man/man1,$(BUILD)/trenddb.1)
 	$(call place,644,$(DATADIR)/trenddb,docs/datasette.yaml)
 	$(call place,644,$(DATADIR)/trenddb/spark,$(BUILD)/trenddb_spark.py $(wildcard python/spark/*.sql))
+	$(call place,644,$(DATADIR)/trenddb/spark,schema/registry.def)
 	$(call place,644,$(DATADIR)/doc/trenddb,README.md LICENSE)
 	$(call place,644,$(DATADIR)/doc/trenddb/docs,$(MANUAL))
 endef

@@ -5,6 +5,7 @@ import argparse
 import contextlib
 import itertools
 import json
+import re
 import sqlite3
 import sys
 from collections.abc import Iterator, Mapping, Sequence
@@ -18,18 +19,31 @@ from pyspark.sql.pandas.types import to_arrow_schema
 
 HERE = Path(__file__).resolve().parent
 EXTENSION = HERE.parents[1] / "build" / "trenddb.so"
-VIEWS = (
-    *("trends", "tensors", "ops", "api_checks", "api_check_outputs", "free_benchmark"),
-    *("events", "kernels", "marks", "counters", "memory_samples", "allocations"),
-    *("op_stats", "api_stats", "step_breakdown", "comm_ops", "comm_matrix"),
-    *("sources", "load_warnings"),
-)
+REGISTRY = HERE.parents[1] / "schema" / "registry.def"
 TYPES = {"INTEGER": types.LongType(), "REAL": types.DoubleType(), "TEXT": types.StringType()}
 FLAGS = {"has_nan", "has_inf", "requires_grad", "is_recompute", "is_nan"}
-EVENT_IDS = {"id", "launcher_id"}
-# These mean nothing outside their shard.
-LOCAL_COLUMNS = {"target_id", "source_id", "owner_id", "ranks"}
+# These columns of `sources` mean nothing outside their shard, and neither do most ids.
+LOCAL_COLUMNS = {"owner_id", "ranks"}
 BATCH_ROWS = 10_000
+
+
+def _declared(word: str) -> list[list[str]]:
+    """The registry's rows of one sort. Only the driver has the file, so it is read on demand."""
+    rows = re.findall(rf"^{word}\((.*)\)$", REGISTRY.read_text(), re.MULTILINE)
+    return [re.split(r", *", row) for row in rows]
+
+
+def public_views() -> dict[str, int]:
+    """The tables and views that the job offers, each with the format that introduced it."""
+    rows = [row[1:] for row in _declared("TABLE")] + _declared("VIEW")
+    return {name: int(since) for name, since, *_, flags in rows if "TD_PUBLIC" in flags}
+
+
+def __getattr__(name: str) -> tuple[str, ...]:
+    """VIEWS is the names of public_views."""
+    if name != "VIEWS":
+        raise AttributeError(name)
+    return tuple(public_views())
 
 
 def split_ranks(world_size: int, shards: int) -> list[str]:
@@ -88,21 +102,41 @@ def _select(shard: Path, sql: str, *parameters: str) -> list[Any]:
         return db.execute(sql, parameters).fetchall()
 
 
+def _format_of(shard: Path) -> int:
+    return int(_select(shard, "PRAGMA user_version")[0][0])
+
+
+def _columns(shard: Path, view: str) -> dict[str, str]:
+    return dict(_select(shard, "SELECT name, type FROM pragma_table_info(?)", view))
+
+
 def _read(spark: SparkSession, shards: Mapping[Path, int], view: str) -> DataFrame:
-    """One partition for each shard. `shards` gives what is added to the ids of its events."""
-    declared = _select(next(iter(shards)), "SELECT name, type FROM pragma_table_info(?)", view)
+    """One partition for each shard. `shards` gives what is added to the ids of its events.
+
+    The columns are those of the newest format among the shards, and NULL where one lacks them.
+    """
+    ids = {column: table for column, table in _declared("REFERENCE")}
+    event_ids = {column for column, table in ids.items() if table == "TD_TABLE_EVENTS"}
+    local = LOCAL_COLUMNS | (ids.keys() - event_ids)
+    declared = _columns(max(shards, key=_format_of), view)
     schema = types.StructType(
-        [types.StructField(n, TYPES[kind]) for n, kind in declared if n not in LOCAL_COLUMNS]
+        [types.StructField(n, TYPES[kind]) for n, kind in declared.items() if n not in local]
     )
-    columns = (f'"{n}" + :shift' if n in EVENT_IDS else f'"{n}"' for n in schema.names)
-    sql = f"SELECT {', '.join(columns)} FROM {view}"
-    arrow_schema, tasks = to_arrow_schema(schema), list(shards.items())
+
+    def query(shard: Path, shift: int) -> str:
+        present = {
+            n: f'"{n}" + {shift}' if n in event_ids else f'"{n}"' for n in _columns(shard, view)
+        }
+        return f"SELECT {', '.join(present.get(n, 'NULL') for n in schema.names)} FROM {view}"
+
+    arrow_schema = to_arrow_schema(schema)
+    tasks = [(shard, query(shard, shift)) for shard, shift in shards.items()]
 
     def batches(numbers: Any) -> Iterator[pyarrow.RecordBatch]:
         for number in (n for batch in numbers for n in batch["id"].to_pylist()):
-            shard, shift = tasks[number]
+            shard, sql = tasks[number]
             with _open(shard) as db:
-                cursor = db.execute(sql, {"shift": shift})
+                cursor = db.execute(sql)
                 while rows := cursor.fetchmany(BATCH_ROWS):
                     yield pyarrow.record_batch(list(zip(*rows, strict=True)), schema=arrow_schema)
 
@@ -129,10 +163,17 @@ def views(spark: SparkSession, shards: Sequence[Path]) -> dict[str, DataFrame]:
     last_id = "SELECT ifnull(max(last_id), 0) FROM profiles"
     shifts = itertools.accumulate((_select(s, last_id)[0][0] for s in shards), initial=0)
     shifted = {shard.resolve(): shift for shard, shift in zip(shards, shifts, strict=False)}
-    parts = {view: _read(spark, shifted, view) for view in (*VIEWS, "group_members")}
+    formats = {shard: _format_of(shard) for shard in shifted}
+    offered = {
+        view: since for view, since in public_views().items() if since <= max(formats.values())
+    }
+    parts = {
+        view: _read(spark, {s: shift for s, shift in shifted.items() if formats[s] >= since}, view)
+        for view, since in (offered | {"group_members": 1}).items()
+    }
     # What depends on more than one shard is completed by the query of its name.
     joined = {sql.stem: spark.sql(sql.read_text(), None, **parts) for sql in HERE.glob("*.sql")}
-    return {view: joined.get(view, parts[view]) for view in VIEWS}
+    return {view: joined.get(view, parts[view]) for view in offered}
 
 
 def _parse_arguments() -> argparse.Namespace:

@@ -43,7 +43,7 @@ def test_uninstall_removes_what_install_placed_and_no_more(tmp_path):
     assert files_under(prefix) >= {
         *["bin/trenddb", "lib/trenddb.so", "lib/libtrenddb.a", "include/trenddb.h"],
         *["share/man/man1/trenddb.1", "share/trenddb/datasette.yaml"],
-        "share/trenddb/spark/sources.sql",
+        *["share/trenddb/spark/sources.sql", "share/trenddb/spark/registry.def"],
     }
     assert all(path.stat().st_mode & 0o004 for path in (prefix / "share").rglob("*"))
     job = "share/trenddb/spark/trenddb_spark.py"
