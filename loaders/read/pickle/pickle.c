@@ -106,8 +106,9 @@ static int fail_at_end(decoder *self) {
 /* Reading the bytes */
 
 static int take_bytes(decoder *self, uint64_t size, td_text *bytes) {
+    *bytes = (td_text){self->rest.data, 0};
     if (size > self->rest.size) return fail_at_end(self);
-    *bytes = (td_text){self->rest.data, size};
+    bytes->size = size;
     self->rest = td_text_between(td_text_end(*bytes), td_text_end(self->rest));
     return SQLITE_OK;
 }
@@ -115,7 +116,7 @@ static int take_bytes(decoder *self, uint64_t size, td_text *bytes) {
 static int take_unsigned(decoder *self, size_t size, uint64_t *number) {
     td_text bytes;
     int rc = take_bytes(self, size, &bytes);
-    *number = rc == SQLITE_OK ? td_little_endian(bytes.data, size) : 0;
+    *number = td_little_endian(bytes.data, bytes.size);
     return rc;
 }
 
