@@ -2,6 +2,8 @@
 
 #include "loaders/read/tensor/tiles.h"
 
+#include <zlib.h>
+
 enum { ELEMENTS_TO_CHECK = 600 };
 
 /* Where the element that is `index`-th in row-major order lies in the file. */
@@ -24,12 +26,20 @@ static void check_element(const td_tiles *tiles, int64_t index, td_text contents
         REQUIRE(tiles->bytes[0][index * size + i] == stored[is_swapped ? i ^ (part - 1) : i]);
 }
 
+/* What the first call for a tile must return. */
+static int expected_result(const td_tensor *tensor, td_text contents) {
+    if (tensor->count == 0) return SQLITE_DONE;
+    const unsigned char *storage = (const unsigned char *)contents.data + tensor->storage.start;
+    uLong crc = crc32_z(0, storage, (size_t)tensor->storage.size);
+    return tensor->storage_crc == 0 || tensor->storage_crc == crc ? SQLITE_ROW : TD_DAMAGED;
+}
+
 static void check_first_tile(const td_tensor *tensor, td_text contents) {
     td_tiles tiles;
     td_error err;
     double numbers[TD_RUN];
     REQUIRE(td_tiles_begin(&tiles, tensor, NULL) == SQLITE_OK);
-    REQUIRE(td_tiles_next(&tiles, &err) == (tensor->count > 0 ? SQLITE_ROW : SQLITE_DONE));
+    REQUIRE(td_tiles_next(&tiles, &err) == expected_result(tensor, contents));
     int64_t count = (int64_t)tiles.count;
     for (int64_t index = 0; index < count; index += 1 + count / ELEMENTS_TO_CHECK)
         check_element(&tiles, index, contents);
