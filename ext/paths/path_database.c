@@ -10,6 +10,11 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+enum {
+    SMALL_LOAD_BYTES = 32 << 20, /* of input; such a load takes up to about 110 MB of memory */
+    GZIP_RATIO = 20,             /* about how much a dump shrinks */
+};
+
 /* The file is read through SQLite. Closing a descriptor of our own would drop any locks that the
  * host holds on it. */
 static bool has_sqlite_header(sqlite3 *handle) {
@@ -69,18 +74,25 @@ static int find_row(td_db *db, void *query) {
     return rc == SQLITE_OK && found != 1 ? SQLITE_NOTFOUND : rc;
 }
 
-static int find_file(const td_path_database *self, const char *format) {
-    td_options options = {.format = format};
-    td_discovery discovery = {.formats = td_formats, .options = &options, .err = self->host->err};
+/* Fails if the path has no file to load. `*bytes` is an estimate of their unpacked size. */
+static int find_files(const td_path_database *self, const td_options *options, int64_t *bytes) {
+    td_discovery discovery = {.formats = td_formats, .options = options, .err = self->host->err};
     int rc = td_discover(&discovery, self->path);
+    bool has_gzip = false;
+    for (size_t i = 0; i < discovery.jobs.count; i++) {
+        td_text path = td_text_of(td_job_path(&discovery.jobs.items[i]));
+        has_gzip |= td_path_without_gz(path).size < path.size;
+    }
+    *bytes = td_jobs_bytes(&discovery.jobs) * (has_gzip ? GZIP_RATIO : 1);
     td_discovery_free(&discovery);
     return rc;
 }
 
 int td_path_database_holds(td_path_database *self, const char *query, const char *format,
                            bool *holds) {
+    int64_t bytes;
     int rc = self->is_database ? td_path_database_run(self, find_row, (void *)query)
-                               : find_file(self, format);
+                               : find_files(self, &(td_options){.format = format}, &bytes);
     *holds = rc == SQLITE_OK;
     /* A fault of the path itself is reported later, by whatever reads it. */
     return rc == SQLITE_NOMEM || rc == SQLITE_INTERRUPT ? rc : SQLITE_OK;
@@ -108,19 +120,37 @@ static int load(td_db *db, void *context) {
                    &self->load_summary, NULL);
 }
 
-/* A load is bound by its one writer, so two at once take little longer than one. */
+/* A load is bound by its one writer, so two at once take little longer than one. But each may fill
+ * its caches, and two full sets would pass the limit on memory. So only small loads run together.
+ */
+static int may_load_together(const td_path_database *paths, size_t count, const td_options *options,
+                             bool *may) {
+    *may = count > 1;
+    for (const td_path_database *self = paths; *may && self < paths + count; self++) {
+        int64_t bytes = 0;
+        int rc = self->is_database ? SQLITE_OK : find_files(self, options, &bytes);
+        if (rc == SQLITE_NOMEM) return rc; /* the load will report any other failure */
+        *may = bytes <= SMALL_LOAD_BYTES;
+    }
+    return SQLITE_OK;
+}
+
 int td_path_databases_load(td_path_database *paths, size_t count, const td_options *options,
                            const td_progress *progress) {
     td_connection_task tasks[TD_MOST_CONNECTION_TASKS];
     size_t task_count = 0;
-    for (td_path_database *self = paths; self < paths + count; self++) {
+    bool together = false;
+    int rc = may_load_together(paths, count, options, &together);
+    for (td_path_database *self = paths; rc == SQLITE_OK && self < paths + count; self++) {
         if (self->is_database) continue;
-        int rc = make_scratch(self);
-        if (rc != SQLITE_OK) return rc;
+        rc = make_scratch(self);
         self->load_options = options;
         tasks[task_count++] = (td_connection_task){&self->connection, load, self};
     }
-    return td_connection_run(tasks, task_count, paths->host, progress);
+    size_t at_once = together ? task_count : 1;
+    for (size_t first = 0; rc == SQLITE_OK && first < task_count; first += at_once)
+        rc = td_connection_run(&tasks[first], at_once, paths->host, progress);
+    return rc;
 }
 
 void td_path_databases_write_loads(const td_path_database *paths, size_t count, td_buffer *json) {

@@ -29,7 +29,8 @@ void td_path_database_close(td_path_database *self);
 int td_path_database_holds(td_path_database *self, const char *query, const char *format,
                            bool *holds);
 
-/* Loads those of one or two paths that are not databases, both at once. `progress` may be NULL. */
+/* Loads those of one or two paths that are not databases; both at once, if they are small.
+ * `progress` may be NULL. */
 int td_path_databases_load(td_path_database *paths, size_t count, const td_options *options,
                            const td_progress *progress);
 
