@@ -129,7 +129,8 @@ FROM ends JOIN step_lanes USING (id) WHERE ns NOTNULL;
 -- runs from the first task of any kind to the last.
 INSERT INTO items (ph, process, device, tid, thread, name, start_ns, dur_ns)
 WITH work AS MATERIALIZED (
-    SELECT device, start_ns, start_ns + dur_ns AS end_ns, kind = 'kernel' AS computes, kind = 'comm' AS communicates
+    SELECT device, start_ns, start_ns + dur_ns AS end_ns,
+           kind = 'kernel' AS computes, kind = 'comm' AS communicates
     FROM chosen
     WHERE kind IN ('kernel', 'comm')
        OR kind IN ('copy', 'other') AND stream NOTNULL AND name NOT GLOB 'PROFILING_*ABLE'
@@ -152,7 +153,8 @@ WITH work AS MATERIALIZED (
                AS time_off
     FROM periods, lanes
     WHERE next_ns NOTNULL AND CASE tid WHEN 0 THEN computes WHEN 1 THEN communicates
-                                       WHEN 2 THEN communicates AND NOT computes ELSE NOT (computes OR communicates) END
+                                       WHEN 2 THEN communicates AND NOT computes
+                                       ELSE NOT (computes OR communicates) END
 )
 SELECT 'X', 'Overlap Analysis', device, tid, name, name, min(ns), max(next_ns) - min(ns)
 FROM pieces GROUP BY device, tid, time_off;
