@@ -2,7 +2,7 @@
  * series; the anomalies are then gathered into incidents, each led by its likeliest origin. */
 #ifndef TD_ANOMALY_H
 #define TD_ANOMALY_H
-#include "ext/diagnose/baseline.h"
+#include "ext/diagnose/incident.h"
 
 typedef struct td_criteria {
     td_selection of;
@@ -11,26 +11,6 @@ typedef struct td_criteria {
     double threshold; /* the least score; NAN until it is set */
     double ratio;     /* the least factor between a value and its baseline */
 } td_criteria;
-
-typedef struct td_anomaly {
-    td_row_key key;
-    int64_t previous_step; /* of its series */
-    double value;
-    td_baseline usual;
-    double score;
-    double strength; /* the size of its log ratio */
-    td_site site;
-    int64_t incident;
-    double peak;  /* the greatest strength in its incident */
-    int64_t date; /* its step, where that speaks for an origin */
-    bool may_be_origin, is_origin;
-} td_anomaly;
-
-typedef struct td_anomalies {
-    td_anomaly *items;
-    size_t count, capacity;
-    td_arena texts;
-} td_anomalies;
 
 typedef struct td_anomaly_search td_anomaly_search;
 
@@ -69,10 +49,5 @@ int td_propose(td_anomaly_search *search, const td_series *series, size_t point,
 int td_find_anomalies(td_db *db, const td_detector *detector, const td_criteria *criteria,
                       td_anomalies *found);
 void td_anomalies_free(td_anomalies *found);
-
-/* Groups anomalies that began in the same or in successive steps. */
-void td_group_by_time(td_anomalies *found);
-/* Orders grouped anomalies, and numbers their incidents from 1. */
-void td_rank_incidents(td_anomalies *found, bool dates_exactly);
 
 #endif

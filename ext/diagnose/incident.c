@@ -1,6 +1,4 @@
-/* One fault shows in many series. This finds which anomalies belong together, and which came
- * first. */
-#include "ext/diagnose/anomaly.h"
+#include "ext/diagnose/incident.h"
 
 #include <math.h>
 #include <stdlib.h>
