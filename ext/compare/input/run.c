@@ -22,7 +22,7 @@ int td_run_select(td_run *run, const char *sql, td_tuple arguments, td_buffer *t
 
 static int list_dumps(td_run *run) {
     sqlite3_stmt *row = NULL;
-    int rc = td_db_query(&run->db, list_moments_sql, TD_EMPTY_TUPLE, &row);
+    int rc = td_db_query(&run->db, list_dumps_sql, TD_EMPTY_TUPLE, &row);
     for (; rc == SQLITE_ROW; rc = td_db_next(&run->db, row)) {
         if (!TD_RESERVE(run->dumps, run->dump_capacity, run->dump_count + 1)) return SQLITE_NOMEM;
         run->dumps[run->dump_count++] =

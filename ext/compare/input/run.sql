@@ -10,7 +10,7 @@ SELECT (SELECT max(json_extract(details, '$.framework')) FROM main.sources
        EXISTS (SELECT 1 FROM main.sources
                WHERE format = 'dump' AND json_extract(details, '$.task') = 'statistics')
 
--- name: list_moments
+-- name: list_dumps
 SELECT DISTINCT rank, step FROM main.coverage AS c
 WHERE kind IN TD_DUMPED
   AND EXISTS (SELECT 1 FROM main.dump_entries AS e WHERE (e.rank, e.step) = (c.rank, c.step))

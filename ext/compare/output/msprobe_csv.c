@@ -25,7 +25,7 @@ static void write_header(td_msprobe_csv *csv) {
     td_msprobe_write_header(out, comparison->options.mode);
     if (comparison->target.has_stacks) td_buffer_add_string(out, "NPU_Stack_Info,");
     if (comparison->options.mode == TD_TENSOR_MODE) td_buffer_add_string(out, "Data_name,");
-    if (csv->names_moments) td_buffer_add_string(out, "Rank,Step,");
+    if (csv->has_rank_and_step) td_buffer_add_string(out, "Rank,Step,");
     end_line(out);
 }
 
@@ -33,7 +33,7 @@ static int begin_file(td_msprobe_csv *csv, td_rank_step rank_step) {
     const char *output = csv->comparison->options.output;
     td_db *db = &csv->comparison->target.db;
     csv->is_folder = is_folder(output);
-    csv->names_moments = !csv->is_folder && csv->comparison->schedule.count > 1;
+    csv->has_rank_and_step = !csv->is_folder && csv->comparison->schedule.count > 1;
     csv->rows = 0;
     int rc = csv->is_folder ? td_path_make_folders(output, db->err) : SQLITE_OK;
     if (rc != SQLITE_OK) return rc;
@@ -89,7 +89,7 @@ static int write_row(td_msprobe_csv *csv, const td_op_matches *call, const td_ma
         rc = write_stack(csv, match == call->matches ? call->op->stack_id : TD_NO_INT);
     if (comparison->options.mode == TD_TENSOR_MODE)
         td_msprobe_write_file_names(out, match, &csv->cell);
-    if (csv->names_moments) {
+    if (csv->has_rank_and_step) {
         td_buffer_add_int(out, call->rank_step.rank);
         td_buffer_add_char(out, ',');
         td_buffer_add_int(out, call->rank_step.step);

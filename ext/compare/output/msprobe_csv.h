@@ -11,7 +11,7 @@ typedef struct td_msprobe_csv {
     td_text_file file;
     char *path; /* NULL unless `file` is open */
     int64_t rows;
-    bool is_folder, names_moments;
+    bool is_folder, has_rank_and_step;
     td_buffer cell;
     td_map stacks; /* the id of a stack to its cell */
 } td_msprobe_csv;
