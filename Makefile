@@ -119,7 +119,7 @@ test-unit: $(BUILD)/unit-tests
 test-golden: $(EXTENSION)
 	tests/golden/run $(BUILD)
 
-test-e2e: all test-packages
+test-e2e: all trial test-packages
 	$(PYTEST) -n $(JOBS) --maxprocesses 8 tests/e2e
 
 include packaging/rules.mk $(wildcard tests/*/rules.mk)

@@ -22,7 +22,7 @@ UNSANITIZED := under_256_mb or bounded_memory or little_memory or test_benchmark
     test_diagnose_planted or test_large_input
 ASAN_TESTS ?= tests/e2e -k 'not ($(UNSANITIZED))'
 
-test-unsanitized: all test-packages
+test-unsanitized: all trial test-packages
 	$(PYTEST) -n $(JOBS) tests/e2e -k '$(UNSANITIZED)'
 
 test-asan:
@@ -37,7 +37,7 @@ asan-suite: export UBSAN_OPTIONS := abort_on_error=1:print_stacktrace=1
 WITH_ASAN = export LD_PRELOAD=$(ASAN_RUNTIME) \
     ASAN_OPTIONS='abort_on_error=1:detect_leaks=0:include_if_exists=$(CURDIR)/tests/faults/%b.asan'
 
-asan-suite: all test-unit test-seeds
+asan-suite: all trial test-unit test-seeds
 	$(WITH_ASAN) && tests/golden/run $(BUILD) && $(PYTEST) --capture=sys -n $(JOBS) $(ASAN_TESTS)
 
 test-tsan: build-packages

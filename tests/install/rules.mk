@@ -19,7 +19,7 @@ test-clang: test-packages
 SQLITE_TESTS ?= tests/e2e
 
 # The golden tests also run through Python, as the shell may be older than the library.
-test-old-sqlite test-new-sqlite: test-%-sqlite: all test-packages
+test-old-sqlite test-new-sqlite: test-%-sqlite: all trial test-packages
 	.ci/with-sqlite $* env $(PYTEST) tests/install/chosen_sqlite.py
 	.ci/with-sqlite $* tests/golden/run $(BUILD)
 	SQLITE3='$(PYTHON) tests/golden/python_shell.py' .ci/with-sqlite $* tests/golden/run $(BUILD)

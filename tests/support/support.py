@@ -13,6 +13,7 @@ import pytest
 
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = ROOT / os.environ.get("TRENDDB_BUILD", "build")
+TRIAL = BUILD / "trial"
 SAMPLES = ROOT / "tests" / "data" / "samples"
 REFERENCE = ROOT.parent / "shared" / "data"
 
@@ -21,11 +22,11 @@ needs_reference = pytest.mark.skipif(
 )
 
 
-def connect(path=":memory:"):
+def connect(path=":memory:", build=BUILD):
     """A connection in autocommit mode, with the extension."""
-    db = sqlite3.connect(path, isolation_level=None)
+    db = sqlite3.connect(path, isolation_level=None, uri=True)
     db.enable_load_extension(True)
-    db.load_extension(str(BUILD / "trenddb"))
+    db.load_extension(str(build / "trenddb"))
     return db
 
 
@@ -42,9 +43,9 @@ def value(db, sql, *parameters):
     return result
 
 
-def trenddb(*arguments, status=0, **options):
+def trenddb(*arguments, status=0, build=BUILD, **options):
     """Runs the command and checks its exit status."""
-    command = [BUILD / "trenddb", *map(str, arguments)]
+    command = [build / "trenddb", *map(str, arguments)]
     result = subprocess.run(command, capture_output=True, text=True, timeout=300, **options)
     assert result.returncode == status, result.stderr
     return result
