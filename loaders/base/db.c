@@ -6,7 +6,9 @@ int td_db_check(td_db *db, int rc) {
     if (rc == SQLITE_OK) return rc;
     /* The host may have switched extended result codes on. */
     int primary = rc & 0xFF;
-    bool is_current = (sqlite3_errcode(db->handle) & 0xFF) == primary;
+    /* An interrupt can keep the message of a failure that SQLite was about to retry. */
+    bool is_current =
+        primary != SQLITE_INTERRUPT && (sqlite3_errcode(db->handle) & 0xFF) == primary;
     return td_fail(db->err, primary, "%s",
                    is_current ? sqlite3_errmsg(db->handle) : sqlite3_errstr(rc));
 }
