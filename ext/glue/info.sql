@@ -7,7 +7,7 @@ kinds (kind, name) AS (TD_KIND_NAMES),
 
 -- The one pass over coverage, in the order of its index. Most ranks and metrics have the very same
 -- list of steps, or pattern, so each pattern is unfolded only once.
-strands AS MATERIALIZED (
+step_lists AS MATERIALIZED (
     SELECT *, dense_rank() OVER (ORDER BY steps) AS pattern
     FROM (SELECT kind, metric_id, rank, sum(rows) AS rows, sum(nan_rows) AS nans,
                  sum(inf_rows) AS infs, group_concat(step) AS steps
@@ -15,13 +15,13 @@ strands AS MATERIALIZED (
 ),
 patterns (pattern, step) AS MATERIALIZED (
     SELECT DISTINCT pattern, value
-    FROM (SELECT pattern, steps FROM strands GROUP BY pattern), json_each('[' || steps || ']')
+    FROM (SELECT pattern, steps FROM step_lists GROUP BY pattern), json_each('[' || steps || ']')
 ),
 spans (pattern, size, first, last) AS MATERIALIZED (
     SELECT pattern, count(*), min(step), max(step) FROM patterns GROUP BY pattern
 ),
 held AS MATERIALIZED (
-    SELECT kind, metric_id, rank, rows, nans, infs, spans.* FROM strands JOIN spans USING (pattern)
+    SELECT kind, metric_id, rank, rows, nans, infs, spans.* FROM step_lists JOIN spans USING (pattern)
 ),
 ranks AS MATERIALIZED (SELECT kind, rank, max(size) AS size FROM held GROUP BY kind, rank),
 all_steps AS MATERIALIZED (
@@ -31,16 +31,16 @@ all_steps AS MATERIALIZED (
 steps AS (SELECT * FROM all_steps WHERE step >= 0 OR kind NOT IN TD_MAY_LACK_STEP),
 
 -- A rank lacks a step if another rank has it. One that has them all in one pattern needs no look.
-doubtful AS MATERIALIZED (
+incomplete AS MATERIALIZED (
     SELECT kind, rank
     FROM ranks JOIN (SELECT kind, count(*) AS whole FROM all_steps GROUP BY kind) USING (kind)
     WHERE size < whole AND kind IN TD_ALL_STEPS
 ),
 absent AS MATERIALIZED (
-    SELECT kind, rank, step FROM doubtful CROSS JOIN steps USING (kind)
+    SELECT kind, rank, step FROM incomplete CROSS JOIN steps USING (kind)
     EXCEPT
     SELECT kind, rank, step
-    FROM doubtful CROSS JOIN held USING (kind, rank) CROSS JOIN patterns USING (pattern)
+    FROM incomplete CROSS JOIN held USING (kind, rank) CROSS JOIN patterns USING (pattern)
 ),
 -- The monitor's files can also be missing one by one, which gives a metric several patterns.
 uneven AS MATERIALIZED (

@@ -138,12 +138,13 @@ static td_key key_of(const cell *row) {
     return (td_key){row[0].integer, row[1].integer, row[2].integer, row[3].integer};
 }
 
-static int turn_row(td_ids *ids, const td_copy *copy, const layout *table, cell *row) {
+static int translate_row(td_ids *ids, const td_copy *copy, const layout *table, cell *row) {
     td_key theirs = copy->visit ? key_of(row) : (td_key){0};
     int rc = SQLITE_OK;
     for (int i = 0; rc == SQLITE_OK && i < table->width; i++)
         if (table->columns[i].has_dictionary && row[i].type == SQLITE_INTEGER)
-            rc = td_ids_turn(ids, table->columns[i].refers_to, row[i].integer, &row[i].integer);
+            rc =
+                td_ids_translate(ids, table->columns[i].refers_to, row[i].integer, &row[i].integer);
     if (rc != SQLITE_OK || !copy->visit) return rc;
 
     td_key ours = key_of(row);
@@ -152,10 +153,10 @@ static int turn_row(td_ids *ids, const td_copy *copy, const layout *table, cell 
     return rc;
 }
 
-static int turn_batch(td_ids *ids, const td_copy *copy, batch *rows) {
+static int translate_batch(td_ids *ids, const td_copy *copy, batch *rows) {
     int rc = rows->rc == SQLITE_ROW ? SQLITE_OK : td_db_check(ids->shard, td_done(rows->rc));
     for (size_t i = 0; rc == SQLITE_OK && i < rows->rows; i++)
-        rc = turn_row(ids, copy, rows->layout, &rows->cells[i * (size_t)rows->layout->width]);
+        rc = translate_row(ids, copy, rows->layout, &rows->cells[i * (size_t)rows->layout->width]);
     return rc;
 }
 
@@ -216,7 +217,7 @@ static int insert_batch(td_db *db, td_copy *copy, batch *rows) {
 static int copy_batches(td_ids *ids, td_copy *copy, batch *current, batch *next) {
     read_batch(current);
     for (;;) {
-        int rc = turn_batch(ids, copy, current);
+        int rc = translate_batch(ids, copy, current);
         if (rc != SQLITE_OK) return rc;
         if (current->rc == SQLITE_DONE) return insert_batch(ids->writer->db, copy, current);
 

@@ -51,7 +51,7 @@ static int find_ours(file *input) {
     int rc = read_ours(input, TD_NO_INT);
     if (rc != SQLITE_OK || ours->id == TD_NO_INT || td_version_shares_rank(ours, theirs)) return rc;
 
-    int64_t new_label = td_version_is_namesake(ours, theirs) ? own->items->first : TD_NO_INT;
+    int64_t new_label = td_version_is_other_file(ours, theirs) ? own->items->first : TD_NO_INT;
     for (size_t i = 0; i < own->count; i++) {
         for (int64_t rank = own->items[i].first; rank <= own->items[i].last; rank++) {
             rc = read_ours(input, rank);
@@ -76,7 +76,7 @@ static int copy_warnings(file *input, int64_t theirs, int64_t ours) {
     return td_done(rc);
 }
 
-/* Copies a row of list_family, with its warnings. */
+/* Copies a row of list_with_members, with its warnings. */
 static int copy_source(file *input, sqlite3_stmt *row, int64_t *id) {
     enum { ID, PATH, COLUMNS = 13 };
     td_sources *sources = &input->files->store->sources;
@@ -95,11 +95,11 @@ static int copy_source(file *input, sqlite3_stmt *row, int64_t *id) {
     return rc == SQLITE_OK ? td_sources_repeat_faults(sources, path) : rc;
 }
 
-static int copy_family(file *input) {
+static int copy_with_members(file *input) {
     td_db *shard = input->files->shard;
     int64_t *owner = &input->ours.id;
     sqlite3_stmt *row = NULL;
-    int rc = td_db_query(shard, list_family_sql, TD_TUPLE(td_int(input->theirs.id)), &row);
+    int rc = td_db_query(shard, list_with_members_sql, TD_TUPLE(td_int(input->theirs.id)), &row);
     if (rc == SQLITE_ROW) rc = copy_source(input, row, owner);
     td_tuple owners = TD_TUPLE(td_int(*owner));
     if (rc == SQLITE_OK) rc = td_db_execute(input->db, forget_members_warnings_sql, owners);
@@ -115,12 +115,12 @@ static int copy_family(file *input) {
 
 static int remove_selected(file *input) {
     sqlite3_stmt *row = NULL;
-    int rc = td_db_query(input->db, list_shares_sql, TD_TUPLE(td_int(input->ours.id)), &row);
+    int rc = td_db_query(input->db, list_coverage_keys_sql, TD_TUPLE(td_int(input->ours.id)), &row);
     while (rc == SQLITE_ROW) {
-        td_share share = {td_column_int(row, 0), td_column_int(row, 1), td_column_int(row, 2),
-                          input->ours.id};
-        rc = td_version_selects(&input->theirs, share.rank, share.step)
-                 ? td_sweeper_remove(&input->files->store->sweeper, share)
+        td_coverage_key key = {td_column_int(row, 0), td_column_int(row, 1), td_column_int(row, 2),
+                               input->ours.id};
+        rc = td_version_selects(&input->theirs, key.rank, key.step)
+                 ? td_sweeper_remove(&input->files->store->sweeper, key)
                  : SQLITE_OK;
         if (rc == SQLITE_OK) rc = td_db_next(input->db, row);
     }
@@ -128,7 +128,7 @@ static int remove_selected(file *input) {
 }
 
 /* Removes our records of the ranks and steps that the shard took from the file. */
-static int make_room(file *input, td_overlap held) {
+static int remove_overlap(file *input, td_overlap held) {
     if (held.outside > 0 && (input->ours.is_profile || input->theirs.is_profile))
         return td_fail(input->db->err, SQLITE_ERROR,
                        "it has only a part of the profile %s, and another part is here already; "
@@ -149,35 +149,35 @@ static int take_records(file *input) {
                          TD_TUPLE(td_int(input->theirs.id), td_int(input->ours.id)));
 }
 
-static int leave_alone(file *input) {
+static int keep_ours(file *input) {
     input->files->store->sources.summary->unchanged += input->theirs.has_records;
     return SQLITE_OK;
 }
 
-/* Such a version displaces no records. As in a load, a refused file keeps its rows; and one that
- * has none and tells no rank may be another node's. */
+/* A blank version removes no records. As in a load, a file that is now refused keeps its rows. A
+ * file without records or a known rank may belong to another node. */
 static bool is_blank(const td_version *version) {
     return !version->has_records && (version->is_refused || version->own_ranks.count == 0);
 }
 
 /* The shard's version takes the place of ours. */
-static int renew(file *input, td_overlap held) {
-    int rc = is_blank(&input->theirs) ? SQLITE_OK : make_room(input, held);
-    if (rc == SQLITE_OK) rc = copy_family(input);
+static int replace_ours(file *input, td_overlap held) {
+    int rc = is_blank(&input->theirs) ? SQLITE_OK : remove_overlap(input, held);
+    if (rc == SQLITE_OK) rc = copy_with_members(input);
     return rc == SQLITE_OK ? take_records(input) : rc;
 }
 
 /* The shard has other ranks or steps of the file than we have. */
 static int add_part(file *input, td_overlap held) {
-    int rc = make_room(input, held);
+    int rc = remove_overlap(input, held);
     if (rc == SQLITE_OK)
         rc = td_db_execute(input->db, recount_rows_sql, TD_TUPLE(td_int(input->ours.id)));
     if (rc == SQLITE_OK) rc = copy_warnings(input, input->theirs.id, input->ours.id);
     return rc == SQLITE_OK ? take_records(input) : rc;
 }
 
-/* Notes that the ranks and steps of `base` have been taken, and those of `more` too if a list of
- * each can say so. */
+/* Records the ranks and steps of `base` as loaded. Those of `more` are added only if one list of
+ * ranks and one list of steps can describe the union. */
 static int join_selections(file *input, td_version *base, const td_version *more) {
     bool has_steps = td_ranges_cover(&more->steps, &base->steps);
     int rc = has_steps ? td_ranges_add(&base->ranks, &more->ranks) : SQLITE_OK;
@@ -198,30 +198,30 @@ static int join_selections(file *input, td_version *base, const td_version *more
     return rc;
 }
 
-/* Every shard lists a file that tells its ranks only inside, but each took its own from it. */
-static int meet_same_file(file *input, td_overlap held) {
+/* A file whose path gives no rank is listed by every shard, each with its own ranks. */
+static int merge_same_file(file *input, td_overlap held) {
     td_overlap offered;
     int rc = td_version_overlap(input->files->shard, input->theirs.id, &input->ours, &offered);
     if (rc != SQLITE_OK) return rc;
     if (offered.outside > 0 && held.outside == 0) {
-        rc = renew(input, held);
+        rc = replace_ours(input, held);
         return rc == SQLITE_OK ? join_selections(input, &input->theirs, &input->ours) : rc;
     }
     /* What we hold beyond the shard, in its ranks and steps, is left from an earlier version. */
     bool has_stale = held.inside > offered.inside && !is_blank(&input->theirs);
-    rc = offered.outside > 0 || has_stale ? add_part(input, held) : leave_alone(input);
+    rc = offered.outside > 0 || has_stale ? add_part(input, held) : keep_ours(input);
     return rc == SQLITE_OK ? join_selections(input, &input->ours, &input->theirs) : rc;
 }
 
-static int meet_changed_file(file *input, td_overlap held) {
+static int merge_changed_file(file *input, td_overlap held) {
     const td_version *theirs = &input->theirs;
     const td_version *ours = &input->ours;
     if (theirs->is_filtered && !ours->is_filtered && (held.inside == 0 || is_blank(theirs)))
-        return leave_alone(input);
-    if (ours->is_filtered && !theirs->is_filtered) return renew(input, held);
+        return keep_ours(input);
+    if (ours->is_filtered && !theirs->is_filtered) return replace_ours(input, held);
     if (theirs->modified_ns >= ours->modified_ns || input->files->store->sources.options->replace) {
         if (held.inside > 0) input->files->rewritten = ours->id;
-        return renew(input, held);
+        return replace_ours(input, held);
     }
     if (!theirs->has_records) return SQLITE_OK;
     if (held.inside == 0 && (is_blank(ours) || !td_version_covers(ours, theirs)))
@@ -230,14 +230,14 @@ static int meet_changed_file(file *input, td_overlap held) {
     return SQLITE_OK;
 }
 
-static int meet_other_options(file *input, td_overlap held) {
+static int merge_other_options(file *input, td_overlap held) {
     const td_version *theirs = &input->theirs;
     const td_version *ours = &input->ours;
     bool has_more_keys = theirs->key_filter == TD_NO_INT && theirs->placing == ours->placing &&
                          theirs->naming == ours->naming && theirs->modified_ns >= ours->modified_ns;
     if (!theirs->has_records) return SQLITE_OK;
     if (!ours->has_records || has_more_keys || input->files->store->sources.options->replace)
-        return renew(input, (td_overlap){.inside = held.inside + held.outside});
+        return replace_ours(input, (td_overlap){.inside = held.inside + held.outside});
     return td_fail(input->db->err, SQLITE_CONSTRAINT,
                    "%s is here already, loaded with another mapping, filter, rank or step offset. "
                    "Use the option replace to take the shard's; nothing changed",
@@ -248,17 +248,17 @@ static int reconcile(file *input) {
     const td_version *theirs = &input->theirs;
     const td_version *ours = &input->ours;
     td_overlap held = {0};
-    if (ours->id == TD_NO_INT) return renew(input, held);
+    if (ours->id == TD_NO_INT) return replace_ours(input, held);
     bool has_same_options = theirs->placing == ours->placing && theirs->naming == ours->naming &&
                             theirs->key_filter == ours->key_filter;
     bool is_same_file = td_version_same_file(theirs, ours);
     if (has_same_options && is_same_file && td_version_covers(ours, theirs))
-        return leave_alone(input);
+        return keep_ours(input);
 
     int rc = td_version_overlap(input->db, ours->id, theirs, &held);
     if (rc != SQLITE_OK) return rc;
-    if (!has_same_options) return meet_other_options(input, held);
-    return is_same_file ? meet_same_file(input, held) : meet_changed_file(input, held);
+    if (!has_same_options) return merge_other_options(input, held);
+    return is_same_file ? merge_same_file(input, held) : merge_changed_file(input, held);
 }
 
 static int merge_file(td_files *files, sqlite3_stmt *row) {
@@ -279,13 +279,13 @@ static int merge_file(td_files *files, sqlite3_stmt *row) {
     return rc;
 }
 
-/* Some files rewritten and others gone is what a new run in the old folder looks like. */
+/* If some files are rewritten and others are gone, a new run may have reused the folder. */
 static int check_vanished(td_files *files) {
     td_db *db = files->store->db;
     sqlite3_stmt *row = NULL;
     td_text path = TD_NO_TEXT;
     int64_t theirs = 0;
-    int rc = td_db_query(db, list_neighbours_sql, TD_TUPLE(td_int(files->rewritten)), &row);
+    int rc = td_db_query(db, list_same_rank_sql, TD_TUPLE(td_int(files->rewritten)), &row);
     while (rc == SQLITE_ROW) {
         rc = td_column_text(row, 0, &path);
         if (rc == SQLITE_OK) rc = find_source(files->shard, path.data, &theirs);

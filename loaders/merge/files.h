@@ -13,7 +13,8 @@ typedef struct td_files {
     int64_t rewritten; /* a source whose file has changed, or 0 */
 } td_files;
 
-/* Deals with the files whose lowest rank is in `ranks`, and removes the records that they renew. */
+/* Deals with the files whose lowest rank is in `ranks`, and removes the records that they
+ * replace_ours. */
 int td_merge_files(td_files *files, td_range ranks);
 
 #endif

@@ -1,7 +1,7 @@
 -- Reconciling the table `sources` of a shard with that of the merged file.
 
 -- name: list_files
--- A member comes with its owner.
+-- Files that only contribute to another's rows, its members, are copied with that owner.
 SELECT source_id, path, status = 'ignored' FROM (
     SELECT *, (SELECT min(rank) FROM main.coverage WHERE source_id = s.source_id) AS lowest
     FROM main.sources AS s
@@ -9,7 +9,7 @@ SELECT source_id, path, status = 'ignored' FROM (
 WHERE (owner_id ISNULL OR lowest NOTNULL) AND coalesce(lowest, rank, -1) BETWEEN ?1 AND ?2
 ORDER BY source_id
 
--- name: list_family
+-- name: list_with_members
 -- The owner comes first. The columns are the parameters of record_source.
 SELECT source_id, path, format, rank, status, details, bytes, modified_ns, placing, naming,
        key_filter, ranks, steps
@@ -40,6 +40,6 @@ SELECT source_id, ?2, first_id, last_id
 FROM main.sources LEFT JOIN main.profiles USING (source_id)
 WHERE source_id = ?1
 
--- name: list_neighbours
+-- name: list_same_rank
 SELECT path FROM main.sources
 WHERE rows > 0 AND (rank, format) IS (SELECT rank, format FROM main.sources WHERE source_id = ?1)

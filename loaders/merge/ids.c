@@ -18,7 +18,7 @@ int td_ids_look_up(td_ids *ids, td_dictionary *dictionary, const td_field *field
 }
 
 /* The row is the id, and then the fields of the dictionary. */
-static int adopt_row(td_ids *ids, td_table_id table, sqlite3_stmt *row, int64_t *ours) {
+static int import_row(td_ids *ids, td_table_id table, sqlite3_stmt *row, int64_t *ours) {
     td_dictionary *dictionary = td_writer_dictionary(ids->writer, table);
     td_field fields[MOST_FIELDS];
     if (!ids->known[table]) ids->known[table] = calloc(SLOTS, sizeof(id_pair));
@@ -28,14 +28,14 @@ static int adopt_row(td_ids *ids, td_table_id table, sqlite3_stmt *row, int64_t 
     int rc = td_column_fields(row, 1, fields, dictionary->stored);
     if (rc == SQLITE_OK && table == TD_TABLE_TAGS) {
         int64_t *metric = &fields[METRIC_OF_TAG].integer;
-        rc = td_ids_turn(ids, TD_TABLE_METRICS, *metric, metric);
+        rc = td_ids_translate(ids, TD_TABLE_METRICS, *metric, metric);
     }
     if (rc == SQLITE_OK) rc = td_ids_look_up(ids, dictionary, fields, ours);
     if (rc == SQLITE_OK) ids->known[table][theirs & (SLOTS - 1)] = (id_pair){theirs, *ours};
     return rc;
 }
 
-int td_ids_turn(td_ids *ids, td_table_id table, int64_t theirs, int64_t *ours) {
+int td_ids_translate(td_ids *ids, td_table_id table, int64_t theirs, int64_t *ours) {
     const id_pair *known = ids->known[table] ? &ids->known[table][theirs & (SLOTS - 1)] : NULL;
     if (known && known->theirs == theirs && known->ours != 0) {
         *ours = known->ours;
@@ -45,18 +45,18 @@ int td_ids_turn(td_ids *ids, td_table_id table, int64_t theirs, int64_t *ours) {
     char *sql = sqlite3_mprintf("SELECT * FROM main.%s WHERE rowid = ?1", td_tables[table].name);
     int rc = sql ? td_db_query(ids->shard, sql, TD_TUPLE(td_int(theirs)), &row) : SQLITE_NOMEM;
     sqlite3_free(sql);
-    if (rc == SQLITE_ROW) rc = adopt_row(ids, table, row, ours);
+    if (rc == SQLITE_ROW) rc = import_row(ids, table, row, ours);
     td_db_stop(row);
     if (rc != SQLITE_DONE) return rc;
     return td_fail(ids->shard->err, SQLITE_CORRUPT, "it is damaged: the table %s lacks the id %lld",
                    td_tables[table].name, (long long)theirs);
 }
 
-int td_ids_adopt(td_ids *ids, td_table_id table, const char *sql, td_tuple arguments) {
+int td_ids_import(td_ids *ids, td_table_id table, const char *sql, td_tuple arguments) {
     sqlite3_stmt *row = NULL;
     int64_t ours;
     int rc = td_db_query(ids->shard, sql, arguments, &row);
-    while (rc == SQLITE_ROW && (rc = adopt_row(ids, table, row, &ours)) == SQLITE_OK)
+    while (rc == SQLITE_ROW && (rc = import_row(ids, table, row, &ours)) == SQLITE_OK)
         rc = td_db_next(ids->shard, row);
     return td_done(rc);
 }

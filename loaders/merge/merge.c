@@ -40,7 +40,7 @@ typedef struct merge {
     bool has_changed;
 } merge;
 
-static int blame(td_db *db, const shard *each, int rc) {
+static int name_shard_in_error(td_db *db, const shard *each, int rc) {
     if (rc == SQLITE_OK || rc == SQLITE_NOMEM || rc == SQLITE_INTERRUPT) return rc;
     return td_fail(db->err, rc, "merging %s: %s", each->path, db->err->message);
 }
@@ -65,7 +65,7 @@ static int add_turns(merge *run, td_db *db, shard *each) {
     while (rc == SQLITE_ROW && (rc = add_turn(run, each, row)) == SQLITE_OK)
         rc = td_db_next(&opened.db, row);
     td_database_close(&opened);
-    return blame(db, each, td_done(rc));
+    return name_shard_in_error(db, each, td_done(rc));
 }
 
 static int compare_turns(const void *a, const void *b) {
@@ -115,7 +115,7 @@ static int merge_ranks(merge *run, const shard *each, td_range ranks) {
     run->has_changed |= files.has_changed;
     td_ids_free(&ids);
     td_database_close(&opened);
-    return blame(run->store.db, each, rc);
+    return name_shard_in_error(run->store.db, each, rc);
 }
 
 /* The turns of one shard that follow each other are taken together. */

@@ -4,19 +4,20 @@
 #include "loaders/merge/shard.h"
 #include "loaders/store/write/fact_writer.sql.h"
 
-static int claim_share(td_ids *ids, td_claims *claims, int64_t source, sqlite3_stmt *row) {
+static int claim_key(td_ids *ids, td_claims *claims, int64_t source, sqlite3_stmt *row) {
     enum { RANK, STEP, METRIC, KIND, ROWS, NAN_ROWS, INF_ROWS, STATISTICS };
     int64_t metric = td_column_int(row, METRIC);
-    td_share share = {td_column_int(row, RANK), td_column_int(row, STEP), 0, claims->source_id};
+    td_coverage_key key = {td_column_int(row, RANK), td_column_int(row, STEP), 0,
+                           claims->source_id};
     td_claim *claim = NULL;
-    int rc = td_ids_turn(ids, TD_TABLE_METRICS, metric, &share.metric);
+    int rc = td_ids_translate(ids, TD_TABLE_METRICS, metric, &key.metric);
     if (rc == SQLITE_OK)
-        rc = td_claims_make(claims, share, (td_kind)sqlite3_column_int(row, KIND), &claim);
+        rc = td_claims_make(claims, key, (td_kind)sqlite3_column_int(row, KIND), &claim);
     if (rc != SQLITE_OK) return rc;
-    if (claim->is_lost)
+    if (claim->is_superseded)
         return td_db_execute(
-            ids->shard, note_lost_sql,
-            TD_TUPLE(td_int(share.rank), td_int(share.step), td_int(metric), td_int(source)));
+            ids->shard, note_superseded_sql,
+            TD_TUPLE(td_int(key.rank), td_int(key.step), td_int(metric), td_int(source)));
 
     claim->rows = sqlite3_column_int64(row, ROWS);
     claim->nan_rows = sqlite3_column_int64(row, NAN_ROWS);
@@ -25,10 +26,10 @@ static int claim_share(td_ids *ids, td_claims *claims, int64_t source, sqlite3_s
     return SQLITE_OK;
 }
 
-static int claim_shares(td_ids *ids, td_claims *claims, int64_t source) {
+static int claim_keys(td_ids *ids, td_claims *claims, int64_t source) {
     sqlite3_stmt *row = NULL;
     int rc = td_db_query(ids->shard, list_coverage_sql, TD_TUPLE(td_int(source)), &row);
-    while (rc == SQLITE_ROW && (rc = claim_share(ids, claims, source, row)) == SQLITE_OK)
+    while (rc == SQLITE_ROW && (rc = claim_key(ids, claims, source, row)) == SQLITE_OK)
         rc = td_db_next(ids->shard, row);
     return rc == SQLITE_DONE ? td_claims_record(claims) : rc;
 }
@@ -62,7 +63,7 @@ static int claim_source(td_store *store, td_ids *ids, sqlite3_stmt *row) {
                         .source_id = source[OURS].integer,
                         .report = &losses,
                         .is_part = source[IS_PART].integer};
-    rc = claim_shares(ids, &claims, source[THEIRS].integer);
+    rc = claim_keys(ids, &claims, source[THEIRS].integer);
     if (rc == SQLITE_OK) rc = record_outcome(&claims);
     td_claims_free(&claims);
     td_report_free(&losses);
@@ -71,7 +72,7 @@ static int claim_source(td_store *store, td_ids *ids, sqlite3_stmt *row) {
 
 int td_merge_places(td_store *store, td_ids *ids) {
     sqlite3_stmt *row = NULL;
-    int rc = td_ids_adopt(ids, TD_TABLE_METRICS, taken_metrics_sql, TD_EMPTY_TUPLE);
+    int rc = td_ids_import(ids, TD_TABLE_METRICS, taken_metrics_sql, TD_EMPTY_TUPLE);
     if (rc == SQLITE_OK) rc = td_db_query(ids->shard, list_taken_sql, TD_EMPTY_TUPLE, &row);
     while (rc == SQLITE_ROW && (rc = claim_source(store, ids, row)) == SQLITE_OK)
         rc = td_db_next(ids->shard, row);

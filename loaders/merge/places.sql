@@ -1,4 +1,4 @@
--- The places that a shard's sources hold. All but the last statement are for the shard.
+-- The ranks and steps that a shard's sources hold. All but the last statement are for the shard.
 
 -- name: taken_metrics
 SELECT * FROM main.monitoring_metrics
@@ -17,8 +17,8 @@ GROUP BY t.source_id
 SELECT rank, step, metric_id, kind, rows, nan_rows, inf_rows, statistics
 FROM main.coverage WHERE source_id = ?1
 
--- name: note_lost
-INSERT INTO temp.lost VALUES (?1, ?2, ?3, ?4)
+-- name: note_superseded
+INSERT INTO temp.superseded VALUES (?1, ?2, ?3, ?4)
 
 -- name: shift_events
 -- The profiles follow each other from the id ?1 on.
@@ -28,7 +28,7 @@ FROM (SELECT source_id, sum(last_id - first_id + 1) OVER (ORDER BY source_id) AS
 WHERE next.source_id = taken.source_id
 
 -- name: recount_source
--- ?2 is whether a later start has all its places.
+-- ?2 is whether a later start has all its steps.
 UPDATE main.sources AS s
 SET rows = (SELECT ifnull(sum(rows), 0) FROM main.coverage WHERE source_id = ?1),
     rank = iif(EXISTS (SELECT 1 FROM main.coverage WHERE source_id = ?1 AND rank <> s.rank),

@@ -21,7 +21,7 @@ static const char *from_clause(const td_table_spec *table) {
 }
 
 int td_merge_records(td_ids *ids, td_map *tagged, td_summary *summary) {
-    int rc = td_db_execute(ids->shard, note_moments_sql, TD_EMPTY_TUPLE);
+    int rc = td_db_execute(ids->shard, note_taken_steps_sql, TD_EMPTY_TUPLE);
     if (rc == SQLITE_OK) rc = td_merge_trends(ids, tagged);
     for (td_table_id table = TD_FIRST_TABLE; rc == SQLITE_OK && table < TD_TABLE_COUNT; table++) {
         td_copy copy = {.table = table, .from = from_clause(&td_tables[table])};

@@ -4,8 +4,9 @@
 #include "loaders/merge/ids.h"
 #include "loaders/store/sources/summary.h"
 
-/* Their places must have been claimed. `tagged` remembers, from shard to shard, which targets have
- * their tags for a metric. Counts the rows of other tables than trend_data in `summary`. */
+/* Their ranks and steps must have been claimed. `tagged` remembers, from shard to shard, which
+ * targets have their tags for a metric. Counts the rows of other tables than trend_data in
+ * `summary`. */
 int td_merge_records(td_ids *ids, td_map *tagged, td_summary *summary);
 
 #endif

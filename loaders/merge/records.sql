@@ -1,19 +1,19 @@
 -- Finding a shard's records. Each by_* is for a role of the registry, and follows FROM in a td_copy.
 
 -- name: by_step
-temp.moments AS m
+temp.taken_steps AS m
 CROSS JOIN main.%s AS r ON r.rank = m.rank AND r.step = m.step
 CROSS JOIN temp.taken AS t ON t.source_id = r.source_id
-WHERE NOT EXISTS (SELECT 1 FROM temp.lost)
-   OR NOT EXISTS (SELECT 1 FROM temp.lost AS l
+WHERE NOT EXISTS (SELECT 1 FROM temp.superseded)
+   OR NOT EXISTS (SELECT 1 FROM temp.superseded AS l
                   WHERE (l.rank, l.step, l.source_id) = (m.rank, m.step, r.source_id))
 
 -- name: by_rank
-temp.moments AS m
+temp.taken_steps AS m
 CROSS JOIN main.%s AS r ON r.rank = m.rank AND m.step = -1
 CROSS JOIN temp.taken AS t ON t.source_id = r.source_id
-WHERE NOT EXISTS (SELECT 1 FROM temp.lost)
-   OR NOT EXISTS (SELECT 1 FROM temp.lost AS l
+WHERE NOT EXISTS (SELECT 1 FROM temp.superseded)
+   OR NOT EXISTS (SELECT 1 FROM temp.superseded AS l
                   WHERE (l.rank, l.step, l.source_id) = (m.rank, m.step, r.source_id))
 
 -- name: by_profile
@@ -26,6 +26,6 @@ temp.taken AS t CROSS JOIN main.%s AS r ON r.id BETWEEN t.first_id AND t.last_id
 -- name: by_collective
 temp.taken AS t CROSS JOIN main.%s AS r ON r.collective_id BETWEEN t.first_id AND t.last_id
 
--- name: note_moments
-INSERT INTO temp.moments
+-- name: note_taken_steps
+INSERT INTO temp.taken_steps
 SELECT DISTINCT rank, step FROM temp.taken CROSS JOIN main.coverage USING (source_id)

@@ -10,8 +10,8 @@ CREATE TABLE temp.taken (
     shift     INTEGER
 );
 
--- Their shares that are not copied, because a later start of the job has them.
-CREATE TABLE temp.lost (
+-- Their rows of coverage that are not copied, because a later start of the job has them.
+CREATE TABLE temp.superseded (
     rank      INTEGER,
     step      INTEGER,
     metric_id INTEGER,
@@ -20,7 +20,7 @@ CREATE TABLE temp.lost (
 ) WITHOUT ROWID;
 
 -- The ranks and steps that they hold.
-CREATE TABLE temp.moments (rank INTEGER, step INTEGER, PRIMARY KEY (rank, step)) WITHOUT ROWID;
+CREATE TABLE temp.taken_steps (rank INTEGER, step INTEGER, PRIMARY KEY (rank, step)) WITHOUT ROWID;
 
 -- What their rows of trend_data use, if the shard has others too.
 CREATE TABLE temp.used (

@@ -35,7 +35,7 @@ static int copy_targets(merging *merge) {
         sqlite3_free(rows);
     }
     if (rc == SQLITE_OK)
-        rc = td_ids_adopt(ids, TD_TABLE_TARGETS, used_targets_sql, TD_TUPLE(td_int(is_all)));
+        rc = td_ids_import(ids, TD_TABLE_TARGETS, used_targets_sql, TD_TUPLE(td_int(is_all)));
 
     td_copy order = {.table = TD_TABLE_MONITOR_ORDER,
                      .from = is_all ? whole_order_sql : used_order_sql,
@@ -78,12 +78,13 @@ static int take_next_micro_step(merging *merge, td_field *target, td_key *ours) 
             td_ids_look_up(merge->ids, &merge->ids->writer->targets.targets, target, &ours->target);
         if (rc == SQLITE_OK) rc = td_key_is_stored(merge->db, ours, &is_used);
     }
-    td_tuple likeness = TD_TUPLE(td_int(first.target), td_int(first.metric), td_int(ours->target));
-    if (rc == SQLITE_OK) rc = td_db_execute(merge->db, order_like_sql, likeness);
-    return rc == SQLITE_OK ? td_db_execute(merge->db, tag_like_sql, likeness) : rc;
+    td_tuple arguments = TD_TUPLE(td_int(first.target), td_int(first.metric), td_int(ours->target));
+    if (rc == SQLITE_OK) rc = td_db_execute(merge->db, copy_order_sql, arguments);
+    return rc == SQLITE_OK ? td_db_execute(merge->db, copy_tags_sql, arguments) : rc;
 }
 
-/* A row that is in place keeps its key, and so is dropped. */
+/* Moves a row whose key another file has. One that is stored already keeps its key, and is dropped.
+ */
 static int move_if_displaced(void *context, const td_key *theirs, td_key *ours) {
     enum { SOURCE = 3 };
     merging *merge = context;
@@ -115,7 +116,7 @@ static int list_absent_statistics(td_db *shard, td_strings *names) {
 }
 
 /* Files that share a step may use the same key. As in a load, such rows get their keys last, so
- * that none takes the key that another was born with. */
+ * that none takes the key that another came with. */
 static int copy_rows(merging *merge, td_copy *copy) {
     int rc = td_copy_rows(merge->ids, copy);
     if (rc == SQLITE_OK) rc = copy_tags(merge);

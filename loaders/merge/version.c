@@ -67,7 +67,7 @@ static bool is_of_one_rank(const td_version *version) {
 }
 
 /* They are one file if it is the choice of ranks, steps or as_rank that made them differ. */
-bool td_version_is_namesake(const td_version *a, const td_version *b) {
+bool td_version_is_other_file(const td_version *a, const td_version *b) {
     if (a->own_ranks.count == 0 || b->own_ranks.count == 0) return false;
     if (td_version_same_file(a, b))
         return a->placing == b->placing && (td_version_covers(a, b) || td_version_covers(b, a));
@@ -79,7 +79,7 @@ int td_version_overlap(td_db *db, int64_t source_id, const td_version *version,
                        td_overlap *overlap) {
     sqlite3_stmt *row = NULL;
     *overlap = (td_overlap){0};
-    int rc = td_db_query(db, list_shares_sql, TD_TUPLE(td_int(source_id)), &row);
+    int rc = td_db_query(db, list_coverage_keys_sql, TD_TUPLE(td_int(source_id)), &row);
     for (; rc == SQLITE_ROW; rc = td_db_next(db, row)) {
         if (td_version_selects(version, td_column_int(row, 0), td_column_int(row, 1)))
             overlap->inside++;

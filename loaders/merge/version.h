@@ -1,4 +1,4 @@
-/* What a database knows of an input file, and how the knowledge of two databases compares. */
+/* The version of an input file that a database has loaded, and how two such versions compare. */
 #ifndef TD_VERSION_H
 #define TD_VERSION_H
 #include "loaders/base/db.h"
@@ -25,9 +25,10 @@ bool td_version_covers(const td_version *outer, const td_version *inner);
 bool td_version_selects(const td_version *version, int64_t rank, int64_t step);
 bool td_version_shares_rank(const td_version *a, const td_version *b);
 /* Whether two versions of one path that share no rank are different files, on two nodes' disks. */
-bool td_version_is_namesake(const td_version *a, const td_version *b);
+bool td_version_is_other_file(const td_version *a, const td_version *b);
 
-/* How many shares of a source lie within the ranks and steps of some version, and how many not. */
+/* How many rows of `coverage` of a source lie within the ranks and steps of some version, and how
+ * many not. */
 typedef struct td_overlap {
     int64_t inside, outside;
 } td_overlap;

@@ -12,5 +12,5 @@ SELECT ifnull((SELECT group_concat(DISTINCT max(rank, 0)) FROM main.coverage WHE
 FROM main.sources AS s CROSS JOIN main.sources AS f
 WHERE s.source_id = ?1 AND (f.source_id = ?1 OR f.owner_id = ?1)
 
--- name: list_shares
+-- name: list_coverage_keys
 SELECT rank, step, metric_id FROM main.coverage WHERE source_id = ?1

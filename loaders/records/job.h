@@ -42,7 +42,7 @@ typedef struct td_jobs {
     td_arena arena; /* the paths */
 } td_jobs;
 
-/* Starts have no year, so the later of two is the one less than half a year ahead. They are only
+/* Start times have no year, so the later of two is less than half a year ahead. They are only
  * ever compared, so every month has 31 days. */
 static inline bool td_started_later(int64_t started, int64_t other) {
     enum { SECONDS_IN_YEAR = 12 * 31 * 24 * 60 * 60 };

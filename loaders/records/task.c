@@ -1,6 +1,6 @@
 #include "loaders/records/task.h"
 
-enum { BATCH_BYTES = 2 << 20, VOCABULARY_BYTES = 12 << 20, RECORDS_PER_WEIGHING = 16 };
+enum { BATCH_BYTES = 2 << 20, VOCABULARY_BYTES = 12 << 20, RECORDS_PER_SIZE_CHECK = 16 };
 
 static int ship(td_task *task) {
     td_batch *batch = task->batch;
@@ -21,8 +21,8 @@ static int begin_batch(td_task *task) {
 
 /* Counts a record, and sees to a batch with room for it. */
 static int make_room(td_task *task) {
-    bool weigh = task->records++ % RECORDS_PER_WEIGHING == 0;
-    if (weigh && task->batch && td_batch_bytes(task->batch) > BATCH_BYTES) {
+    bool checks_size = task->records++ % RECORDS_PER_SIZE_CHECK == 0;
+    if (checks_size && task->batch && td_batch_bytes(task->batch) > BATCH_BYTES) {
         int rc = ship(task);
         if (rc != SQLITE_OK) return rc;
     }

@@ -30,8 +30,8 @@ static bool is_all_null(td_tuple tuple) {
     return true;
 }
 
-/* Every step names its tensors in much the same order, and neighbours often share a shape. Both
- * guesses lie at hand in memory, where the hash table would miss the processor's cache twice. */
+/* Every step names its tensors in much the same order, and neighbours often share a shape. Trying
+ * the next symbol and the last one first spares two cache misses in the hash table. */
 static td_symbol *guess(td_symbol *latest, td_tuple tuple) {
     if (!latest) return NULL;
     td_symbol *next = td_map_next(latest);

@@ -8,9 +8,9 @@
 #include <stdatomic.h>
 
 typedef struct td_symbol {
-    int64_t id;     /* the writer's; 0 until it has looked the symbol up */
-    uint32_t era;   /* the writer's; see td_dictionary */
-    uint32_t batch; /* the worker's: the latest that used the symbol */
+    int64_t id;          /* the writer's; 0 until it has looked the symbol up */
+    uint32_t generation; /* the writer's; see td_dictionary */
+    uint32_t batch;      /* the worker's: the latest that used the symbol */
 } td_symbol;
 
 /* TD_NO_INT for no symbol. */

@@ -1,4 +1,4 @@
--- Every shard lists the files that tell their ranks only inside, but took only its own from each.
+-- A file whose path gives no rank is listed by every shard, each with the rows of its own ranks.
 WITH listed AS (
     SELECT *, row_number() OVER (PARTITION BY path ORDER BY status = 'filtered', rank NULLS LAST) AS nth,
            sum(rows) OVER file AS all_rows,

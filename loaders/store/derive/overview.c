@@ -62,5 +62,5 @@ int td_overview_update(td_db *db) {
     if (rc == SQLITE_OK) rc = td_overview_gather(db, &metrics);
     if (rc == SQLITE_OK) rc = td_overview_set_metrics(db, &metrics);
     td_map_free(&metrics);
-    return rc == SQLITE_OK ? td_db_script(db, "%s", teach_planner_sql) : rc;
+    return rc == SQLITE_OK ? td_db_script(db, "%s", write_planner_statistics_sql) : rc;
 }

@@ -1,4 +1,4 @@
--- What describes the file as a whole. Every load runs these, however little it adds, so they leap
+-- What describes the file as a whole. Every load runs these, however little it adds, so they seek
 -- through coverage from one rank or metric to the next instead of reading it all.
 
 -- name: reset_global_stats
@@ -35,7 +35,7 @@ SELECT * FROM sets WHERE statistics >= 0 ORDER BY metric_id
 -- name: find_global_column
 SELECT cid FROM pragma_table_info('global_stats', 'main') WHERE name = ?1 COLLATE NOCASE
 
--- name: teach_planner
+-- name: write_planner_statistics
 -- Knowing how few ranks and steps there are, SQLite finds one target's rows by skipping from step
 -- to step. ANALYZE would scan the table to learn it; on sqlite_schema it only reloads the figures.
 ANALYZE main.sqlite_schema;
@@ -47,23 +47,23 @@ WITH RECURSIVE ranks (rank) AS (
     SELECT (SELECT min(rank) FROM main.coverage WHERE rank > ranks.rank)
     FROM ranks WHERE rank NOTNULL
 ),
--- The first thousand moments stand for all.
+-- The first thousand ranks and steps stand for all.
 sample AS (SELECT sum(rows) AS rows FROM main.coverage GROUP BY rank, step LIMIT 1000),
 size AS (
     SELECT (SELECT sum(rows) + 1 FROM main.sources) AS rows,
-           (SELECT count(rank) FROM ranks) AS ranks, sum(rows) / count(*) AS moment
+           (SELECT count(rank) FROM ranks) AS ranks, sum(rows) / count(*) AS per_step
     FROM sample GROUP BY NULL
 )
 INSERT INTO main.sqlite_stat1 (tbl, idx, stat)
-SELECT 'trend_data', 'trend_data', printf('%d %d %d 2 1', rows, rows / ranks, moment + 2)
+SELECT 'trend_data', 'trend_data', printf('%d %d %d 2 1', rows, rows / ranks, per_step + 2)
 FROM size
 UNION ALL
 SELECT 'rank_steps', 'rank_steps',
-       printf('%d %d 1', rows / (moment + 2) + 1, rows / ranks / (moment + 2) + 1)
+       printf('%d %d 1', rows / (per_step + 2) + 1, rows / ranks / (per_step + 2) + 1)
 FROM size
 UNION ALL
 SELECT 'dump_entries', 'dump_entries',
-       printf('%d %d %d 1 1', rows / 3 + 1, rows / ranks / 3 + 1, moment / 3 + 1)
+       printf('%d %d %d 1 1', rows / 3 + 1, rows / ranks / 3 + 1, per_step / 3 + 1)
 FROM size
 UNION ALL
 -- SQLite takes a seek in trend_data for much cheaper than it is. If it knew how few the targets are,

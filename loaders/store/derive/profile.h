@@ -1,12 +1,12 @@
-/* Derives the analyses of a profile from its events and their tally, once they are all stored. */
-#ifndef TD_DERIVE_H
-#define TD_DERIVE_H
+/* Derives the analyses of a profile from its events and their totals, once they are all stored. */
+#ifndef TD_DERIVE_PROFILE_H
+#define TD_DERIVE_PROFILE_H
 #include "loaders/base/ranges.h"
 #include "loaders/records/batch.h"
 #include "loaders/store/derive/totals.h"
 
 /* Fills the tables that are derived from one profile. */
-int td_derive_profile(td_db *db, int64_t source, td_range event_ids, td_tally *tally);
+int td_derive_profile(td_db *db, int64_t source, td_range event_ids, td_totals *totals);
 
 /* Takes the batch over, whatever its result. */
 typedef int td_batch_sink(void *sink, td_batch *batch);

@@ -1,12 +1,84 @@
 #include "loaders/store/derive/totals.h"
 
 #include "loaders/base/number.h"
-#include "loaders/store/derive/breakdown.h"
+#include "loaders/store/derive/profile.sql.h"
 #include "loaders/store/insert/bulk.h"
 
 #include <stdlib.h>
 
 enum { OPEN_TOTALS = 4096, SORTER_BYTES = 6 << 20 };
+
+typedef enum activity { NO_WORK, COMPUTING, COMMUNICATING, RECEIVING } activity;
+
+/* A finished kernel or collective. */
+typedef struct device_work {
+    int64_t rank, step, start, end;
+    int64_t activity;
+} device_work;
+
+/* The length of a union of intervals that come in the order of their starts. */
+typedef struct busy_time {
+    int64_t total, end;
+} busy_time;
+
+typedef struct breakdown {
+    int64_t rank, step, first, bubble;
+    busy_time computing, communication, either;
+} breakdown;
+
+/* `type` is a packed row of event_types. */
+static activity activity_of(td_text type) {
+    enum { NAME, KIND, FIELDS };
+    td_field fields[FIELDS];
+    td_tuple_unpack(type, fields, FIELDS);
+    if (td_text_is(fields[KIND].text, "kernel")) return COMPUTING;
+    if (!td_text_is(fields[KIND].text, "comm")) return NO_WORK;
+    return td_text_starts_with(fields[NAME].text, "hcom_receive") ? RECEIVING : COMMUNICATING;
+}
+
+static int compare_work(const void *a, const void *b) {
+    const device_work *left = a;
+    const device_work *right = b;
+    if (left->rank != right->rank) return td_compare_ints(left->rank, right->rank);
+    if (left->step != right->step) return td_compare_ints(left->step, right->step);
+    return td_compare_ints(left->start, right->start);
+}
+
+static void add_interval(busy_time *busy, const device_work *work) {
+    if (work->end <= busy->end) return;
+    busy->total += work->end - (work->start > busy->end ? work->start : busy->end);
+    busy->end = work->end;
+}
+
+static void add_work(breakdown *step, const device_work *work) {
+    add_interval(work->activity == COMPUTING ? &step->computing : &step->communication, work);
+    add_interval(&step->either, work);
+    if (work->activity == RECEIVING) step->bubble += work->end - work->start;
+}
+
+static int store_step(td_db *db, int64_t source, const breakdown *step) {
+    return td_db_execute(db, add_breakdown_sql,
+                         TD_TUPLE(td_int(source), td_int(step->rank), td_int(step->step),
+                                  td_int(step->computing.total), td_int(step->communication.total),
+                                  td_int(step->either.total), td_int(step->first),
+                                  td_int(step->either.end), td_int(step->bubble)));
+}
+
+/* Writes the rows of step_breakdown. Those of event_totals must be in place. */
+static int store_breakdown(td_sorter *work, td_db *db, int64_t source) {
+    device_work next;
+    int rc = td_sorter_next(work, &next);
+    while (rc == SQLITE_ROW) {
+        busy_time idle = {0, next.start};
+        breakdown step = {next.rank, next.step, next.start, 0, idle, idle, idle};
+        for (; rc == SQLITE_ROW && next.rank == step.rank && next.step == step.step;
+             rc = td_sorter_next(work, &next))
+            add_work(&step, &next);
+        int stored = rc == SQLITE_ROW || rc == SQLITE_DONE ? store_step(db, source, &step) : rc;
+        if (stored != SQLITE_OK) return stored;
+    }
+    return td_done(rc);
+}
 
 /* Exact, so that the order of the events is of no account. A sorter aligns to 8 bytes only. */
 typedef __uint128_t squares __attribute__((aligned(8)));
@@ -20,7 +92,7 @@ typedef struct td_total {
 } total;
 
 typedef struct total_run {
-    const total *totals;
+    const total *rows;
     int64_t source;
 } total_run;
 
@@ -32,9 +104,10 @@ static int compare_totals(const void *a, const void *b) {
     return td_compare_ints(left->type, right->type);
 }
 
-td_tally td_tally_make(td_error *err) {
-    return (td_tally){.totals = td_sorter_make(sizeof(total), compare_totals, SORTER_BYTES, err),
-                      .work = td_breakdown_make(SORTER_BYTES, err)};
+td_totals td_totals_make(td_error *err) {
+    return (td_totals){.parts = td_sorter_make(sizeof(total), compare_totals, SORTER_BYTES, err),
+                       .work =
+                           td_sorter_make(sizeof(device_work), compare_work, SORTER_BYTES, err)};
 }
 
 static squares square(int64_t number) {
@@ -50,27 +123,27 @@ static void combine(total *whole, const total *part) {
     if (part->first < whole->first) whole->first = part->first;
 }
 
-static int set_aside(td_tally *tally, const total *open) {
-    return open->count > 0 ? td_sorter_add(&tally->totals, open) : SQLITE_OK;
+static int set_aside(td_totals *totals, const total *open) {
+    return open->count > 0 ? td_sorter_add(&totals->parts, open) : SQLITE_OK;
 }
 
-int td_tally_add(td_tally *tally, const td_span *span) {
-    if (!tally->open && !(tally->open = calloc(OPEN_TOTALS, sizeof(total)))) return SQLITE_NOMEM;
-    total one = {span->rank,       span->step,           span->type->id,
-                 .count = 1,       .sum = span->dur,     .min = span->dur,
-                 .max = span->dur, .first = span->start, .sum_of_squares = square(span->dur)};
-    total *open = &tally->open[one.type % OPEN_TOTALS];
+int td_totals_add(td_totals *totals, const td_finished_event *event) {
+    if (!totals->open && !(totals->open = calloc(OPEN_TOTALS, sizeof(total)))) return SQLITE_NOMEM;
+    total one = {event->rank,       event->step,           event->type->id,
+                 .count = 1,        .sum = event->dur,     .min = event->dur,
+                 .max = event->dur, .first = event->start, .sum_of_squares = square(event->dur)};
+    total *open = &totals->open[one.type % OPEN_TOTALS];
     if (compare_totals(open, &one) == 0) {
         combine(open, &one);
     } else {
-        int rc = set_aside(tally, open);
+        int rc = set_aside(totals, open);
         if (rc != SQLITE_OK) return rc;
         *open = one;
-        open->activity = td_activity_of(td_symbol_tuple(span->type));
+        open->activity = activity_of(td_symbol_tuple(event->type));
     }
-    if (open->activity == TD_NO_WORK) return SQLITE_OK;
-    return td_sorter_add(&tally->work, &(td_device_work){span->rank, span->step, span->start,
-                                                         span->start + span->dur, open->activity});
+    if (open->activity == NO_WORK) return SQLITE_OK;
+    return td_sorter_add(&totals->work, &(device_work){event->rank, event->step, event->start,
+                                                       event->start + event->dur, open->activity});
 }
 
 /* The sum of the squared distances from the mean. */
@@ -83,7 +156,7 @@ static double spread_of(const total *row) {
 
 static void bind_total(td_binder *binder, const void *rows, size_t index) {
     const total_run *run = rows;
-    const total *row = &run->totals[index];
+    const total *row = &run->rows[index];
     const int64_t integers[] = {run->source, row->rank, row->step, row->type, row->count,
                                 row->sum,    row->min,  row->max,  row->first};
     for (size_t i = 0; i < TD_COUNT(integers); i++)
@@ -103,12 +176,12 @@ static int insert_totals(td_db *db, total_run run, size_t count) {
 }
 
 /* Joins the parts of each total, in the room that the open totals have left. */
-static int store_totals(td_tally *tally, td_db *db, int64_t source) {
-    total *joined = tally->open;
+static int store_totals(td_totals *totals, td_db *db, int64_t source) {
+    total *joined = totals->open;
     size_t count = 0;
     total part;
     int rc;
-    while ((rc = td_sorter_next(&tally->totals, &part)) == SQLITE_ROW) {
+    while ((rc = td_sorter_next(&totals->parts, &part)) == SQLITE_ROW) {
         if (count > 0 && compare_totals(&joined[count - 1], &part) == 0) {
             combine(&joined[count - 1], &part);
             continue;
@@ -123,18 +196,18 @@ static int store_totals(td_tally *tally, td_db *db, int64_t source) {
     return rc == SQLITE_DONE ? insert_totals(db, (total_run){joined, source}, count) : rc;
 }
 
-int td_tally_store(td_tally *tally, td_db *db, int64_t source) {
-    if (!tally->open) return SQLITE_OK;
+int td_totals_store(td_totals *totals, td_db *db, int64_t source) {
+    if (!totals->open) return SQLITE_OK;
     int rc = SQLITE_OK;
     for (size_t i = 0; rc == SQLITE_OK && i < OPEN_TOTALS; i++)
-        rc = set_aside(tally, &tally->open[i]);
-    if (rc == SQLITE_OK) rc = store_totals(tally, db, source);
-    return rc == SQLITE_OK ? td_breakdown_store(&tally->work, db, source) : rc;
+        rc = set_aside(totals, &totals->open[i]);
+    if (rc == SQLITE_OK) rc = store_totals(totals, db, source);
+    return rc == SQLITE_OK ? store_breakdown(&totals->work, db, source) : rc;
 }
 
-void td_tally_free(td_tally *tally) {
-    free(tally->open);
-    tally->open = NULL;
-    td_sorter_free(&tally->totals);
-    td_sorter_free(&tally->work);
+void td_totals_free(td_totals *totals) {
+    free(totals->open);
+    totals->open = NULL;
+    td_sorter_free(&totals->parts);
+    td_sorter_free(&totals->work);
 }

@@ -10,10 +10,10 @@ typedef struct td_dictionary {
     bool owns_table; /* it stores all the fields, and nothing else adds to its table */
 
     td_map cache;
-    bool is_complete; /* the cache holds the whole table, so what it lacks is new */
-    int64_t added_id; /* of the latest new tuple */
-    int64_t *latest;  /* the cache entry that was asked for last */
-    uint32_t era;     /* an id that a symbol got in an earlier one may have been rolled back */
+    bool is_complete;    /* the cache holds the whole table, so what it lacks is new */
+    int64_t added_id;    /* of the latest new tuple */
+    int64_t *latest;     /* the cache entry that was asked for last */
+    uint32_t generation; /* a symbol's id from an earlier one may have been rolled back */
 } td_dictionary;
 
 /* The id of a packed tuple, which is added if it is new. `is_cached`, unless NULL, learns whether
@@ -22,15 +22,15 @@ int td_dictionary_id(td_db *db, td_dictionary *dictionary, td_text packed, int64
                      bool *is_cached);
 
 /* Whether `symbol` has to be looked up. If so, the caller must set its id. */
-static inline bool td_dictionary_admit(const td_dictionary *dictionary, td_symbol *symbol) {
-    if (!symbol || (symbol->id && symbol->era == dictionary->era)) return false;
-    symbol->era = dictionary->era;
+static inline bool td_dictionary_needs_look_up(const td_dictionary *dictionary, td_symbol *symbol) {
+    if (!symbol || (symbol->id && symbol->generation == dictionary->generation)) return false;
+    symbol->generation = dictionary->generation;
     return true;
 }
 
 /* Gives `symbol` its id, unless it has one or is NULL. */
 static inline int td_dictionary_resolve(td_db *db, td_dictionary *dictionary, td_symbol *symbol) {
-    if (!td_dictionary_admit(dictionary, symbol)) return SQLITE_OK;
+    if (!td_dictionary_needs_look_up(dictionary, symbol)) return SQLITE_OK;
     return td_dictionary_id(db, dictionary, td_symbol_tuple(symbol), &symbol->id, NULL);
 }
 
@@ -39,7 +39,7 @@ static inline void td_dictionary_forget(td_dictionary *dictionary) {
     td_map_free(&dictionary->cache);
     dictionary->is_complete = false;
     dictionary->latest = NULL;
-    dictionary->era++;
+    dictionary->generation++;
 }
 
 #endif

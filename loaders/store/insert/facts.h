@@ -1,6 +1,6 @@
 /* Inserts the rows that a batch has for one table of facts. */
-#ifndef TD_FACT_INSERT_H
-#define TD_FACT_INSERT_H
+#ifndef TD_INSERT_FACTS_H
+#define TD_INSERT_FACTS_H
 #include "loaders/base/db.h"
 #include "loaders/records/facts.h"
 

@@ -24,7 +24,7 @@ typedef struct run {
     bool has_flags, has_seq, has_form, has_notes;
 } run;
 
-static run survey(const td_keyed_row *rows, size_t count) {
+static run find_needed_columns(const td_keyed_row *rows, size_t count) {
     run needs = {.rows = rows, .count = count};
     for (size_t i = 0; i < count; i++) {
         const td_packed_row *row = rows[i].row;
@@ -97,7 +97,7 @@ static void bind_row(td_binder *binder, const void *rows, size_t index) {
 }
 
 int td_keyed_rows_insert(td_db *db, const td_keyed_row *rows, size_t count) {
-    run needs = survey(rows, count);
+    run needs = find_needed_columns(rows, count);
     td_bulk bulk = {
         "trend_data", {TD_KEY_COLUMNS, "source_id", "item_id"}, bind_row, .rows = &needs};
     add_optional_columns(&bulk, &needs);

@@ -27,7 +27,7 @@ bool td_pending_is_full(const td_pending *pending) {
 }
 
 /* Of the rows that share the key of `first`, the one that data2db would write keeps it. */
-static void favour_data2db(td_keyed_row *first, const td_keyed_row *end) {
+static void prefer_data2db_row(td_keyed_row *first, const td_keyed_row *end) {
     for (td_keyed_row *row = first + 1; row < end && td_key_compare(&row->key, &first->key) == 0;
          row++) {
         if (first->row->placing.list) return;
@@ -39,7 +39,7 @@ static void favour_data2db(td_keyed_row *first, const td_keyed_row *end) {
 }
 
 /* Of the sorted rows, leaves the first with each unused key in `rows`, and moves the others to
- * `spare`. Those get their keys last, so that none takes the key that a later row was born with. */
+ * `spare`. Those get their keys last, so that none takes the key that a later row came with. */
 static int set_aside_collisions(td_pending *pending, size_t *placed) {
     size_t displaced = 0;
     td_key previous = {.rank = TD_NO_INT};
@@ -47,7 +47,7 @@ static int set_aside_collisions(td_pending *pending, size_t *placed) {
     for (size_t i = 0; i < pending->count; i++) {
         td_keyed_row *row = &pending->rows[i];
         bool collides = td_key_compare(&row->key, &previous) == 0;
-        if (!collides) favour_data2db(row, pending->rows + pending->count);
+        if (!collides) prefer_data2db_row(row, pending->rows + pending->count);
         previous = row->key;
         if (!collides && row->may_be_stored) {
             int rc = td_key_is_stored(pending->targets->db, &row->key, &collides);

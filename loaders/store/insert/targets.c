@@ -97,7 +97,7 @@ int td_targets_id(td_targets *targets, const td_target *target, td_metric metric
 }
 
 int td_targets_resolve(td_targets *targets, td_symbol *target, const td_symbol *metric) {
-    if (!td_dictionary_admit(&targets->targets, target)) return SQLITE_OK;
+    if (!td_dictionary_needs_look_up(&targets->targets, target)) return SQLITE_OK;
     bool is_cached = false;
     int rc = td_dictionary_id(targets->db, &targets->targets, td_symbol_tuple(target), &target->id,
                               &is_cached);

@@ -8,12 +8,19 @@ enum { MOST_CLAIMS = 50000 };
 
 /* A row of find_holders. */
 typedef struct holder {
-    td_share share;
+    td_coverage_key key;
     int64_t origin_id, kind, is_part, started;
     td_text origin, path;
 } holder;
 
-typedef enum verdict { NEIGHBOUR, SHARER, RIVAL, EARLIER_START, LATER_START } verdict;
+/* What the holder of a rank and step is to the file that claims them. */
+typedef enum relation {
+    UNRELATED,     /* another start of the job, with another metric */
+    SAME_RUN,      /* both keep their rows */
+    OTHER_RUN,     /* an error, unless the load may replace it */
+    EARLIER_START, /* of the same job; its rows give way */
+    LATER_START,   /* of the same job; the new rows are dropped */
+} relation;
 
 static int find_origin(td_claims *claims) {
     td_db *db = claims->sources->db;
@@ -27,8 +34,7 @@ static int find_origin(td_claims *claims) {
 
 static int read_holder(sqlite3_stmt *row, const td_claim *claim, holder *other) {
     *other = (holder){
-        .share = {claim->share.rank, claim->share.step, td_column_int(row, 0),
-                  td_column_int(row, 1)},
+        .key = {claim->key.rank, claim->key.step, td_column_int(row, 0), td_column_int(row, 1)},
         .origin_id = td_column_int(row, 2),
         .kind = td_column_int(row, 3),
         .is_part = td_column_int(row, 4),
@@ -39,21 +45,21 @@ static int read_holder(sqlite3_stmt *row, const td_claim *claim, holder *other) 
     return rc == SQLITE_OK ? td_column_text(row, 7, &other->path) : rc;
 }
 
-static verdict judge(const td_claims *claims, const td_claim *claim, const holder *other) {
+static relation classify(const td_claims *claims, const td_claim *claim, const holder *other) {
     const td_job *job = claims->job;
-    if (other->kind != claim->kind || other->share.source == claims->source_id) return SHARER;
+    if (other->kind != claim->kind || other->key.source == claims->source_id) return SAME_RUN;
     /* The files of successive steps each have some work outside their steps. */
-    if (claim->kind == TD_KIND_PROFILE && claim->share.step == TD_NO_STEP && claims->is_part &&
+    if (claim->kind == TD_KIND_PROFILE && claim->key.step == TD_NO_STEP && claims->is_part &&
         other->is_part)
-        return SHARER;
+        return SAME_RUN;
     if (other->origin_id == claims->origin_id)
-        return claims->is_part || other->is_part ? SHARER : RIVAL;
+        return claims->is_part || other->is_part ? SAME_RUN : OTHER_RUN;
 
     bool is_restart = job->started != TD_NO_INT && other->started != TD_NO_INT &&
                       job->started != other->started &&
                       td_text_equal(td_path_folder(job->origin), td_path_folder(other->origin));
-    if (!is_restart) return RIVAL;
-    if (other->share.metric != claim->share.metric) return NEIGHBOUR;
+    if (!is_restart) return OTHER_RUN;
+    if (other->key.metric != claim->key.metric) return UNRELATED;
     return td_started_later(job->started, other->started) ? EARLIER_START : LATER_START;
 }
 
@@ -66,38 +72,39 @@ static void explain_restart(td_error *err, td_text later_origin, int64_t step) {
 
 static int warn_superseded(td_claims *claims, const holder *other) {
     td_error note;
-    explain_restart(&note, claims->job->origin, other->share.step);
+    explain_restart(&note, claims->job->origin, other->key.step);
     td_error_name_file(&note, other->path.data);
     td_warning warning = {.count = 1, .offset = TD_NO_OFFSET, .message = note.message};
-    return td_sources_warn(claims->sources, other->share.source, other->path.data, TD_WARN_RESTART,
+    return td_sources_warn(claims->sources, other->key.source, other->path.data, TD_WARN_RESTART,
                            &warning);
 }
 
-static int fail_rival(td_claims *claims, const holder *other) {
+static int fail_other_run(td_claims *claims, const holder *other) {
     return td_fail(
         claims->sources->db->err, SQLITE_CONSTRAINT,
         "%s holds rank %lld, step %lld, which is already taken from %s. Load another run "
         "into a file of its own, or use the option replace; nothing changed",
-        td_job_path(claims->job), (long long)other->share.rank, (long long)other->share.step,
+        td_job_path(claims->job), (long long)other->key.rank, (long long)other->key.step,
         other->path.data);
 }
 
 /* Deals with one holder. `*eviction` is set to the reason if its rows have to go. */
-static int face(td_claims *claims, td_claim *claim, const holder *other, const char **eviction) {
+static int resolve_overlap(td_claims *claims, td_claim *claim, const holder *other,
+                           const char **eviction) {
     td_error note;
-    switch (judge(claims, claim, other)) {
-    case SHARER:
+    switch (classify(claims, claim, other)) {
+    case SAME_RUN:
         claim->is_shared = true;
         return SQLITE_OK;
-    case RIVAL:
+    case OTHER_RUN:
         *eviction = "replaced";
-        return claims->sources->options->replace ? SQLITE_OK : fail_rival(claims, other);
+        return claims->sources->options->replace ? SQLITE_OK : fail_other_run(claims, other);
     case EARLIER_START:
         *eviction = "superseded";
         return warn_superseded(claims, other);
     case LATER_START:
-        claim->is_lost = true;
-        explain_restart(&note, other->origin, claim->share.step);
+        claim->is_superseded = true;
+        explain_restart(&note, other->origin, claim->key.step);
         return td_report_warn(claims->report, td_job_path(claims->job), TD_WARN_RESTART, &note);
     default:
         return SQLITE_OK;
@@ -105,20 +112,20 @@ static int face(td_claims *claims, td_claim *claim, const holder *other, const c
 }
 
 /* Goes through the holders up to the first that must be evicted, and evicts it. */
-static int face_holders(td_claims *claims, td_claim *claim, bool *has_evicted) {
+static int resolve_overlaps(td_claims *claims, td_claim *claim, bool *has_evicted) {
     td_db *db = claims->sources->db;
     const char *eviction = NULL;
     sqlite3_stmt *row = NULL;
     holder other;
     int rc = td_db_query(db, find_holders_sql,
-                         TD_TUPLE(td_int(claim->share.rank), td_int(claim->share.step),
-                                  td_int(claim->share.metric), td_int(claim->kind),
+                         TD_TUPLE(td_int(claim->key.rank), td_int(claim->key.step),
+                                  td_int(claim->key.metric), td_int(claim->kind),
                                   td_int(claims->origin_id)),
                          &row);
     while (rc == SQLITE_ROW) {
         rc = read_holder(row, claim, &other);
-        if (rc == SQLITE_OK) rc = face(claims, claim, &other, &eviction);
-        if (rc == SQLITE_OK && !eviction && !claim->is_lost) rc = td_db_next(db, row);
+        if (rc == SQLITE_OK) rc = resolve_overlap(claims, claim, &other, &eviction);
+        if (rc == SQLITE_OK && !eviction && !claim->is_superseded) rc = td_db_next(db, row);
     }
     td_db_stop(row);
     *has_evicted = rc == SQLITE_OK && eviction;
@@ -127,40 +134,40 @@ static int face_holders(td_claims *claims, td_claim *claim, bool *has_evicted) {
     rc = td_pending_flush(claims->pending); /* its rows may still be waiting */
     if (rc == SQLITE_OK)
         rc = other.kind == TD_KIND_PROFILE
-                 ? td_sweeper_remove_source(claims->sweeper, other.share.source)
-                 : td_sweeper_remove(claims->sweeper, other.share);
+                 ? td_sweeper_remove_source(claims->sweeper, other.key.source)
+                 : td_sweeper_remove(claims->sweeper, other.key);
     if (rc != SQLITE_OK) return rc;
-    return td_sources_take_rows(claims->sources, other.share.source, eviction);
+    return td_sources_note_lost_rows(claims->sources, other.key.source, eviction);
 }
 
-static int contest(td_claims *claims, td_claim *claim) {
+static int acquire(td_claims *claims, td_claim *claim) {
     int rc = claims->origin_id ? SQLITE_OK : find_origin(claims);
     for (bool has_evicted = true; rc == SQLITE_OK && has_evicted;)
-        rc = face_holders(claims, claim, &has_evicted);
+        rc = resolve_overlaps(claims, claim, &has_evicted);
     /* Rows that it could collide with are looked for in the table, so they must be there. */
     if (rc == SQLITE_OK && claim->is_shared) rc = td_pending_flush(claims->pending);
     claim->flushes = claims->pending->flushes;
-    claims->has_records |= !claim->is_lost;
+    claims->has_records |= !claim->is_superseded;
     return rc;
 }
 
-int td_claims_make(td_claims *claims, td_share share, td_kind kind, td_claim **claim) {
-    *claim = td_claims_latest(claims, share);
+int td_claims_make(td_claims *claims, td_coverage_key key, td_kind kind, td_claim **claim) {
+    *claim = td_claims_latest(claims, key);
     if (*claim) return SQLITE_OK;
 
     int rc = claims->made.count < MOST_CLAIMS ? SQLITE_OK : td_claims_record(claims);
     if (rc != SQLITE_OK) return rc;
-    *claim = claims->latest = td_map_put(&claims->made, TD_KEY(share), sizeof **claim);
+    *claim = claims->latest = td_map_put(&claims->made, TD_KEY(key), sizeof **claim);
     if (!*claim) return SQLITE_NOMEM;
-    if ((*claim)->share.source) return SQLITE_OK;
-    **claim = (td_claim){.share = share, .kind = kind};
-    return contest(claims, *claim);
+    if ((*claim)->key.source) return SQLITE_OK;
+    **claim = (td_claim){.key = key, .kind = kind};
+    return acquire(claims, *claim);
 }
 
 static int record(td_claims *claims, const td_claim *claim) {
-    td_share share = claim->share;
-    td_tuple row = TD_TUPLE(td_int(share.rank), td_int(share.step), td_int(share.metric),
-                            td_int(share.source), td_int(claims->origin_id), td_int(claim->kind),
+    td_coverage_key key = claim->key;
+    td_tuple row = TD_TUPLE(td_int(key.rank), td_int(key.step), td_int(key.metric),
+                            td_int(key.source), td_int(claims->origin_id), td_int(claim->kind),
                             td_int(claims->is_part), td_int(claim->rows), td_int(claim->nan_rows),
                             td_int(claim->inf_rows), td_int(claim->statistics));
     claims->kept_rows += claim->rows;
@@ -172,7 +179,7 @@ int td_claims_record(td_claims *claims) {
     int rc = SQLITE_OK;
     for (const td_claim *claim = td_map_first(&claims->made); claim && rc == SQLITE_OK;
          claim = td_map_next(claim))
-        if (!claim->is_lost) rc = record(claims, claim);
+        if (!claim->is_superseded) rc = record(claims, claim);
     td_claims_free(claims);
     return rc;
 }

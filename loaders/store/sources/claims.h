@@ -1,5 +1,5 @@
 /* Keeps two runs apart. Before a file's first record of some rank, step and metric is stored, the
- * file claims that place, against whoever holds it in the table `coverage`. */
+ * file claims them, and is checked against the files that hold them in `coverage`. */
 #ifndef TD_CLAIMS_H
 #define TD_CLAIMS_H
 #include "loaders/store/insert/pending.h"
@@ -7,11 +7,11 @@
 #include "loaders/store/sources/sweep.h"
 
 typedef struct td_claim {
-    td_share share;
+    td_coverage_key key;
     td_kind kind;
-    bool is_lost;    /* a later start of the job has it, so these records are dropped */
-    bool is_shared;  /* trend_data has rows of it from elsewhere */
-    int64_t flushes; /* of the pending rows, when it was made */
+    bool is_superseded; /* a later start of the job has it, so these records are dropped */
+    bool is_shared;     /* trend_data has rows of it from elsewhere */
+    int64_t flushes;    /* of the pending rows, when it was made */
     int64_t rows, nan_rows, inf_rows;
     td_statistic_set statistics;
 } td_claim;
@@ -33,14 +33,14 @@ typedef struct td_claims {
     bool has_records;
 } td_claims;
 
-/* The claim is valid until the next call. A rival run is an error, unless it may be replaced. */
-int td_claims_make(td_claims *claims, td_share share, td_kind kind, td_claim **claim);
+/* The claim is valid until the next call. Another run is an error, unless it may be replaced. */
+int td_claims_make(td_claims *claims, td_coverage_key key, td_kind kind, td_claim **claim);
 
-/* The claim that was made last, if it is for `share`; else NULL. */
-static inline td_claim *td_claims_latest(const td_claims *claims, td_share share) {
-    const td_share *held = claims->latest ? &claims->latest->share : NULL;
-    bool is_same = held && held->rank == share.rank && held->step == share.step &&
-                   held->metric == share.metric;
+/* The claim that was made last, if it is for `key`; else NULL. */
+static inline td_claim *td_claims_latest(const td_claims *claims, td_coverage_key key) {
+    const td_coverage_key *held = claims->latest ? &claims->latest->key : NULL;
+    bool is_same =
+        held && held->rank == key.rank && held->step == key.step && held->metric == key.metric;
     return is_same ? claims->latest : NULL;
 }
 

@@ -27,7 +27,7 @@ static int any_companion_changed(td_sources *sources, const td_job *job, bool *h
          file++) {
         if (!job->files[file].path) continue;
         td_history history;
-        rc = td_sources_recall(sources, job, file, &history);
+        rc = td_sources_look_up(sources, job, file, &history);
         *has_changed = !history.is_current;
         td_history_free(&history);
     }
@@ -48,13 +48,13 @@ static int skip(td_sources *sources, const td_job *job, const td_history *histor
 static int reserve_rank(td_sources *sources, td_job *job, const td_history *history) {
     if (job->likely_rank == TD_NO_INT && history->source_id != TD_NO_INT && !history->is_moved)
         job->likely_rank = history->rank;
-    return td_sources_take_rank(sources, job->rank == TD_NO_INT ? job->likely_rank : job->rank);
+    return td_sources_reserve_rank(sources, job->rank == TD_NO_INT ? job->likely_rank : job->rank);
 }
 
 static int plan_job(td_jobs *jobs, td_job *job, td_sources *sources, td_sweeper *sweeper,
                     bool *must_read, bool *is_any_rewritten) {
     td_history history;
-    int rc = td_sources_recall(sources, job, TD_MAIN_FILE, &history);
+    int rc = td_sources_look_up(sources, job, TD_MAIN_FILE, &history);
     *must_read |= !history.is_current;
     if (rc == SQLITE_OK) rc = any_companion_changed(sources, job, must_read);
     *is_any_rewritten |= history.is_rewritten && !history.is_replaced;
@@ -76,7 +76,7 @@ static int any_was_replaced(const td_jobs *jobs, td_sources *sources, bool *foun
     int rc = SQLITE_OK;
     for (size_t i = 0; rc == SQLITE_OK && !*found && i < jobs->count; i++) {
         td_history history;
-        rc = td_sources_recall(sources, &jobs->items[i], TD_MAIN_FILE, &history);
+        rc = td_sources_look_up(sources, &jobs->items[i], TD_MAIN_FILE, &history);
         *found = history.is_replaced;
         td_history_free(&history);
     }
@@ -94,7 +94,7 @@ int td_plan(td_jobs *jobs, td_sources *sources, td_sweeper *sweeper) {
         if (must_read) jobs->items[kept++] = jobs->items[i];
     }
     jobs->count = kept;
-    /* Both at once is what a new run in the old folder looks like. */
+    /* If some files are rewritten and others are gone, a new run may have reused the folder. */
     return rc == SQLITE_OK && is_any_rewritten && !sources->options->follow
                ? td_sources_check_vanished(sources)
                : rc;

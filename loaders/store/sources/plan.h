@@ -4,8 +4,8 @@
 #include "loaders/store/sources/sources.h"
 #include "loaders/store/sources/sweep.h"
 
-/* Drops the jobs whose files are unchanged. A file that is read again keeps the ranks and steps
- * that were taken from it before, so their jobs' selections are widened. */
+/* Drops the jobs whose files are unchanged. If a file is read again, the ranks and steps that
+ * earlier loads took from it are added to its job, so that none of them is lost. */
 int td_plan(td_jobs *jobs, td_sources *sources, td_sweeper *sweeper);
 
 #endif

@@ -71,7 +71,7 @@ static int read_history(td_sources *sources, sqlite3_stmt *row, const td_job *jo
     return SQLITE_OK;
 }
 
-int td_sources_recall(td_sources *sources, const td_job *job, int file, td_history *history) {
+int td_sources_look_up(td_sources *sources, const td_job *job, int file, td_history *history) {
     sqlite3_stmt *row = NULL;
     *history = (td_history){.source_id = TD_NO_INT};
     int rc = td_db_query(sources->db, find_source_sql,
@@ -194,7 +194,7 @@ int td_sources_warn_all(td_sources *sources, int64_t id, const char *path,
 int td_sources_check_vanished(td_sources *sources) {
     sqlite3_stmt *row = NULL;
     td_text path = TD_NO_TEXT;
-    int rc = td_db_query(sources->db, list_holders_sql, TD_EMPTY_TUPLE, &row);
+    int rc = td_db_query(sources->db, list_sources_with_rows_sql, TD_EMPTY_TUPLE, &row);
     while (rc == SQLITE_ROW && (rc = td_column_text(row, 0, &path)) == SQLITE_OK &&
            access(path.data, F_OK) == 0)
         rc = td_db_next(sources->db, row);
@@ -221,16 +221,16 @@ int td_sources_warn(td_sources *sources, int64_t id, const char *path, td_warnin
                                   td_int(warning->count), td_str(warning->message)));
 }
 
-int td_sources_take_rows(td_sources *sources, int64_t id, const char *why) {
+int td_sources_note_lost_rows(td_sources *sources, int64_t id, const char *why) {
     int64_t lost = 0;
     int rc = td_db_select_int(sources->db, count_lost_rows_sql, TD_TUPLE(td_int(id)), &lost);
     if (rc != SQLITE_OK) return rc;
     if (td_map_find(&sources->begun, TD_KEY(id))) sources->summary->rows -= lost;
-    return td_db_execute(sources->db, take_rows_sql,
+    return td_db_execute(sources->db, note_lost_rows_sql,
                          TD_TUPLE(td_int(id), td_int(lost), td_str(why)));
 }
 
-int td_sources_take_rank(td_sources *sources, int64_t rank) {
+int td_sources_reserve_rank(td_sources *sources, int64_t rank) {
     return td_map_put(&sources->profile_ranks, TD_KEY(rank), 0) ? SQLITE_OK : SQLITE_NOMEM;
 }
 

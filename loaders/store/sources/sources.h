@@ -31,7 +31,7 @@ typedef struct td_history {
 int td_column_ranges(td_db *db, sqlite3_stmt *row, int column, td_ranges *ranges);
 
 /* Call td_history_free whatever the result. */
-int td_sources_recall(td_sources *sources, const td_job *job, int file, td_history *history);
+int td_sources_look_up(td_sources *sources, const td_job *job, int file, td_history *history);
 void td_history_free(td_history *history);
 /* Reports again why an unchanged file was refused or repaired. */
 int td_sources_repeat_faults(td_sources *sources, const char *path);
@@ -44,7 +44,7 @@ int td_sources_end(td_sources *sources, int64_t id, const td_job *job, int file,
 /* Lists the job's other files under the source `id`, in place of those that it had. */
 int td_sources_list_members(td_sources *sources, int64_t id, const td_job *job, int64_t rank,
                             const td_report *reports);
-int td_sources_take_rank(td_sources *sources, int64_t rank);
+int td_sources_reserve_rank(td_sources *sources, int64_t rank);
 void td_sources_free(td_sources *sources);
 /* Warns if a file that has rows here is gone. */
 int td_sources_check_vanished(td_sources *sources);
@@ -55,6 +55,6 @@ int td_sources_warn(td_sources *sources, int64_t id, const char *path, td_warnin
                     const td_warning *warning);
 int td_sources_warn_all(td_sources *sources, int64_t id, const char *path, const td_report *report);
 /* Notes that another source took over rows of this one: `why` is "replaced" or "superseded". */
-int td_sources_take_rows(td_sources *sources, int64_t id, const char *why);
+int td_sources_note_lost_rows(td_sources *sources, int64_t id, const char *why);
 
 #endif

@@ -31,7 +31,7 @@ WHERE source_id IN (SELECT source_id FROM main.sources WHERE owner_id = ?1)
 DELETE FROM main.sources
 WHERE owner_id = ?1 AND NOT EXISTS (SELECT 1 FROM main.coverage WHERE source_id = sources.source_id)
 
--- name: list_holders
+-- name: list_sources_with_rows
 SELECT path FROM main.sources WHERE rows > 0
 
 -- name: record_ignored
@@ -41,7 +41,7 @@ INSERT OR IGNORE INTO main.sources (path, status) VALUES (?1, 'ignored')
 SELECT rows - (SELECT ifnull(sum(rows), 0) FROM main.coverage WHERE source_id = ?1)
 FROM main.sources WHERE source_id = ?1
 
--- name: take_rows
+-- name: note_lost_rows
 -- ?3 says why. A replaced file is read again when it is next named, since its rows are gone.
 UPDATE main.sources
 SET rows = rows - ?2,

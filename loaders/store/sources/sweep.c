@@ -5,13 +5,13 @@
 
 enum { MOST_BYTES = 8 << 20 };
 
-static int note_targets(td_sweeper *sweeper, td_share share, td_tuple arguments) {
+static int note_targets(td_sweeper *sweeper, td_coverage_key covered, td_tuple arguments) {
     sqlite3_stmt *row = NULL;
     int rc = td_db_query(sweeper->db, covered_targets_sql, arguments, &row);
     for (; rc == SQLITE_ROW; rc = td_db_next(sweeper->db, row)) {
-        int64_t pair[2] = {share.metric, sqlite3_column_int64(row, 0)};
+        int64_t pair[2] = {covered.metric, sqlite3_column_int64(row, 0)};
         td_key *key = td_map_put(&sweeper->removed, TD_KEY(pair), sizeof *key);
-        if (key) *key = (td_key){share.rank, share.step, pair[1], share.metric};
+        if (key) *key = (td_key){covered.rank, covered.step, pair[1], covered.metric};
         if (key && td_map_bytes(&sweeper->removed) < MOST_BYTES) continue;
         sweeper->must_sweep = true;
         td_db_stop(row);
@@ -21,25 +21,27 @@ static int note_targets(td_sweeper *sweeper, td_share share, td_tuple arguments)
 }
 
 /* These rows have no metric. A source that has them always loses a step with all its metrics. */
-static int delete_step(td_db *db, const td_table_spec *table, td_share share) {
-    if (!table->has_step && share.step != TD_NO_STEP) return SQLITE_OK;
+static int delete_step(td_db *db, const td_table_spec *table, td_coverage_key covered) {
+    if (!table->has_step && covered.step != TD_NO_STEP) return SQLITE_OK;
     char *sql = sqlite3_mprintf("DELETE FROM main.%s WHERE source_id = ?1 AND rank = ?2%s",
                                 table->name, table->has_step ? " AND step = ?3" : "");
-    td_tuple arguments = TD_TUPLE(td_int(share.source), td_int(share.rank), td_int(share.step));
+    td_tuple arguments =
+        TD_TUPLE(td_int(covered.source), td_int(covered.rank), td_int(covered.step));
     int rc = sql ? td_db_execute(db, sql, arguments) : SQLITE_NOMEM;
     sqlite3_free(sql);
     return rc;
 }
 
-int td_sweeper_remove(td_sweeper *sweeper, td_share share) {
-    td_tuple arguments = TD_TUPLE(td_int(share.rank), td_int(share.step), td_int(share.metric),
-                                  td_int(share.source));
+int td_sweeper_remove(td_sweeper *sweeper, td_coverage_key covered) {
+    td_tuple arguments = TD_TUPLE(td_int(covered.rank), td_int(covered.step),
+                                  td_int(covered.metric), td_int(covered.source));
     const char *const deletions[] = {delete_rows_sql, delete_coverage_sql, delete_rank_step_sql};
-    int rc = sweeper->must_sweep ? SQLITE_OK : note_targets(sweeper, share, arguments);
+    int rc = sweeper->must_sweep ? SQLITE_OK : note_targets(sweeper, covered, arguments);
     for (size_t i = 0; rc == SQLITE_OK && i < TD_COUNT(deletions); i++)
         rc = td_db_execute(sweeper->db, deletions[i], arguments);
     for (td_table_id id = TD_FIRST_TABLE; rc == SQLITE_OK && id < TD_TABLE_COUNT; id++)
-        if (td_tables[id].role == TD_BY_STEP) rc = delete_step(sweeper->db, &td_tables[id], share);
+        if (td_tables[id].role == TD_BY_STEP)
+            rc = delete_step(sweeper->db, &td_tables[id], covered);
     return rc;
 }
 
@@ -72,12 +74,12 @@ static int remove_profile(td_sweeper *sweeper, int64_t source) {
 int td_sweeper_remove_source(td_sweeper *sweeper, int64_t source) {
     for (;;) {
         sqlite3_stmt *row = NULL;
-        int rc = td_db_query(sweeper->db, any_share_sql, TD_TUPLE(td_int(source)), &row);
+        int rc = td_db_query(sweeper->db, any_coverage_sql, TD_TUPLE(td_int(source)), &row);
         if (rc != SQLITE_ROW) return rc == SQLITE_DONE ? remove_profile(sweeper, source) : rc;
-        td_share share = {td_column_int(row, 0), td_column_int(row, 1), td_column_int(row, 2),
-                          source};
+        td_coverage_key covered = {td_column_int(row, 0), td_column_int(row, 1),
+                                   td_column_int(row, 2), source};
         td_db_stop(row);
-        rc = td_sweeper_remove(sweeper, share);
+        rc = td_sweeper_remove(sweeper, covered);
         if (rc != SQLITE_OK) return rc;
     }
 }

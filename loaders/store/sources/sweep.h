@@ -1,13 +1,13 @@
-/* Removes the rows that a load replaces. Names that no row uses any more are swept up afterwards,
+/* Removes the rows that a load replaces. Names that no row uses any more are deleted afterwards,
  * but only if a target is really gone, because that takes a scan of the whole file. */
 #ifndef TD_SWEEP_H
 #define TD_SWEEP_H
 #include "loaders/base/db.h"
 
 /* The key of a row of `coverage`. */
-typedef struct td_share {
+typedef struct td_coverage_key {
     int64_t rank, step, metric, source;
-} td_share;
+} td_coverage_key;
 
 /* It starts out zeroed but for `db`. */
 typedef struct td_sweeper {
@@ -16,7 +16,8 @@ typedef struct td_sweeper {
     bool must_sweep, has_removed_profile;
 } td_sweeper;
 
-int td_sweeper_remove(td_sweeper *sweeper, td_share share);
+/* Removes that row of `coverage`, and the rows that it stands for. Not for a profile. */
+int td_sweeper_remove(td_sweeper *sweeper, td_coverage_key covered);
 int td_sweeper_remove_source(td_sweeper *sweeper, int64_t source);
 /* Call it when all new rows are in place. Ids that were looked up before it may be gone. */
 int td_sweeper_finish(td_sweeper *sweeper);

@@ -1,6 +1,6 @@
 -- Removing rows, and then the names that only they used.
 
--- name: any_share
+-- name: any_coverage
 SELECT rank, step, metric_id FROM main.coverage WHERE source_id = ?1 LIMIT 1
 
 -- name: covered_targets

@@ -10,7 +10,7 @@ td_fact_writer td_fact_writer_make(td_db *db, td_targets *targets, td_dictionary
         .texts = texts,
         .types = {find_type_sql, add_type_sql, .stored = 4},
         .lanes = {find_lane_sql, add_lane_sql, .stored = 5},
-        .tally = td_tally_make(db->err),
+        .totals = td_totals_make(db->err),
     };
 }
 
@@ -18,7 +18,7 @@ void td_fact_writer_begin_job(td_fact_writer *writer) {
     writer->first_id = writer->last_id = writer->records = 0;
     memset(writer->rows, 0, sizeof writer->rows);
     writer->given_rank = writer->rank = TD_NO_INT;
-    td_tally_free(&writer->tally);
+    td_totals_free(&writer->totals);
 }
 
 /* Profiles come in the order of their paths, and each takes the lowest rank that is free. */
@@ -29,7 +29,7 @@ static int give_rank(td_fact_writer *writer, td_claims *claims) {
     writer->given_rank = sources->options->as_rank;
     while (td_map_find(&sources->profile_ranks, TD_KEY(writer->given_rank)))
         writer->given_rank++;
-    int rc = td_sources_take_rank(sources, writer->given_rank);
+    int rc = td_sources_reserve_rank(sources, writer->given_rank);
     if (rc != SQLITE_OK || writer->given_rank == sources->options->as_rank) return rc;
 
     td_error note;
@@ -60,10 +60,11 @@ static int resolve(td_fact_writer *writer, td_table_id refers_to, td_cell *cell)
     return rc;
 }
 
-static td_span span_of(const td_cell *event) {
+static td_finished_event event_of(const td_cell *row) {
     enum { ID = TD_FIRST_COLUMN_CELL, TYPE, LANE, START, DURATION };
-    return (td_span){event[TD_RANK_CELL].field.integer, event[TD_STEP_CELL].field.integer,
-                     event[TYPE].symbol, event[START].field.integer, event[DURATION].field.integer};
+    return (td_finished_event){row[TD_RANK_CELL].field.integer, row[TD_STEP_CELL].field.integer,
+                               row[TYPE].symbol, row[START].field.integer,
+                               row[DURATION].field.integer};
 }
 
 /* Fills in the row's rank, and claims its rank and step. `*is_kept` is false if a later start of
@@ -74,26 +75,27 @@ static int claim_row(td_fact_writer *writer, const td_table_spec *spec, td_cell 
     int rc = SQLITE_OK;
     if (*rank == TD_NO_INT) *rank = writer->given_rank;
     if (*rank != writer->rank && spec->kind == TD_KIND_PROFILE)
-        rc = td_sources_take_rank(claims->sources, *rank);
+        rc = td_sources_reserve_rank(claims->sources, *rank);
     writer->rank = writer->records++ == 0 || writer->rank == *rank ? *rank : TD_NO_INT;
 
     *is_kept = true;
     if (rc != SQLITE_OK || !spec->has_rank || (spec->flags & TD_UNCLAIMED)) return rc;
     td_claim *claim = NULL;
-    td_share share = {*rank, row[TD_STEP_CELL].field.integer, metric_id, claims->source_id};
-    rc = td_claims_make(claims, share, spec->kind, &claim);
-    *is_kept = rc == SQLITE_OK && !claim->is_lost;
+    td_coverage_key key = {*rank, row[TD_STEP_CELL].field.integer, metric_id, claims->source_id};
+    rc = td_claims_make(claims, key, spec->kind, &claim);
+    *is_kept = rc == SQLITE_OK && !claim->is_superseded;
     return rc;
 }
 
 static int resolve_row(td_fact_writer *writer, td_table_id table, td_cell *row, size_t width) {
     const td_column_spec *column = td_tables[table].columns;
-    td_span span = table == TD_TABLE_EVENTS ? span_of(row) : (td_span){.dur = TD_NO_INT};
+    td_finished_event event =
+        table == TD_TABLE_EVENTS ? event_of(row) : (td_finished_event){.dur = TD_NO_INT};
     int rc = SQLITE_OK;
     for (size_t i = TD_FIRST_COLUMN_CELL; rc == SQLITE_OK && i < width; i++, column++)
         if (column->refers_to != TD_NO_TABLE) rc = resolve(writer, column->refers_to, &row[i]);
-    bool is_finished = span.start != TD_NO_INT && span.dur != TD_NO_INT;
-    return rc == SQLITE_OK && is_finished ? td_tally_add(&writer->tally, &span) : rc;
+    bool is_finished = event.start != TD_NO_INT && event.dur != TD_NO_INT;
+    return rc == SQLITE_OK && is_finished ? td_totals_add(&writer->totals, &event) : rc;
 }
 
 /* Its events follow those of all earlier profiles. */
@@ -146,5 +148,5 @@ int td_fact_writer_add(td_fact_writer *writer, td_batch *batch, td_claims *claim
 void td_fact_writer_forget(td_fact_writer *writer) {
     td_dictionary_forget(&writer->types);
     td_dictionary_forget(&writer->lanes);
-    td_tally_free(&writer->tally);
+    td_totals_free(&writer->totals);
 }

@@ -17,7 +17,7 @@ typedef struct td_fact_writer {
     int64_t rank;              /* of its records; TD_NO_INT if it has several, or none */
     int64_t records;
     int64_t rows[TD_TABLE_COUNT];
-    td_tally tally;
+    td_totals totals;
 } td_fact_writer;
 
 td_fact_writer td_fact_writer_make(td_db *db, td_targets *targets, td_dictionary *texts);

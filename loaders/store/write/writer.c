@@ -42,16 +42,16 @@ td_dictionary *td_writer_dictionary(td_writer *writer, td_table_id table) {
 static int claim_place(td_writer *writer, td_claims *claims, int64_t rank, int64_t step,
                        td_symbol *metric, td_claim **claim) {
     int rc = td_dictionary_resolve(writer->db, &writer->targets.metrics, metric);
-    td_share share = {rank, step, metric->id, claims->source_id};
-    *claim = td_claims_latest(claims, share);
+    td_coverage_key key = {rank, step, metric->id, claims->source_id};
+    *claim = td_claims_latest(claims, key);
     if (rc != SQLITE_OK || *claim) return rc;
-    return td_claims_make(claims, share, td_unpack_metric(metric).kind, claim);
+    return td_claims_make(claims, key, td_unpack_metric(metric).kind, claim);
 }
 
 static int add_row(td_writer *writer, const td_packed_row *row, td_claims *claims) {
     td_claim *claim = NULL;
     int rc = claim_place(writer, claims, row->rank, row->step, row->metric, &claim);
-    if (rc != SQLITE_OK || claim->is_lost) return rc;
+    if (rc != SQLITE_OK || claim->is_superseded) return rc;
     claim->rows++;
     claim->nan_rows += row->has_nan;
     claim->inf_rows += row->has_inf;
@@ -141,7 +141,7 @@ static int add_derived_batch(void *sink, td_batch *batch) {
 int td_writer_end_profile(td_writer *writer, td_claims *claims) {
     td_fact_writer *facts = &writer->facts;
     td_range event_ids = {facts->first_id, facts->last_id};
-    int rc = td_derive_profile(writer->db, claims->source_id, event_ids, &facts->tally);
+    int rc = td_derive_profile(writer->db, claims->source_id, event_ids, &facts->totals);
     if (rc != SQLITE_OK) return rc;
     return td_derive_trends(writer->db, claims->source_id, add_derived_batch,
                             &(file_writer){writer, claims});
