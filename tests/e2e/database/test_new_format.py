@@ -18,6 +18,8 @@ from support import ROOT, SAMPLES, column, load, load_error, rows, unpacked, unt
 PAGE = (ROOT / "docs/extending.md").read_text()
 (CSV,) = re.findall(r"^~~~csv\n(.*?)^~~~$", PAGE, re.M | re.S)
 EXAMPLE = re.findall(r"^\d\. [^`]*`(.*?)`.*?^~~~\w+\n(.*?)^~~~$", PAGE, re.M | re.S)
+ANALYSIS, FINDING = re.findall(r"^~~~sql\n(.*?)^~~~$", PAGE, re.M | re.S)[1:]
+SQL_FILES = [("sql/analyses/hot_steps.sql", ANALYSIS), ("sql/findings/throttle.sql", FINDING)]
 THROTTLES = "SELECT rank, step, reason, celsius FROM throttles ORDER BY rank, step"
 WRITTEN = [(0, 7, "thermal", 91.5), (0, 8, "thermal", 93.0), (2, 8, "power", 78.0)]
 
@@ -75,7 +77,7 @@ def connect(tmp_path_factory):
         shutil.copytree(ROOT / folder, tree / folder)
     shutil.copy(ROOT / "Makefile", tree)
     (tree / "tests/unit").mkdir(parents=True)
-    for path, text in EXAMPLE + SECOND_FORMAT:
+    for path, text in EXAMPLE + SQL_FILES + SECOND_FORMAT:
         add(tree / path, text)
     outer = ("MAKEFLAGS", "BUILD", "LD_PRELOAD")
     environment = {name: text for name, text in os.environ.items() if name not in outer}
@@ -129,6 +131,15 @@ def check_load_and_reload(connect, folder):
     assert_sound(db)
 
 
+def check_the_analysis_and_the_finding(connect, folder):
+    db = connect()
+    load(db, write(folder / "run/throttles.csv", CSV))
+    hot = "SELECT * FROM trend_hot_steps(?)"
+    assert rows(db, hot, '{"steps": 8, "reason": "thermal"}') == [(0, 8, 93.0)]
+    assert rows(db, hot, '{"reason": "power"}') == []
+    assert column(db, "SELECT message FROM trend_diagnose()") == ["Rank 0 was too hot in 2 steps."]
+
+
 def check_a_table_without_steps(connect, folder):
     db = connect()
     first, second = write(folder / "run/a.note", "1"), write(folder / "run/b.note", "333")
@@ -177,6 +188,7 @@ def test_the_example_is_four_files_that_load_merge_and_are_replaced(connect, tmp
     assert len({path for path, _ in EXAMPLE}) == 4
     for check in (
         check_load_and_reload,
+        check_the_analysis_and_the_finding,
         check_a_table_without_steps,
         check_merge,
         check_merge_of_an_older_shard,
