@@ -1,7 +1,16 @@
 /* trenddb compare */
-#include "cli/compare_print.h"
+#include "cli/compare_kinds.h"
 #include "cli/print.h"
 #include "cli/session.h"
+
+#include <string.h>
+
+static const struct printer {
+    const char *kind;
+    void (*print)(const cJSON *result);
+} printers[] = {
+    {"dumps", td_print_dump_comparison},
+};
 
 static const td_flag flags[] = {
     {"target-path", TD_WORD, "PATH", .help = "instead of TARGET", .alias = "tp"},
@@ -51,10 +60,15 @@ static bool print_warnings(const cJSON *result) {
     return has_unread;
 }
 
+static void print_comparison(const cJSON *result) {
+    for (size_t i = 0; i < sizeof printers / sizeof *printers; i++)
+        if (strcmp(printers[i].kind, td_string_in(result, "kind")) == 0) printers[i].print(result);
+}
+
 static int print_result(const td_arguments *arguments, const cJSON *result) {
     bool has_unread = print_warnings(result);
     if (arguments->wants_json && td_print_json(result) != TD_EXIT_DONE) return TD_EXIT_FAILED;
-    if (!arguments->wants_json) td_print_comparison(result);
+    if (!arguments->wants_json) print_comparison(result);
     const char *failure = td_string_in(result, "failure");
     if (*failure) return td_complain(TD_EXIT_FAILED, "%s", failure);
     return has_unread ? TD_EXIT_REFUSED : TD_EXIT_DONE;

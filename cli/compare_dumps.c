@@ -1,4 +1,5 @@
-#include "cli/compare_print.h"
+/* Shows the comparison of two dumps. */
+#include "cli/compare_kinds.h"
 
 #include "cli/print.h"
 
@@ -96,7 +97,7 @@ static void print_agreement(const cJSON *result) {
     putchar('\n');
 }
 
-void td_print_comparison(const cJSON *result) {
+void td_print_dump_comparison(const cJSON *result) {
     const cJSON *divergences = cJSON_GetObjectItemCaseSensitive(result, "divergences");
     print_counts(result);
     print_unpaired(result, "target", "target_only", "extra");
