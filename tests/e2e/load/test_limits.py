@@ -149,7 +149,7 @@ def test_a_raw_slice_with_an_endless_line(run, db_path):
 def test_a_database_of_a_newer_format_is_refused_untouched(db, db_path, run):
     write_dump(run)
     load(db, run)
-    db.execute("PRAGMA user_version = 2")
+    db.execute("PRAGMA user_version = 999")
     write_dump(run, step=1)
     assert "newer" in load_error(db, run, wal=True)
     for command in (["load", db_path, run], ["info", db_path], ["diagnose", db_path, "--save"]):

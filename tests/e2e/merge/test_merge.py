@@ -425,7 +425,7 @@ def test_what_is_no_shard_is_refused(db, db_path, run, shard, tmp_path):
     good = shard(write_grid(run, [0], [0]))
     newer, dangling = shard(run), shard(write_grid(run / "more", [1], [0]))
     with plain(newer) as writer:
-        writer.execute("PRAGMA user_version = 2")
+        writer.execute("PRAGMA user_version = 999")
     with plain(dangling) as writer:
         writer.execute("DELETE FROM items")
     causes = {
