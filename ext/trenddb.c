@@ -20,6 +20,7 @@ static int (*const groups[])(sqlite3 *, td_error *) = {
     td_register_keys,
     td_register_dtypes,
     td_register_ranges,
+    td_register_activity,
     td_register_statistics,
 };
 

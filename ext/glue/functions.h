@@ -42,6 +42,7 @@ int td_register_msprof(sqlite3 *db, td_error *err);
 int td_register_ops(sqlite3 *db, td_error *err);
 int td_register_keys(sqlite3 *db, td_error *err);
 int td_register_ranges(sqlite3 *db, td_error *err);
+int td_register_activity(sqlite3 *db, td_error *err);
 int td_register_dtypes(sqlite3 *db, td_error *err);
 int td_register_statistics(sqlite3 *db, td_error *err);
 

@@ -11,6 +11,7 @@ PURE = {
     *("trend_var", "trend_var_pop", "trend_stddev", "trend_stddev_pop", "trend_l2", "trend_corr"),
     *("trend_median", "trend_percentile", "trend_mad", "trend_ema", "trend_slope", "trend_busy"),
     *("trend_stats", "trend_histogram", "trend_sparkline", "trend_intersect"),
+    "trend_activity",
 }
 PURE_TABLES = {"parse_full_key"}
 
