@@ -3,6 +3,16 @@
 -- Each file NAME.sql of sql/findings/ is a list of tables for this WITH clause, and may use those
 -- of the other files. Its table NAME_findings has the columns of `candidates`. Within a severity,
 -- the greater weight comes first.
+--
+-- One fault is one finding. A row of `causes` says that an error or warning of one kind explains
+-- the findings of another kind, on any rank, from some steps before it to some steps after it. The
+-- cause then takes them in: it keeps its own kind, place and query, tells them in order of time, and
+-- gets the gravest severity and the greatest weight among them. A finding that is explained takes
+-- in no others, so list a cause with its indirect effects too.
+--
+-- threshold {rest_of_run} = 9e999
+-- threshold {effects_told} = 2
+--     The others are counted.
 
 -- name: diagnose_columns
 CREATE TABLE x (
@@ -20,6 +30,46 @@ CREATE TABLE x (
 -- name: diagnose
 WITH
 {finding_tables},
-candidates (severity, kind, rank, step, subject, weight, message, query) AS ({all_findings})
-SELECT severity, kind, rank, step, subject, message, query FROM candidates
-ORDER BY severity = 'info', severity = 'warning', weight DESC, kind, rank, step, message
+causes (cause_kind, effect_kind, steps_before, steps_after) AS (
+    VALUES
+    -- A model whose values have run away is unstable from then on.
+    ('drift', 'float16_overflow', 0, {rest_of_run})
+),
+candidates (severity, kind, rank, step, subject, weight, message, query) AS ({all_findings}),
+numbered AS MATERIALIZED (
+    SELECT *, row_number() OVER (ORDER BY step, weight DESC, kind, rank, message) AS id,
+           CASE severity WHEN 'error' THEN 2 WHEN 'warning' THEN 1 ELSE 0 END AS gravity
+    FROM candidates
+),
+links AS MATERIALIZED (
+    SELECT cause.id AS cause_id, effect.id
+    FROM causes
+    CROSS JOIN numbered AS cause ON cause.kind = cause_kind AND cause.gravity > 0
+    CROSS JOIN numbered AS effect ON effect.kind = effect_kind AND effect.id <> cause.id
+    WHERE effect.step BETWEEN cause.step - steps_before AND cause.step + steps_after
+),
+leaders AS MATERIALIZED (
+    SELECT id, min(cause_id) AS leader FROM links
+    WHERE cause_id NOT IN (SELECT id FROM links) GROUP BY id
+),
+members AS (
+    SELECT *, ifnull(leader, id) AS story,
+           row_number() OVER (PARTITION BY leader ORDER BY gravity DESC, id) AS importance
+    FROM numbered LEFT JOIN leaders USING (id)
+),
+stories AS (
+    SELECT *, max(gravity) OVER whole AS story_gravity, max(weight) OVER whole AS story_weight,
+           count(*) OVER whole - 1 - {effects_told} AS untold,
+           group_concat(printf(' At step %d: %s', step, message), '')
+               FILTER (WHERE leader NOTNULL AND importance <= {effects_told}) OVER whole AS effects
+    FROM members
+    WINDOW whole AS (PARTITION BY story ORDER BY id
+                     ROWS BETWEEN UNBOUNDED PRECEDING AND UNBOUNDED FOLLOWING)
+)
+SELECT CASE story_gravity WHEN 2 THEN 'error' WHEN 1 THEN 'warning' ELSE 'info' END,
+       kind, rank, step, subject,
+       message || ifnull(effects, '')
+       || iif(untold > 0, printf(' %d more of its effects are left out.', untold), ''),
+       query
+FROM stories WHERE leader ISNULL
+ORDER BY story_gravity DESC, story_weight DESC, kind, rank, step, message
