@@ -17,6 +17,8 @@ static const td_flag flags[] = {
     {"as-rank", TD_NUMBER, "N", .help = "the rank of files that do not tell theirs"},
     {"step-offset", TD_NUMBER, "N",
      .help = "add N to the steps of profiles, or to all if there is none"},
+    {"communication", TD_WORDS, "PATTERN",
+     .help = "count the kernels that match as collectives; may be repeated"},
     {"threads", TD_NUMBER, "N", .help = "how many threads parse"},
     {"strict", TD_SWITCH, .help = "change nothing if any file is refused or cut short"},
     {"replace", TD_SWITCH, .help = "overwrite the ranks and steps that another run holds"},

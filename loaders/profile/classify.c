@@ -27,19 +27,14 @@ static bool read_number_after(td_text text, const char *prefix, int64_t *number)
     return td_text_cut_prefix(&text, prefix) && td_parse_digits(td_text_trim(text), number);
 }
 
-static bool is_nccl(td_text kernel) {
-    return td_text_starts_with(kernel, "nccl") ||
-           (td_text_has(kernel, "Kernel") &&
-            (td_text_has(kernel, "ncclKernel") || td_text_has(kernel, "ncclDevKernel")));
-}
-
 static int64_t kind_of_category(const td_event *event) {
     if (!event->category.data) return TD_OP;
 #pragma GCC unroll 16 /* so that it compares with constants */
     for (size_t i = 0; i < TD_COUNT(by_category); i++) {
         if (!td_text_equal(by_category[i].category, event->category)) continue;
         int64_t kind = by_category[i].kind;
-        return kind == TD_KERNEL && is_nccl(event->name) ? TD_COMM : kind;
+        /* Kineto gives a kernel a type only if it is a collective. */
+        return kind == TD_KERNEL && event->op_type.data ? TD_COMM : kind;
     }
     return TD_OTHER;
 }

@@ -1,5 +1,6 @@
 #include "loaders/profile/emit.h"
 
+#include "loaders/profile/communication.h"
 #include "loaders/profile/group.h"
 #include "loaders/profile/links.h"
 
@@ -11,6 +12,7 @@
 typedef struct emitter {
     td_profile *profile;
     td_links links;
+    td_communication communication;
     td_buffer type, lane, group;
     const td_lane *latest_lane; /* the one that is packed */
     int64_t total_ns;           /* of all durations so far */
@@ -157,7 +159,8 @@ static int emit_record(void *context, td_event *event) {
     if (rc != SQLITE_OK || !is_needed) return rc;
     if (event->rank == TD_NO_INT) {
         event->rank = self->profile->rank;
-        rc = check_device(self, event);
+        rc = td_communication_classify(&self->communication, event);
+        if (rc == SQLITE_OK) rc = check_device(self, event);
     }
     if (rc == SQLITE_OK) rc = shift_step(task, event);
     if (rc != SQLITE_OK) return rc;
@@ -175,11 +178,14 @@ static int emit_record(void *context, td_event *event) {
 }
 
 int td_emit(td_profile *profile) {
-    emitter self = {.profile = profile, .device = TD_NO_INT};
+    emitter self = {.profile = profile,
+                    .communication = {&profile->task->options->communication},
+                    .device = TD_NO_INT};
     int rc = td_links_build(&self.links, profile);
     profile->task->has_steps = self.links.has_steps;
     if (rc == SQLITE_OK) rc = td_profile_replay(profile, &profile->spool, emit_record, &self);
     td_links_free(&self.links);
+    td_communication_free(&self.communication);
     td_buffer_free(&self.type);
     td_buffer_free(&self.lane);
     td_buffer_free(&self.group);

@@ -61,6 +61,7 @@ static const td_setting settings[] = {
     {TD_SETTING(td_options, wal, td_read_flag)},
     {TD_SETTING(td_options, more_paths, td_read_strings)},
     {TD_SETTING(td_options, allow_empty, td_read_flag)},
+    {TD_SETTING(td_options, communication, td_read_strings)},
 };
 
 int td_options_parse(td_options *options, td_text json, td_error *err) {
@@ -72,6 +73,9 @@ int td_options_parse(td_options *options, td_text json, td_error *err) {
         return td_fail(err, TD_MISUSE, "option scope: must be two keys, the first and the last");
     if (options->only.count > 0 && (options->list.count > 0 || options->scope.count > 0))
         return td_fail(err, TD_MISUSE, "option only: cannot be combined with list or scope");
+    for (size_t i = 0; i < options->communication.count; i++)
+        if (!*options->communication.items[i])
+            return td_fail(err, TD_MISUSE, "option communication: a pattern must not be empty");
     options->allow_empty |= options->follow; /* the job may not have written anything yet */
     if (options->format && strcmp(options->format, "auto") == 0) options->format = NULL;
     return SQLITE_OK;
@@ -85,6 +89,7 @@ void td_options_free(td_options *options) {
     free(options->scope.items);
     free(options->list.items);
     free(options->only.items);
+    free(options->communication.items);
     cJSON_Delete(options->document);
 }
 
@@ -112,6 +117,11 @@ int64_t td_options_filter_digest(const td_options *options) {
     uint64_t digest = mix_strings(0, &options->scope);
     digest = mix_strings(digest, &options->list);
     return (int64_t)(mix_strings(digest, &options->only) >> 1);
+}
+
+int64_t td_options_communication_digest(const td_options *options) {
+    if (options->communication.count == 0) return 0;
+    return (int64_t)(mix_strings(0, &options->communication) >> 1);
 }
 
 int64_t td_options_mapping_digest(const td_options *options) {

@@ -12,6 +12,7 @@ typedef struct td_options {
     td_mapping mapping;
     td_strings scope; /* none, or the first and the last key */
     td_strings list, only;
+    td_strings communication; /* patterns of kernels that are collectives */
     int64_t as_rank, step_offset;
     int64_t threads; /* 0 to suit the machine */
     bool strict, replace, follow, wal, allow_empty;
@@ -32,5 +33,7 @@ bool td_options_select(const td_options *options, td_text name);
 /* Each differs, but for chance, between different options. The first is TD_NO_INT for none. */
 int64_t td_options_filter_digest(const td_options *options);
 int64_t td_options_mapping_digest(const td_options *options);
+/* 0 for no patterns. */
+int64_t td_options_communication_digest(const td_options *options);
 
 #endif

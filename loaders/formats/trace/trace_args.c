@@ -1,6 +1,7 @@
 #include "loaders/formats/trace/trace_args.h"
 
 #include "loaders/base/number.h"
+#include "loaders/profile/communication.h"
 
 #define INT_ARG(key, field)                                                                        \
     { TD_LITERAL(key), TD_INT_FIELD(key, field) }
@@ -35,23 +36,60 @@ static const struct {
     TEXT_ARG("rdma_type", rdma_type),
 };
 
-/* Kineto's names, which are those of PyTorch's ScalarType. */
+/* Kineto names a dtype as PyTorch's ScalarType does, but as C++ does among an operator's inputs. */
 static const struct {
-    const char *name;
+    const char *scalar_type, *cpp_type;
     int64_t bytes;
 } element_sizes[] = {
-    {"Float", 4},        {"BFloat16", 2},       {"Half", 2},
-    {"Double", 8},       {"Long", 8},           {"Int", 4},
-    {"Short", 2},        {"Char", 1},           {"Byte", 1},
-    {"Bool", 1},         {"Float8_e4m3fn", 1},  {"Float8_e5m2", 1},
-    {"ComplexFloat", 8}, {"ComplexDouble", 16},
+    {"Float", "float", 4},
+    {"BFloat16", "c10::BFloat16", 2},
+    {"Half", "c10::Half", 2},
+    {"Double", "double", 8},
+    {"Long", "long int", 8},
+    {"Long", "long", 8},
+    {"Int", "int", 4},
+    {"Short", "short int", 2},
+    {"Short", "short", 2},
+    {"Char", "signed char", 1},
+    {"Byte", "unsigned char", 1},
+    {"Bool", "bool", 1},
+    {"Float8_e4m3fn", "c10::Float8_e4m3fn", 1},
+    {"Float8_e5m2", "c10::Float8_e5m2", 1},
+    {"ComplexFloat", "c10::complex<float>", 8},
+    {"ComplexDouble", "c10::complex<double>", 16},
 };
 
-static int64_t message_bytes(const td_json_value *args, int64_t elements) {
-    td_text dtype = td_json_text(td_json_member(args, "dtype"));
+static int64_t bytes_of(const td_json_value *dtype, int64_t elements) {
+    td_text name = td_json_text(dtype);
+    if (elements < 0 || elements >= TD_INT_LIMIT) return TD_NO_INT;
     for (size_t i = 0; i < TD_COUNT(element_sizes); i++)
-        if (elements >= 0 && elements < TD_INT_LIMIT && td_text_is(dtype, element_sizes[i].name))
+        if (td_text_is(name, element_sizes[i].scalar_type) ||
+            td_text_is(name, element_sizes[i].cpp_type))
             return elements * element_sizes[i].bytes;
+    return TD_NO_INT;
+}
+
+static int64_t elements_of(const td_json_value *shape) {
+    int64_t elements = 1;
+    if (!td_json_is(shape, TD_JSON_ARRAY)) return TD_NO_INT;
+    TD_JSON_EACH (size, shape)
+        if (td_json_int(size) < 0 || __builtin_mul_overflow(elements, td_json_int(size), &elements))
+            return TD_NO_INT;
+    return elements;
+}
+
+/* The size of an operator's inputs, which a collective has in one dtype. */
+static int64_t input_bytes(const td_json_value *args) {
+    const td_json_value *shapes = td_json_member(args, "Input Dims");
+    const td_json_value *dtypes = td_json_member(args, "Input type");
+    if (!td_json_is(shapes, TD_JSON_ARRAY) || !td_json_is(dtypes, TD_JSON_ARRAY)) return TD_NO_INT;
+    int64_t total = 0;
+    TD_JSON_EACH (shape, shapes) {
+        int64_t elements = elements_of(shape);
+        if (elements < 0 || __builtin_add_overflow(total, elements, &total)) return TD_NO_INT;
+    }
+    TD_JSON_EACH (dtype, dtypes)
+        return bytes_of(dtype, total);
     return TD_NO_INT;
 }
 
@@ -65,6 +103,7 @@ static const td_event_field *field_of(td_text key) {
 
 void td_trace_read_args(const td_json_value *args, td_event *event) {
     if (!td_json_is(args, TD_JSON_OBJECT)) return;
+    if (td_is_host_collective(event->name)) event->bytes = input_bytes(args);
     TD_JSON_EACH (arg, args) {
         const td_event_field *field = field_of(arg->key);
         if (field && field->is_text) {
@@ -80,7 +119,7 @@ void td_trace_read_args(const td_json_value *args, td_event *event) {
         } else if (td_text_is(arg->key, "level") && !event->category.data) {
             event->category = td_json_text(arg);
         } else if (td_text_is(arg->key, "In msg nelems")) {
-            event->bytes = message_bytes(args, td_json_int(arg));
+            event->bytes = bytes_of(td_json_member(args, "dtype"), td_json_int(arg));
         }
     }
 }

@@ -111,6 +111,10 @@ SELECT ?2, ?3, ?4, ?5, ?4 + ?5 - ?6, ?6 - ?4, ?8 - ?7 - ?6, ?8 - ?7 - ?9, ?9, ?7
 FROM main.event_totals JOIN main.event_types USING (type_id)
 WHERE source_id = ?1 AND rank = ?2 AND step = ?3 AND kind = 'step' AND name GLOB 'ProfilerStep#*'
 
+-- name: add_communication_only
+INSERT INTO main.step_breakdown (source_id, rank, step, communication_ns, bubble_ns)
+VALUES (?1, ?2, ?3, ?4, ?5)
+
 -- name: trend_rows
 -- The rows for trend_data, in the order of time, which the ids of new targets then follow.
 WITH metrics (kind, metric) AS (

@@ -11,6 +11,8 @@ typedef struct td_totals {
     struct td_total *open; /* those being added to, in a slot chosen by their type */
     td_sorter parts;       /* those that another pushed out; several may be parts of one */
     td_sorter work;        /* kernels and collectives */
+    bool has_kernels;
+    bool has_device; /* some of the work ran on one */
 } td_totals;
 
 typedef struct td_finished_event {

@@ -39,6 +39,12 @@ static int64_t placing_of(const td_sources *sources, const td_job *job) {
     return (int64_t)(td_hash(TD_KEY(parts)) >> 1);
 }
 
+/* The patterns of communication concern only profiles, so other files are not read again. */
+static int64_t naming_of(const td_sources *sources, const td_job *job) {
+    if (!job->is_profile) return sources->naming;
+    return sources->naming ^ td_options_communication_digest(sources->options);
+}
+
 static int read_history(td_sources *sources, sqlite3_stmt *row, const td_job *job,
                         const td_file *file, td_history *history) {
     td_text path;
@@ -65,7 +71,7 @@ static int read_history(td_sources *sources, sqlite3_stmt *row, const td_job *jo
     history->is_refiltered = key_filter != sources->key_filter && sources->key_filter != TD_NO_INT;
     history->is_current = !history->is_moved && !history->is_rewritten && has_keys &&
                           td_text_is(path, file->path) &&
-                          td_column_int(row, NAMING) == sources->naming &&
+                          td_column_int(row, NAMING) == naming_of(sources, job) &&
                           td_ranges_cover(&history->ranks, job->ranks) &&
                           td_ranges_cover(&history->steps, job->steps);
     return SQLITE_OK;
@@ -148,12 +154,13 @@ int td_sources_end(td_sources *sources, int64_t id, const td_job *job, int file,
     const td_file *input = &job->files[file];
     td_buffer ranks = {0};
     td_buffer steps = {0};
-    td_tuple outcome = TD_TUPLE(
-        td_int(id), td_str(input->path), td_str(input->format), td_int(rank), td_str(status),
-        td_str(report->details), td_int(input->bytes),
-        td_int(report->is_unreadable ? TD_NO_INT : input->modified_ns),
-        td_int(placing_of(sources, job)), td_int(sources->naming), td_int(sources->key_filter),
-        ranges_field(ranks_taken(job, rank, report), &ranks), ranges_field(job->steps, &steps));
+    td_tuple outcome =
+        TD_TUPLE(td_int(id), td_str(input->path), td_str(input->format), td_int(rank),
+                 td_str(status), td_str(report->details), td_int(input->bytes),
+                 td_int(report->is_unreadable ? TD_NO_INT : input->modified_ns),
+                 td_int(placing_of(sources, job)), td_int(naming_of(sources, job)),
+                 td_int(sources->key_filter), ranges_field(ranks_taken(job, rank, report), &ranks),
+                 ranges_field(job->steps, &steps));
     int rc = ranks.failed || steps.failed ? SQLITE_NOMEM
                                           : td_db_execute(sources->db, record_source_sql, outcome);
     td_buffer_free(&ranks);

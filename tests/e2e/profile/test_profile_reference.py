@@ -116,7 +116,8 @@ class TestDerivedFigures:
     def test_each_kernel_and_collective_is_stored_once(self, name):
         db = sample(name)
         for rank, expected in derived(name):
-            kinds = Counter(column(db, "SELECT kind FROM events WHERE rank = ?", rank))
+            sql = "SELECT kind FROM events WHERE rank = ? AND name NOT GLOB 'gloo:*'"  # on the host
+            kinds = Counter(column(db, sql, rank))
             assert kinds["kernel"] + kinds["comm"] == expected["device_kernels"]
             assert kinds["comm_task"] == expected.get("comm_tasks", 0)
             for table, figure in (("kernels", "compute_kernels"), ("comm_ops", "comm_ops")):
@@ -161,7 +162,8 @@ def test_kinetos_first_start_steps_and_temporal_breakdown(name):
         sql = "SELECT min(start_ns) FROM events WHERE rank = ? AND dur_ns IS NOT NULL"
         assert value(db, sql, rank) == expected["first_x_start_ns"]
         sql = """SELECT count(*) FROM events
-                 WHERE (rank, step) = (?, -1) AND kind IN ('kernel', 'comm')"""
+                 WHERE (rank, step) = (?, -1) AND kind IN ('kernel', 'comm')
+                       AND name NOT GLOB 'gloo:*'"""
         assert value(db, sql, rank) == expected["kernels_outside_steps"]
         if "temporal_ns" in expected:
             last = value(db, "SELECT max(step) FROM events WHERE (rank, kind) = (?, 'step')", rank)
