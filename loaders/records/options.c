@@ -73,9 +73,6 @@ int td_options_parse(td_options *options, td_text json, td_error *err) {
         return td_fail(err, TD_MISUSE, "option scope: must be two keys, the first and the last");
     if (options->only.count > 0 && (options->list.count > 0 || options->scope.count > 0))
         return td_fail(err, TD_MISUSE, "option only: cannot be combined with list or scope");
-    for (size_t i = 0; i < options->communication.count; i++)
-        if (!*options->communication.items[i])
-            return td_fail(err, TD_MISUSE, "option communication: a pattern must not be empty");
     options->allow_empty |= options->follow; /* the job may not have written anything yet */
     if (options->format && strcmp(options->format, "auto") == 0) options->format = NULL;
     return SQLITE_OK;

@@ -116,4 +116,4 @@ def test_a_change_of_the_users_patterns_reads_the_profile_again(db, db_path, run
     assert load(db, path, communication=["nothing", "my_*<?>"])["unchanged"] == 1
     assert load(db, path)["loaded"] == 1
     assert rows(db, PARTS) == [(130, 0, 0)]
-    assert "must not be empty" in load_error(db, path, communication=[""])
+    assert "none of them empty" in load_error(db, path, communication=[""])

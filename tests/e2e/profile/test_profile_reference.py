@@ -121,8 +121,8 @@ class TestDerivedFigures:
             assert kinds["kernel"] + kinds["comm"] == expected["device_kernels"]
             assert kinds["comm_task"] == expected.get("comm_tasks", 0)
             for table, figure in (("kernels", "compute_kernels"), ("comm_ops", "comm_ops")):
-                count = value(db, f"SELECT count(*) FROM {table} WHERE rank = ?", rank)
-                assert count == expected[figure]
+                sql = f"SELECT count(*) FROM {table} WHERE rank = ? AND name NOT GLOB 'gloo:*'"
+                assert value(db, sql, rank) == expected[figure]
 
     def test_the_costliest_op_types(self, name):
         for rank, expected in derived(name):
