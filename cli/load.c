@@ -8,6 +8,7 @@ enum { FOLLOW_PAUSE_MS = 1000, SIGNAL_CHECK_MS = 50 };
 
 static const td_flag flags[] = {
     {"format", TD_WORD, "F", .help = "load only this format; see docs/formats.md"},
+    {"encoding", TD_WORD, "E", .help = "the encoding of text that is not UTF-8, such as gb18030"},
     {"ranks", TD_WORD, "0-7,16", .help = "load only these ranks"},
     {"steps", TD_WORD, "10-20", .help = "load only these steps"},
     {"mapping", TD_WORD, "FILE", .help = "rename targets by a JSON object of old and new text"},

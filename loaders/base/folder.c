@@ -11,6 +11,11 @@ static int compare_names(const void *a, const void *b) {
     return strcmp(*(const char *const *)a, *(const char *const *)b);
 }
 
+/* A copy made on macOS keeps the attributes of NAME in ._NAME, which has none of its contents. */
+static bool is_side_file(td_text name) {
+    return td_text_starts_with(name, "._");
+}
+
 static int read_names(td_folder *folder, DIR *stream, td_error *err) {
     for (;;) {
         errno = 0;
@@ -18,7 +23,7 @@ static int read_names(td_folder *folder, DIR *stream, td_error *err) {
         if (!entry)
             return errno ? td_fail_errno(err, TD_UNREADABLE, "cannot be listed") : SQLITE_OK;
         td_text name = td_text_of(entry->d_name);
-        if (td_text_is(name, ".") || td_text_is(name, "..")) continue;
+        if (td_text_is(name, ".") || td_text_is(name, "..") || is_side_file(name)) continue;
         if (!td_arena_keep(&folder->arena, &name) ||
             !TD_RESERVE(folder->names, folder->capacity, folder->count + 1))
             return SQLITE_NOMEM;

@@ -17,7 +17,7 @@ td_text td_path_folder(td_text path) {
 }
 
 td_text td_path_without_gz(td_text path) {
-    td_text_cut_suffix(&path, ".gz");
+    if (!td_text_cut_suffix(&path, ".gz")) td_text_cut_suffix(&path, ".zst");
     return path;
 }
 

@@ -157,6 +157,7 @@ int td_pipeline_start(const td_jobs *jobs, const td_options *options, td_db *hos
     td_pipeline *pipeline = *out = calloc(1, sizeof *pipeline);
     if (!pipeline) return SQLITE_NOMEM;
     pipeline->jobs = jobs;
+    pipeline->meter.encoding = options->encoding;
     pipeline->meter.await_turn = await_turn;
     pipeline->meter.note_repairs = note_repairs;
     pipeline->options = options;

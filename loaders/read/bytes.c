@@ -7,6 +7,8 @@
 #include <stdlib.h>
 #include <unistd.h>
 #include <zlib.h>
+#include <zstd.h>
+#include <zstd_errors.h>
 
 enum {
     BLOCK_SIZE = 96 << 10,
@@ -14,12 +16,17 @@ enum {
     /* Traces shrink some 10 to 50 times, and deflate can do 1032. */
     HIGHEST_RATIO = 500,
     UNPACKED_AT_ANY_RATIO = 64 << 20,
+    /* 8 MB, which each open file may hold in memory. Only --ultra and --long ask for more. */
+    ZSTD_WINDOW_BITS = 23,
 };
 
-struct td_gzip {
-    z_stream stream;
+struct td_unpacker {
+    const char *name; /* of the compression */
+    z_stream gzip;
+    ZSTD_DCtx *zstd; /* NULL for gzip */
     bool between_members;
     int64_t packed_size, unpacked_size; /* so far */
+    ZSTD_inBuffer in; /* the part of `packed` that is filled, and how much is used */
     unsigned char packed[BLOCK_SIZE];
 };
 
@@ -34,60 +41,112 @@ static int read_raw(td_bytes *bytes, void *into, size_t *size, td_error *err) {
     return SQLITE_OK;
 }
 
-static int read_gzip(td_bytes *bytes, char *into, size_t *size, td_error *err) {
-    struct td_gzip *gzip = bytes->gzip;
-    z_stream *stream = &gzip->stream;
-    stream->next_out = (unsigned char *)into;
-    stream->avail_out = (unsigned)*size;
-    while (stream->avail_out == *size) {
-        if (stream->avail_in == 0) {
-            size_t count = sizeof gzip->packed;
-            int rc = read_raw(bytes, gzip->packed, &count, err);
-            if (rc != SQLITE_OK) return rc;
-            stream->next_in = gzip->packed;
-            stream->avail_in = (unsigned)count;
-            gzip->packed_size += (int64_t)count;
-        }
-        if (gzip->between_members && stream->avail_in == 0) break;
-        if (gzip->between_members && *stream->next_in == 0) { /* padding, as on a tape */
-            stream->next_in++;
-            stream->avail_in--;
+static int fail_stream(const struct td_unpacker *unpacker, const ZSTD_outBuffer *out,
+                       const char *cause, td_error *err) {
+    return td_fail_at(err, TD_DAMAGED, unpacker->unpacked_size + (int64_t)out->pos,
+                      "the %s stream is damaged (%s)", unpacker->name, cause ? cause : "?");
+}
+
+static int fail_limit(const struct td_unpacker *unpacker, const char *excess, int limit,
+                      const char *unit, td_error *err) {
+    return td_fail_at(err, TD_DAMAGED, unpacker->unpacked_size,
+                      "the %s stream is beyond a limit: it %s more than %d %s; to load it all the "
+                      "same, unpack it first",
+                      unpacker->name, excess, limit, unit);
+}
+
+static int unpack_gzip(struct td_unpacker *unpacker, ZSTD_outBuffer *out, td_error *err) {
+    z_stream *stream = &unpacker->gzip;
+    stream->next_in = unpacker->packed + unpacker->in.pos;
+    stream->avail_in = (unsigned)(unpacker->in.size - unpacker->in.pos);
+    stream->next_out = out->dst;
+    stream->avail_out = (unsigned)out->size;
+    int status = inflate(stream, Z_NO_FLUSH);
+    unpacker->in.pos = unpacker->in.size - stream->avail_in;
+    out->pos = out->size - stream->avail_out;
+
+    unpacker->between_members = status == Z_STREAM_END;
+    if (unpacker->between_members) status = inflateReset(stream);
+    if (status == Z_OK || status == Z_BUF_ERROR) return SQLITE_OK;
+    return status == Z_MEM_ERROR ? SQLITE_NOMEM : fail_stream(unpacker, out, stream->msg, err);
+}
+
+static int unpack_zstd(struct td_unpacker *unpacker, ZSTD_outBuffer *out, td_error *err) {
+    size_t status = ZSTD_decompressStream(unpacker->zstd, out, &unpacker->in);
+    unpacker->between_members = status == 0;
+    switch (ZSTD_getErrorCode(status)) {
+    case ZSTD_error_no_error:
+        return SQLITE_OK;
+    case ZSTD_error_memory_allocation:
+        return SQLITE_NOMEM;
+    case ZSTD_error_frameParameter_windowTooLarge:
+        return fail_limit(unpacker, "needs a window of", (1 << ZSTD_WINDOW_BITS) >> 20, "MB", err);
+    default:
+        return fail_stream(unpacker, out, ZSTD_getErrorName(status), err);
+    }
+}
+
+static int refill(td_bytes *bytes, td_error *err) {
+    struct td_unpacker *unpacker = bytes->unpacker;
+    size_t count = sizeof unpacker->packed;
+    int rc = read_raw(bytes, unpacker->packed, &count, err);
+    if (rc != SQLITE_OK) return rc;
+    unpacker->in = (ZSTD_inBuffer){unpacker->packed, count, 0};
+    unpacker->packed_size += (int64_t)count;
+    return SQLITE_OK;
+}
+
+static int check_ratio(const struct td_unpacker *unpacker, td_error *err) {
+    int64_t used = unpacker->packed_size - (int64_t)(unpacker->in.size - unpacker->in.pos);
+    if (unpacker->unpacked_size <= UNPACKED_AT_ANY_RATIO ||
+        unpacker->unpacked_size / HIGHEST_RATIO <= used)
+        return SQLITE_OK;
+    return fail_limit(unpacker, "unpacks to", HIGHEST_RATIO, "times its size", err);
+}
+
+static int read_packed(td_bytes *bytes, void *into, size_t *size, td_error *err) {
+    struct td_unpacker *unpacker = bytes->unpacker;
+    ZSTD_inBuffer *in = &unpacker->in;
+    ZSTD_outBuffer out = {into, *size, 0};
+    while (out.pos == 0 && !bytes->is_cut) {
+        int rc = in->pos == in->size ? refill(bytes, err) : SQLITE_OK;
+        if (rc != SQLITE_OK) return rc;
+        bool is_at_end = in->size == 0;
+        if (unpacker->between_members && is_at_end) break;
+        if (unpacker->between_members && unpacker->packed[in->pos] == 0) {
+            in->pos++; /* padding, as on a tape */
             continue;
         }
 
-        int status = inflate(stream, Z_NO_FLUSH);
-        gzip->between_members = status == Z_STREAM_END;
-        if (gzip->between_members) status = inflateReset(stream);
-        bytes->is_cut = status == Z_BUF_ERROR;
-        if (bytes->is_cut) break;
-        if (status == Z_MEM_ERROR) return SQLITE_NOMEM;
-        if (status != Z_OK)
-            return td_fail_at(err, TD_DAMAGED,
-                              gzip->unpacked_size + ((char *)stream->next_out - into),
-                              "the gzip stream is damaged (%s)", stream->msg ? stream->msg : "?");
+        rc = (unpacker->zstd ? unpack_zstd : unpack_gzip)(unpacker, &out, err);
+        if (rc != SQLITE_OK) return rc;
+        bytes->is_cut = is_at_end && out.pos == 0 && !unpacker->between_members;
     }
-    *size -= stream->avail_out;
-    gzip->unpacked_size += (int64_t)*size;
-    if (gzip->unpacked_size <= UNPACKED_AT_ANY_RATIO ||
-        gzip->unpacked_size / HIGHEST_RATIO <= gzip->packed_size - stream->avail_in)
-        return SQLITE_OK;
-    return td_fail_at(err, TD_DAMAGED, gzip->unpacked_size,
-                      "the gzip stream is beyond a limit: it unpacks to more than %d times its "
-                      "size; to load it all the same, unpack it first",
-                      HIGHEST_RATIO);
+    *size = out.pos;
+    unpacker->unpacked_size += (int64_t)out.pos;
+    return check_ratio(unpacker, err);
 }
 
-static int start_gzip(td_bytes *bytes) {
-    struct td_gzip *gzip = calloc(1, sizeof *gzip);
-    if (!gzip || inflateInit2(&gzip->stream, GZIP_HEADER + MAX_WBITS) != Z_OK) {
-        free(gzip);
-        return SQLITE_NOMEM;
-    }
-    gzip->stream.next_in = memcpy(gzip->packed, bytes->magic, bytes->magic_size);
-    gzip->stream.avail_in = (unsigned)bytes->magic_size;
-    gzip->packed_size = (int64_t)bytes->magic_size;
-    bytes->gzip = gzip;
-    return SQLITE_OK;
+/* pzstd begins with a frame that is to be skipped. */
+static bool begins_like_zstd(td_text magic) {
+    return td_text_is(magic, "\x28\xb5\x2f\xfd") || td_text_is(magic, "\x50\x2a\x4d\x18");
+}
+
+static int start_unpacker(td_bytes *bytes, bool is_zstd) {
+    struct td_unpacker *unpacker = calloc(1, sizeof *unpacker);
+    if (!unpacker) return SQLITE_NOMEM;
+    bytes->unpacker = unpacker;
+    unpacker->name = is_zstd ? "zstd" : "gzip";
+    memcpy(unpacker->packed, bytes->magic, bytes->magic_size);
+    unpacker->in = (ZSTD_inBuffer){unpacker->packed, bytes->magic_size, 0};
+    unpacker->packed_size = (int64_t)bytes->magic_size;
+    if (!is_zstd)
+        return inflateInit2(&unpacker->gzip, GZIP_HEADER + MAX_WBITS) == Z_OK ? SQLITE_OK
+                                                                              : SQLITE_NOMEM;
+    unpacker->zstd = ZSTD_createDCtx();
+    if (!unpacker->zstd) return SQLITE_NOMEM;
+    size_t status = ZSTD_DCtx_setParameter(unpacker->zstd, ZSTD_d_windowLogMax, ZSTD_WINDOW_BITS);
+    return ZSTD_isError(status) ? SQLITE_INTERNAL : SQLITE_OK;
 }
 
 int td_bytes_open(td_bytes *bytes, const char *path, td_meter *meter, td_error *err) {
@@ -97,14 +156,17 @@ int td_bytes_open(td_bytes *bytes, const char *path, td_meter *meter, td_error *
     while (bytes->magic_size < sizeof bytes->magic) {
         size_t size = sizeof bytes->magic - bytes->magic_size;
         int rc = read_raw(bytes, bytes->magic + bytes->magic_size, &size, err);
-        if (rc != SQLITE_OK || size == 0) return rc;
+        if (rc != SQLITE_OK) return rc;
+        if (size == 0) break;
         bytes->magic_size += size;
     }
-    return memcmp(bytes->magic, "\x1f\x8b", 2) == 0 ? start_gzip(bytes) : SQLITE_OK;
+    td_text magic = {bytes->magic, bytes->magic_size};
+    if (td_text_starts_with(magic, "\x1f\x8b")) return start_unpacker(bytes, false);
+    return begins_like_zstd(magic) ? start_unpacker(bytes, true) : SQLITE_OK;
 }
 
 int td_bytes_read(td_bytes *bytes, char *into, size_t *size, td_error *err) {
-    if (bytes->gzip) return read_gzip(bytes, into, size, err);
+    if (bytes->unpacker) return read_packed(bytes, into, size, err);
     if (bytes->magic_size == 0) return read_raw(bytes, into, size, err);
     if (*size > bytes->magic_size) *size = bytes->magic_size;
     memcpy(into, bytes->magic, *size);
@@ -117,7 +179,7 @@ bool td_bytes_are_zeros_from(const td_bytes *bytes, int64_t offset) {
     static const char zeros[4096];
     char block[sizeof zeros];
     ssize_t count;
-    if (bytes->gzip) return false;
+    if (bytes->unpacker) return false;
     while ((count = pread(bytes->descriptor, block, sizeof block, offset)) > 0 &&
            memcmp(block, zeros, (size_t)count) == 0)
         offset += count;
@@ -126,9 +188,12 @@ bool td_bytes_are_zeros_from(const td_bytes *bytes, int64_t offset) {
 
 void td_bytes_close(td_bytes *bytes) {
     /* Nothing was written, so no call has a failure that matters. */
-    if (bytes->gzip) (void)inflateEnd(&bytes->gzip->stream);
+    if (bytes->unpacker) {
+        (void)inflateEnd(&bytes->unpacker->gzip); /* each takes a stream that was never started */
+        (void)ZSTD_freeDCtx(bytes->unpacker->zstd);
+    }
     if (bytes->is_open) (void)close(bytes->descriptor);
-    free(bytes->gzip);
+    free(bytes->unpacker);
     *bytes = (td_bytes){0};
 }
 

@@ -74,7 +74,7 @@ int td_database_open(td_database *database, const char *path, td_meter *meter, t
     if (rc == SQLITE_OK) {
         td_text header = td_input_window(&input);
         is_wal = header.size > JOURNAL_KIND_AT && header.data[JOURNAL_KIND_AT] == WRITE_AHEAD_LOG;
-        if (input.bytes.gzip) rc = unpack(database, &input, err);
+        if (input.bytes.unpacker) rc = unpack(database, &input, err);
     }
     td_input_close(&input);
     if (rc != SQLITE_OK) return rc;

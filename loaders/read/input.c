@@ -43,7 +43,11 @@ static int read_decoded(td_input *input, char *into, size_t *size, td_error *err
         int rc = read_bytes(input, decoder->at + decoder->left, &count, err);
         if (rc != SQLITE_OK) return rc;
         input->is_cut |= count == 0 && decoder->left > 0;
-        if (count == 0) break;
+        if (count == 0) {
+            /* Some decoders hold a letter back until they see whether an accent follows. */
+            (void)iconv(decoder->converter, NULL, NULL, &out, &room);
+            break;
+        }
         decoder->left += count;
     }
     *size = (size_t)(out - into);
@@ -77,7 +81,7 @@ static void cut_at_zeros(td_input *input) {
     input->is_last = input->is_cut = true;
 }
 
-/* The window turned out not to be UTF-8, so it is handed to iconv and filled again. */
+/* The window is not UTF-8, so it is handed to iconv and filled again. */
 static int start_decoder(td_input *input, const char *encoding, td_error *err) {
     struct td_decoder *decoder = malloc(sizeof *decoder);
     if (!decoder) return SQLITE_NOMEM;
@@ -109,8 +113,10 @@ int td_input_open(td_input *input, const char *path, td_meter *meter, td_error *
     if (rc != SQLITE_OK) return rc;
     input->is_text = true;
     const char *encoding = td_encoding_of(td_input_window(input));
+    size_t mark_size = td_encoding_utf8_mark_size(td_input_window(input));
+    if (!encoding && mark_size == 0 && meter) encoding = meter->encoding;
     if (encoding) return start_decoder(input, encoding, err);
-    input->at += td_encoding_utf8_mark_size(td_input_window(input));
+    input->at += mark_size;
     cut_at_zeros(input);
     return SQLITE_OK;
 }

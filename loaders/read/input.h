@@ -1,4 +1,4 @@
-/* A window on the text or the bytes of a file that may be gzipped. Readers parse the window in
+/* A window on the text or the bytes of a file that may be packed. Readers parse the window in
  * place, and ask for more when a record runs into its end. A record may have up to 24 MB. */
 #ifndef TD_INPUT_H
 #define TD_INPUT_H
@@ -12,13 +12,16 @@ enum { TD_INPUT_PADDING = 32 };
  * hold several copies of a name. */
 enum { TD_LONGEST_TEXT_MB = 1, TD_LONGEST_TEXT = TD_LONGEST_TEXT_MB << 20 };
 
+/* Ends the refusal of text that is not UTF-8. */
+#define TD_ENCODING_ADVICE "save the file as UTF-8, or load it with the option encoding"
+
 typedef struct td_input {
     char *data;
     char *at; /* the reader's place: what lies before it may be dropped */
     char *end;
     int64_t offset; /* of `data` in the unpacked file; text counts as UTF-8 */
     bool is_last;   /* nothing follows the window */
-    bool is_cut;    /* a gzip stream or a UTF-16 character stopped short, or only zeros follow */
+    bool is_cut; /* a packed stream or an encoded character stopped short, or only zeros follow */
 
     size_t capacity;
     td_bytes bytes;
@@ -30,8 +33,8 @@ typedef struct td_input {
 /* Fills the first window with a file's bytes, unchanged. `meter` may be NULL. Call td_input_close
  * whatever the result. */
 int td_input_open_bytes(td_input *input, const char *path, td_meter *meter, td_error *err);
-/* The same for text. A byte-order mark is skipped, UTF-16 that has one is given as UTF-8, and zeros
- * at the end of the file count as a cut. */
+/* The same for text. A byte-order mark is skipped, UTF-16 that has one is given as UTF-8, as is
+ * text without one if the meter names its encoding. Zeros at the end of the file count as a cut. */
 int td_input_open(td_input *input, const char *path, td_meter *meter, td_error *err);
 /* Moves the window to `at` and extends it. TD_CUT if there is nothing more. */
 int td_input_more(td_input *input, td_error *err);

@@ -52,13 +52,16 @@ int td_jobs_find_file(td_jobs *jobs, const char *path, td_file *file) {
 }
 
 int td_jobs_find_beside(td_jobs *jobs, td_text path, td_text name, td_file *file) {
+    static const char *const endings[] = {"", ".gz", ".zst"};
     td_buffer wanted = {0};
-    td_buffer_add(&wanted, td_path_folder(path));
-    td_buffer_add_char(&wanted, '/');
-    td_buffer_add(&wanted, name);
-    int rc = td_buffer_string(&wanted) ? td_jobs_find_file(jobs, wanted.data, file) : SQLITE_NOMEM;
-    if (rc == SQLITE_OK && !file->path) {
-        td_buffer_add_string(&wanted, ".gz");
+    int rc = SQLITE_OK;
+    *file = (td_file){0};
+    for (size_t i = 0; rc == SQLITE_OK && !file->path && i < TD_COUNT(endings); i++) {
+        wanted.size = 0;
+        td_buffer_add(&wanted, td_path_folder(path));
+        td_buffer_add_char(&wanted, '/');
+        td_buffer_add(&wanted, name);
+        td_buffer_add_string(&wanted, endings[i]);
         rc = td_buffer_string(&wanted) ? td_jobs_find_file(jobs, wanted.data, file) : SQLITE_NOMEM;
     }
     td_buffer_free(&wanted);

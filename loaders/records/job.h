@@ -62,7 +62,7 @@ int td_jobs_make(td_jobs *jobs, const struct td_format *format, const td_file *f
 bool td_file_measure(const char *path, td_file *file);
 /* Sets `file` to the regular file at `path`, or to no file if there is none. */
 int td_jobs_find_file(td_jobs *jobs, const char *path, td_file *file);
-/* The same for the file `name`, plain or else gzipped, in the folder that `path` is in. */
+/* The same for the file `name`, plain or else packed, in the folder that `path` is in. */
 int td_jobs_find_beside(td_jobs *jobs, td_text path, td_text name, td_file *file);
 int td_jobs_add(td_jobs *jobs, const td_job *job);
 /* By trend_data's key. Paths stay in the order given, so that with `replace` the last one wins. */

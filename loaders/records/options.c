@@ -3,6 +3,8 @@
 #include "loaders/base/number.h"
 #include "loaders/base/tuple.h"
 
+#include <errno.h>
+#include <iconv.h>
 #include <stdlib.h>
 
 static int add_range(td_ranges *ranges, const cJSON *value, td_error *err) {
@@ -44,8 +46,22 @@ int td_read_mapping(const td_setting *setting, const cJSON *value, void *field, 
     return rc == TD_DAMAGED ? TD_MISUSE : rc;
 }
 
+static int read_encoding(const td_setting *setting, const cJSON *value, void *field,
+                         td_error *err) {
+    int rc = td_read_string(setting, value, field, err);
+    if (rc != SQLITE_OK) return rc;
+    const char *name = value->valuestring;
+    iconv_t converter = iconv_open("UTF-8", name);
+    bool is_known = (intptr_t)converter != -1;
+    if (!is_known && errno == ENOMEM) return SQLITE_NOMEM;
+    if (is_known) (void)iconv_close(converter);
+    if (is_known && *name) return SQLITE_OK; /* iconv takes "" for the locale's */
+    return td_fail(err, TD_MISUSE, "\"%.200s\" is not among those that `iconv -l` lists", name);
+}
+
 static const td_setting settings[] = {
     {TD_SETTING(td_options, format, td_read_string)},
+    {TD_SETTING(td_options, encoding, read_encoding)},
     {TD_SETTING(td_options, ranks, td_read_ranges)},
     {TD_SETTING(td_options, steps, td_read_ranges)},
     {TD_SETTING(td_options, mapping, td_read_mapping)},
@@ -122,7 +138,7 @@ int64_t td_options_communication_digest(const td_options *options) {
 }
 
 int64_t td_options_mapping_digest(const td_options *options) {
-    uint64_t digest = 0;
+    uint64_t digest = options->encoding ? mix(0, td_text_of(options->encoding)) : 0;
     for (const td_text *pair = td_map_first(&options->mapping.pairs); pair;
          pair = td_map_next(pair))
         digest = mix(mix(digest, td_map_key(pair)), *pair);

@@ -7,7 +7,8 @@
 
 typedef struct td_options {
     td_strings more_paths;
-    const char *format; /* NULL to detect it */
+    const char *format;   /* NULL to detect it */
+    const char *encoding; /* NULL for UTF-8 */
     td_ranges ranks, steps;
     td_mapping mapping;
     td_strings scope; /* none, or the first and the last key */
@@ -30,7 +31,8 @@ td_setting_reader td_read_ranges;
 
 /* Whether `name` passes `list` and `only`. */
 bool td_options_select(const td_options *options, td_text name);
-/* Each differs, but for chance, between different options. The first is TD_NO_INT for none. */
+/* Each differs, but for chance, between different options. The first is TD_NO_INT for none.
+ * The second covers the encoding too, since that also decides how names are spelled. */
 int64_t td_options_filter_digest(const td_options *options);
 int64_t td_options_mapping_digest(const td_options *options);
 /* 0 for no patterns. */

@@ -71,7 +71,8 @@ bool td_graph_tensors_include(const td_folder *listing, td_text name) {
     for (size_t i = 0; td_text_is(name, mapping_name) && !is_wanted && i < listing->count; i++)
         is_wanted = is_tensor(listing, td_text_of(listing->names[i]));
     return is_wanted && !td_folder_has(listing, "statistic.csv") &&
-           !td_folder_has(listing, "statistic.csv.gz");
+           !td_folder_has(listing, "statistic.csv.gz") &&
+           !td_folder_has(listing, "statistic.csv.zst");
 }
 
 static const char *path_of(step_folder *self, const char *name) {

@@ -89,11 +89,11 @@ static inline int scan_cells(td_csv *csv, record *scan) {
 static int check_bytes(td_csv *csv, td_text line) {
     size_t sound = td_text_utf8_prefix(line);
     if (memchr(line.data, '\0', line.size))
-        return td_csv_reject(csv, "%s", "a NUL byte is no text; save the file as UTF-8");
+        return td_csv_reject(csv, "%s", "a NUL byte is no text; " TD_ENCODING_ADVICE);
     if (sound == line.size) return SQLITE_OK;
     bool is_cut_inside_character = csv->lacks_line_end && line.size - sound < 4;
     if (is_cut_inside_character) return td_input_more(&csv->input, csv->err);
-    return td_csv_reject(csv, "byte 0x%02X is not UTF-8; save the file as UTF-8",
+    return td_csv_reject(csv, "byte 0x%02X is not UTF-8; " TD_ENCODING_ADVICE,
                          (unsigned char)line.data[sound]);
 }
 

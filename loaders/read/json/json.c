@@ -6,7 +6,7 @@ int td_json_open(td_json *json, const char *path, td_meter *meter, td_error *err
     *json = (td_json){.err = err};
     int rc = td_input_open(&json->input, path, meter, err);
     if (rc != SQLITE_OK || !td_encoding_is_unmarked_utf16(td_input_window(&json->input))) return rc;
-    return td_json_reject(json, "it is UTF-16 without a byte-order mark; save the file as UTF-8");
+    return td_json_reject(json, "it is UTF-16 without a byte-order mark; " TD_ENCODING_ADVICE);
 }
 
 void td_json_close(td_json *json) {

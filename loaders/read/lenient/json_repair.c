@@ -176,7 +176,8 @@ typedef struct repairer {
 
 const char *td_repair_describe(td_repair_kind kind) {
     static const char *const descriptions[TD_REPAIR_KINDS] = {
-        [TD_REPAIR_STRING] = "a string lacks escapes, or has bytes that are not UTF-8",
+        [TD_REPAIR_STRING] =
+            "a string lacks escapes, or has bytes that are not UTF-8 (see the option encoding)",
         [TD_REPAIR_WORD] = "a value is a word without quotes, such as inf or N/A",
         [TD_REPAIR_NUMBER] = "a number has a decimal comma",
         [TD_REPAIR_SYNTAX] = "a key lacks a quote or a value, or a comma is spare",

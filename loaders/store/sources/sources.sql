@@ -1,11 +1,11 @@
 -- The list of input files, and their warnings.
 
 -- name: find_source
--- A file that has been gzipped or unpacked since is still the same source. ?1 has no ".gz".
+-- A file that has been packed or unpacked since is still the same source. ?1 is its plain name.
 SELECT source_id, path, status, rank, bytes, modified_ns, placing, naming, key_filter, ranks, steps,
        EXISTS (SELECT 1 FROM main.coverage AS c WHERE c.source_id IN (s.source_id, s.owner_id))
 FROM main.sources AS s
-WHERE path IN (?1, ?1 || '.gz') AND status <> 'ignored'
+WHERE path IN (?1, ?1 || '.gz', ?1 || '.zst') AND status <> 'ignored'
 
 -- name: add_source
 INSERT INTO main.sources (path, status) VALUES (?1, 'loading')
