@@ -5,7 +5,7 @@
 #include "loaders/base/error.h"
 
 typedef struct td_folder {
-    const char **names; /* sorted by their bytes, without "." and ".." */
+    const char **names; /* sorted by their bytes, without ".", ".." and macOS's "._*" */
     size_t count, capacity;
     td_arena arena;
 } td_folder;

@@ -7,6 +7,7 @@
     ROW(td_trend_db_format)                                                                        \
     ROW(td_trace_format)                                                                           \
     ROW(td_mindspore_format)                                                                       \
+    ROW(td_single_save_format)                                                                     \
     ROW(td_dump_format)                                                                            \
     ROW(td_debug_format)                                                                           \
     ROW(td_dump_log_format)                                                                        \

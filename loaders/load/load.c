@@ -3,6 +3,7 @@
 #include "loaders/formats/format_list.h"
 #include "loaders/load/discover.h"
 #include "loaders/load/pipeline.h"
+#include "loaders/load/unread.h"
 #include "loaders/store/schema.h"
 #include "loaders/store/sources/plan.h"
 #include "loaders/store/store.h"
@@ -45,6 +46,18 @@ static int read_jobs(load *run, td_store *store) {
     return rc == SQLITE_OK ? td_store_finish(store) : rc;
 }
 
+static int record_ignored(const td_discovery *found, td_sources *sources) {
+    int rc = td_sources_forget_unread(sources);
+    for (size_t i = 0; rc == SQLITE_OK && i < found->ignored.count; i++) {
+        const char *path = found->ignored.items[i];
+        td_error why;
+        rc = td_sources_ignore(sources, path);
+        if (rc == SQLITE_OK) rc = td_unread_explain(found, path, &why);
+        if (rc == SQLITE_OK && why.message[0]) rc = td_sources_warn_unread(sources, path, &why);
+    }
+    return rc;
+}
+
 static int write_all(td_db *db, void *context) {
     load *run = context;
     td_discovery *found = &run->discovery;
@@ -53,8 +66,7 @@ static int write_all(td_db *db, void *context) {
     int rc = td_schema_update(db);
     if (rc == SQLITE_OK) rc = td_plan(&found->jobs, &store.sources, &store.sweeper);
     if (rc == SQLITE_OK) rc = read_jobs(run, &store);
-    for (size_t i = 0; rc == SQLITE_OK && i < found->ignored.count; i++)
-        rc = td_sources_ignore(&store.sources, found->ignored.items[i]);
+    if (rc == SQLITE_OK) rc = record_ignored(found, &store.sources);
     td_store_free(&store);
     if (rc != SQLITE_OK) return rc;
 

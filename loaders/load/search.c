@@ -162,8 +162,7 @@ static bool may_recognize(const search *at, const td_format *format, td_text pat
     return true;
 }
 
-/* A file that cannot be read has no head, which is no error: it may be of no interest at all. */
-static int open_for_head(td_input *input, const char *path) {
+int td_search_open_head(td_input *input, const char *path) {
     td_error ignored;
     struct stat status;
     if (stat(path, &status) != 0 || !S_ISREG(status.st_mode)) return SQLITE_OK;
@@ -184,7 +183,7 @@ static int recognize(search *at, const char *path, td_map *taken) {
         if (!may_recognize(at, format, name)) continue;
         td_candidate candidate = {.path = name};
         if (format->needs_head && format->needs_head(name)) {
-            if (!was_opened) rc = open_for_head(&input, path);
+            if (!was_opened) rc = td_search_open_head(&input, path);
             was_opened = true;
             if (input.data) candidate.head = td_input_window(&input);
         }

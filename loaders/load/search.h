@@ -18,6 +18,9 @@ typedef struct td_discovery {
 /* Adds the jobs below `path`, which is number `argument` of those given, and lists the other files
  * as ignored. A path without any known file is an error. */
 int td_search(td_discovery *discovery, const char *path, int argument);
+/* Opens a zeroed `input`. A file that cannot be read gets no data, which is no error: it may be of
+ * no interest at all. */
+int td_search_open_head(td_input *input, const char *path);
 void td_discovery_free(td_discovery *discovery);
 
 #endif

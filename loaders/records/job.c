@@ -90,6 +90,7 @@ static int compare_jobs(const void *a, const void *b) {
     int order = td_compare_ints(left->argument, right->argument);
     if (order == 0) order = td_compare_ints(left->rank, right->rank);
     if (order == 0) order = td_compare_ints(left->first_step, right->first_step);
+    if (order == 0) order = td_compare_ints(left->first_seq, right->first_seq);
     return order ? order : compare_paths(td_job_path(left), td_job_path(right));
 }
 

@@ -24,7 +24,9 @@ typedef struct td_job {
     int64_t likely_rank; /* of a profile whose records tell none; or TD_NO_INT */
     int64_t step_offset; /* `step` includes it already */
     int64_t first_step;  /* as far as the path tells: jobs run in this order */
-    int64_t process_id;  /* from a folder called proc<pid>, or TD_NO_INT */
+    int64_t process_id;  /* from a folder called proc<pid> or pid<pid>, or TD_NO_INT */
+    td_text stage;       /* the part of its step that it covers, or TD_NO_TEXT for all */
+    int64_t first_seq;   /* of its entries; it orders the stages of a step */
 
     td_text origin;    /* the start of the path that all files of one process have in common */
     int64_t started;   /* when that process began, in seconds from New Year; or TD_NO_INT */

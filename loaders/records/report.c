@@ -22,6 +22,7 @@ const char *td_warning_name(td_warning_kind kind) {
         [TD_WARN_UNSURE_PLACE] = "unsure_place",
         [TD_WARN_SHORT_ROW] = "short_row",
         [TD_WARN_BAD_TENSOR] = "bad_tensor",
+        [TD_WARN_UNREAD] = "unread",
         [TD_WARN_REFILTERED] = "refiltered",
         [TD_WARN_VANISHED] = "vanished",
         [TD_WARN_REPAIRED + TD_REPAIR_STRING] = "repaired_string",

@@ -26,6 +26,7 @@ typedef enum td_warning_kind {
     TD_WARN_UNSURE_PLACE,
     TD_WARN_SHORT_ROW,
     TD_WARN_BAD_TENSOR,
+    TD_WARN_UNREAD,
     TD_WARN_REFILTERED,
     TD_WARN_VANISHED,
     TD_WARNING_KINDS,

@@ -2,7 +2,7 @@
 
 -- name: file_findings
 file_findings AS (
-    SELECT iif(w.kind IN ('refused', 'cut', 'empty', 'dump_error'), 'warning', 'info'), 'file',
+    SELECT iif(w.kind IN ('refused', 'cut', 'empty', 'dump_error', 'unread'), 'warning', 'info'), 'file',
            iif(count(DISTINCT s.rank) = 1, s.rank, NULL), NULL, min(path), 0,
            w.message || iif(count(*) > 1, printf(' (%d files are like that.)', count(*)), ''),
            printf('SELECT * FROM load_warnings WHERE kind = %Q', w.kind)

@@ -86,8 +86,21 @@ static int emit_result(td_check_file *file, const char *direction, int column) {
                          TD_COUNT(fields));
 }
 
+/* A row may lack its message, so only the words tell whether the file ends inside a result. */
+static int require_whole_result(td_check_file *file) {
+    static const char *const results[] = {"pass", "warning", "error", "SKIP", "skip", "N/A", NULL};
+    const td_csv *csv = &file->table.csv;
+    int last = (int)csv->count - 1;
+    td_text cell = td_table_cell(&file->table, last);
+    bool is_result =
+        last == file->columns[FORWARD] || (last == file->columns[BACKWARD] && cell.size > 0);
+    if (!csv->lacks_line_end || !is_result || td_text_is_among(cell, results)) return SQLITE_OK;
+    return td_table_reject(&file->table, last, "a result");
+}
+
 static int read_result(void *file) {
     int rc = require_name(file);
+    if (rc == SQLITE_OK) rc = require_whole_result(file);
     if (rc == SQLITE_OK) rc = emit_result(file, "forward", FORWARD);
     if (rc != SQLITE_OK || !td_check_text(file, BACKWARD).data) return rc;
     return emit_result(file, "backward", BACKWARD);

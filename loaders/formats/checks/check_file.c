@@ -41,7 +41,8 @@ static bool repeats_header(const td_check_file *file) {
 
 static int read_row(void *context) {
     td_check_file *file = context;
-    if (repeats_header(file)) return SQLITE_OK;
+    if (repeats_header(file) || td_table_is_totals(&file->table, file->columns[0]))
+        return SQLITE_OK;
     file->extra.size = 0;
     for (int column = 0; column < file->table.width; column++)
         if (!is_known(file, column)) td_cell_copy(&file->table, column, &file->extra);

@@ -5,6 +5,7 @@
 #include "loaders/formats/dump/dump_filter.h"
 #include "loaders/formats/dump/dump_layout.h"
 #include "loaders/formats/dump/stacks.h"
+#include "loaders/formats/verl.h"
 #include "loaders/read/json/json.h"
 #include "loaders/read/json/json_write.h"
 
@@ -73,7 +74,10 @@ static int read_companions(dump *file) {
 
 static int read_entry(dump *file, const td_json_value *value) {
     const td_job *job = file->task->job;
-    td_entry entry = {.rank = job->rank, .step = job->step, .seq = file->seq++, .key = value->key};
+    td_entry entry = {.rank = job->rank,
+                      .step = job->step,
+                      .seq = job->first_seq + file->seq++,
+                      .key = value->key};
     bool is_kept;
     int rc = td_dump_filter_keeps(&file->filter, entry.key, &is_kept);
     if (rc != SQLITE_OK) return rc;
@@ -136,11 +140,19 @@ static int read_top_level(dump *file) {
 static bool report_details(dump *file) {
     if (file->task->job->process_id != TD_NO_INT)
         td_json_write_int_member(&file->details, "pid", file->task->job->process_id);
+    if (file->task->job->stage.data) {
+        td_json_write_key(&file->details, td_text_of("stage"));
+        td_json_write_string(&file->details, file->task->job->stage);
+    }
     if (!td_json_end_object(&file->details).data) return !file->details.failed;
     if (!td_buffer_string(&file->details)) return false;
     file->task->reports[TD_MAIN_FILE].details = file->details.data;
     file->details = (td_buffer){0};
     return true;
+}
+
+static bool has_stacks(const td_job *job) {
+    return job->file_count > STACK_FILE && job->files[STACK_FILE].path;
 }
 
 static int load(td_task *task) {
@@ -150,6 +162,7 @@ static int load(td_task *task) {
         .stacks = td_stacks_make(task->memory / 2, task->err),
         .filter = {.task = task, .construct = &file.construct},
         .entries.task = task,
+        .entries.tensor.may_be_graph_mode = !has_stacks(task->job),
     };
     int rc = td_json_open(&file.json, td_job_path(task->job), task->meter, task->err);
     if (rc == SQLITE_OK) rc = read_companions(&file);
@@ -165,6 +178,11 @@ static int load(td_task *task) {
     return rc;
 }
 
+static int finish_search(td_jobs *jobs) {
+    td_verl_join_roles(jobs);
+    return td_dump_rank_processes(jobs);
+}
+
 static const char *const tensor_folders[] = {"dump_tensor_data", NULL};
 
 /* The last three members serve every format that lies in a dump's folders. */
@@ -177,7 +195,7 @@ const td_format td_dump_format = {
     .name_companion = name_companion,
     .skipped_folders = tensor_folders,
     .is_place_name = td_dump_is_place_name,
-    .finish_search = td_dump_rank_processes,
+    .finish_search = finish_search,
 };
 
 const td_format td_debug_format = {

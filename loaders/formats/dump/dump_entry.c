@@ -222,6 +222,15 @@ static void read_flags(const td_json_value *value, td_direction direction, td_en
     entry->metric.kind = direction == TD_DEBUG ? TD_KIND_DEBUG : TD_KIND_DUMP;
 }
 
+/* The stages of a step call the same operators, and each gets series of its own. */
+static void prepend_stage(td_buffer *target, td_text stage) {
+    if (!stage.data || !td_buffer_reserve(target, stage.size + 1)) return;
+    memmove(target->data + stage.size + 1, target->data, target->size);
+    memcpy(target->data, stage.data, stage.size);
+    target->data[stage.size] = '.';
+    target->size += stage.size + 1;
+}
+
 int td_entry_read(td_entry_reader *reader, const td_json_value *value, td_entry *entry) {
     td_text renamed = entry->key;
     int rc = td_mapping_apply(&reader->task->options->mapping, &reader->key_renamer, &renamed);
@@ -239,6 +248,7 @@ int td_entry_read(td_entry_reader *reader, const td_json_value *value, td_entry 
     shared->item.position = 0;
     shared->placing.key_size = entry->key.size;
     shared->target.micro_step = td_dump_key_stem(renamed, direction, &reader->target);
+    prepend_stage(&reader->target, reader->task->job->stage);
     reader->item.size = reader->arguments.size = 0;
     td_buffer_add(&reader->item, entry->key);
 

@@ -3,6 +3,7 @@
 #include "loaders/base/folder.h"
 #include "loaders/base/number.h"
 #include "loaders/base/path.h"
+#include "loaders/formats/verl.h"
 
 #include <stdlib.h>
 
@@ -13,6 +14,11 @@ typedef struct processes {
     int64_t *pids;
     size_t count, capacity;
 } processes;
+
+/* Graph mode has a name of its own for a process without a rank. */
+static bool parse_process(td_text name, int64_t *pid) {
+    return td_numbered_name(name, "proc", pid) || td_numbered_name(name, "pid", pid);
+}
 
 static int list_processes(processes *step, td_text path) {
     td_folder folder;
@@ -25,7 +31,7 @@ static int list_processes(processes *step, td_text path) {
         int64_t number;
         if (td_numbered_name(name, "rank", &number) && number >= step->next_rank)
             step->next_rank = number + 1;
-        if (td_numbered_name(name, "proc", &number)) step->pids[step->count++] = number;
+        if (parse_process(name, &number)) step->pids[step->count++] = number;
     }
     td_folder_free(&folder);
     return rc == SQLITE_NOMEM ? rc : SQLITE_OK;
@@ -37,7 +43,7 @@ int td_dump_rank_processes(td_jobs *jobs) {
     for (size_t n = 0; rc == SQLITE_OK && n < jobs->count; n++) {
         td_job *job = &jobs->items[n];
         if (job->process_id == TD_NO_INT) continue;
-        td_text folder = td_path_folder(td_path_folder(job->origin));
+        td_text folder = td_path_folder(td_path_folder(td_text_of(td_job_path(job))));
         if (!step.folder.data || !td_text_equal(folder, step.folder))
             rc = list_processes(&step, folder);
         if (job->rank < step.next_rank) job->rank = step.next_rank;
@@ -65,7 +71,7 @@ static const char *why_step_is_unsure(td_text path, td_text step_folder) {
 bool td_dump_is_place_name(td_text name) {
     int64_t number;
     return td_numbered_name(name, "step", &number) || td_numbered_name(name, "rank", &number) ||
-           td_numbered_name(name, "rank_", &number);
+           td_numbered_name(name, "rank_", &number) || td_numbered_name(name, "step_", &number);
 }
 
 int td_dump_locate(td_text path, const td_options *options, td_job *job) {
@@ -74,11 +80,13 @@ int td_dump_locate(td_text path, const td_options *options, td_job *job) {
     job->step = 0;
     if (!td_numbered_name(step_folder, "step", &job->step))
         job->doubt = why_step_is_unsure(path, step_folder);
-    job->first_step = job->step;
     job->origin = path;
+    int rc = job->doubt ? SQLITE_OK : td_verl_locate_stage(path, job);
+    if (rc != SQLITE_OK) return rc;
+    job->first_step = job->step;
 
     job->rank = options->as_rank;
-    if (td_numbered_name(process, "proc", &job->process_id)) return SQLITE_OK;
+    if (parse_process(process, &job->process_id)) return SQLITE_OK;
     bool has_rank = td_numbered_name(process, "rank", &job->rank) ||
                     td_numbered_name(process, "rank_", &job->rank);
     if (!has_rank && begins_like(process, "rank") && !td_text_is(process, "rank"))

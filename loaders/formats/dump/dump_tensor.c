@@ -72,6 +72,35 @@ static bool read_member(td_tensor_reader *reader, const td_json_value *member, t
     return true;
 }
 
+/* The statistics that `tensor` has as null. */
+static td_statistic_set null_statistics(const td_json_value *tensor) {
+    td_statistic_set nulls = 0;
+    TD_JSON_EACH (member, tensor)
+        if (member->type == TD_JSON_NULL) nulls |= TD_BIT(statistic_of(member->key));
+    return nulls & TD_DUMP_SET;
+}
+
+/* Graph mode computes all four statistics of every tensor, and writes null for each that is not
+ * finite. A NaN spoils both extremes, so one that is null alone is infinite. Between finite
+ * extremes, a sum has overflowed. */
+static void restore_nonfinite(const td_json_value *tensor, td_values *values) {
+    const td_statistic_set extremes = TD_BIT(TD_MAX) | TD_BIT(TD_MIN);
+    td_statistic_set nulls = null_statistics(tensor);
+    double meant[] = {
+        [TD_NORM] = INFINITY, [TD_MAX] = INFINITY, [TD_MIN] = -INFINITY, [TD_MEAN] = NAN};
+    if (nulls & extremes) meant[TD_MEAN] = nulls & TD_BIT(TD_MAX) ? INFINITY : -INFINITY;
+    bool has_nan = (nulls & extremes) == extremes;
+    for (td_statistic statistic = TD_NORM; statistic <= TD_MEAN; statistic++)
+        if (nulls & TD_BIT(statistic))
+            td_values_set(values, statistic, has_nan ? NAN : meant[statistic]);
+}
+
+/* An eager dump says of each of PyTorch's tensors whether it requires a gradient. */
+static bool is_from_graph_mode(const td_tensor_reader *reader, const td_row *row) {
+    return reader->may_be_graph_mode && row->form.requires_grad == TD_NO_INT &&
+           td_text_is(row->form.type, "torch.Tensor");
+}
+
 int td_tensor_read(td_tensor_reader *reader, const td_json_value *tensor, td_row *row) {
     reader->sharding.size = reader->extra.size = 0;
     reader->not_a_number = TD_NO_TEXT;
@@ -79,6 +108,7 @@ int td_tensor_read(td_tensor_reader *reader, const td_json_value *tensor, td_row
         if (member->type != TD_JSON_NULL && !read_member(reader, member, row))
             copy_member(&reader->extra, member);
 
+    if (is_from_graph_mode(reader, row)) restore_nonfinite(tensor, &row->values);
     row->form.shape = td_buffer_text(&reader->shape);
     row->form.sharding = td_json_end_object(&reader->sharding);
     row->extra = td_json_end_object(&reader->extra);

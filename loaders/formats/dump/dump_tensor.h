@@ -7,7 +7,8 @@
 /* Room for the texts of one tensor. It starts out zeroed. */
 typedef struct td_tensor_reader {
     td_buffer shape, sharding, extra;
-    td_text not_a_number; /* a statistic of the latest tensor that was not a number */
+    bool may_be_graph_mode; /* the file is a dump without a stack.json */
+    td_text not_a_number;   /* a statistic of the latest tensor that was not a number */
 } td_tensor_reader;
 
 /* A user's own object may have members called "type" or "shape" too. */

@@ -154,6 +154,7 @@ static int read_tensor(monitor *file, const td_tensor_columns *tensor, td_row *r
 
 static int read_line(void *context) {
     monitor *file = context;
+    if (td_table_is_totals(&file->table, file->header.name)) return SQLITE_OK;
     td_row row = td_row_make(file->task->job->rank, file->task->job->first_step,
                              (td_metric){file->metric, TD_KIND_MONITOR});
     if (is_collective(file)) realign_collective(file);

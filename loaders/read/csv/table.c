@@ -1,5 +1,7 @@
 #include "loaders/read/csv/table.h"
 
+#include "loaders/read/lenient/totals.h"
+
 enum { LONGEST_HEADER = 128 << 10 };
 
 static int fail_cut(td_table *table) {
@@ -72,9 +74,10 @@ static int next_row(td_table *table) {
         return ends_at_comma && !table->may_end_empty ? fail_cut(table) : rc;
     }
     bool is_short = csv->count < (size_t)table->width;
-    if (is_short && csv->lacks_line_end) return fail_cut(table);
-    if (is_short && table->least_width > 0 && csv->count >= (size_t)table->least_width)
-        return SQLITE_ROW;
+    bool is_enough = table->least_width > 0 && csv->count >= (size_t)table->least_width;
+    if (is_short && csv->lacks_line_end && !(is_enough && table->may_end_empty))
+        return fail_cut(table);
+    if (is_short && is_enough) return SQLITE_ROW;
     if (!is_short && filled_width(csv) <= table->width) return SQLITE_ROW;
     return td_csv_reject(csv, "%zu cells, but the header has %d", csv->count, table->width);
 }
@@ -108,6 +111,10 @@ int td_table_next(td_table *table) {
     if (rc != SQLITE_DONE && rc != TD_CUT) return rc;
     int verdict = td_decimal_check_marks(&table->marks, table->csv.separator, table->csv.err);
     return verdict == SQLITE_OK ? rc : verdict;
+}
+
+bool td_table_is_totals(const td_table *table, int name_column) {
+    return td_is_totals_row(td_table_cell(table, name_column), table->csv.cells, table->csv.count);
 }
 
 void td_table_close(td_table *table) {

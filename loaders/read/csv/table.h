@@ -14,7 +14,7 @@ typedef struct td_table {
     td_text *names;
     int width;
     int least_width;    /* if set, a row with so many cells is taken, though it lacks the rest */
-    bool may_end_empty; /* if set, an empty last cell at the end of the file is no sign of a cut */
+    bool may_end_empty; /* if set, a last cell that is empty or missing is no sign of a cut */
     bool has_decimal_commas; /* any cell may have one */
     td_decimal_marks marks;
     td_arena arena; /* callers may allocate from it what lives as long as the table */
@@ -26,6 +26,8 @@ int td_table_open(td_table *table, const char *path, td_header_test *is_header, 
                   td_error *err);
 /* Returns SQLITE_ROW, SQLITE_DONE or an error. Rows of empty cells are skipped. */
 int td_table_next(td_table *table);
+/* Whether the row is a spreadsheet's totals. `name_column` names what other rows are about. */
+bool td_table_is_totals(const td_table *table, int name_column);
 void td_table_close(td_table *table);
 
 /* By td_header_name_is. TD_NO_COLUMN if there is none. */

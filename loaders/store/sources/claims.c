@@ -52,6 +52,8 @@ static relation classify(const td_claims *claims, const td_claim *claim, const h
     if (claim->kind == TD_KIND_PROFILE && claim->key.step == TD_NO_STEP && claims->is_part &&
         other->is_part)
         return SAME_RUN;
+    /* Profiles have one origin only if they are of different parts of a run. */
+    if (other->origin_id == claims->origin_id && claim->kind == TD_KIND_PROFILE) return SAME_RUN;
     if (other->origin_id == claims->origin_id)
         return claims->is_part || other->is_part ? SAME_RUN : OTHER_RUN;
 

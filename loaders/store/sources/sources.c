@@ -123,7 +123,8 @@ int td_sources_repeat_faults(td_sources *sources, const char *path) {
 
 int td_sources_begin(td_sources *sources, const char *path, int64_t *id) {
     td_db *db = sources->db;
-    int rc = td_db_execute(db, release_path_sql, TD_TUPLE(td_str(path)));
+    int rc = td_db_execute(db, release_warning_sql, TD_TUPLE(td_str(path)));
+    if (rc == SQLITE_OK) rc = td_db_execute(db, release_path_sql, TD_TUPLE(td_str(path)));
     if (rc == SQLITE_OK)
         rc = td_db_select_int(db, find_source_sql, TD_TUPLE(unpacked_path(path)), id);
     if (rc != SQLITE_OK) return rc;
@@ -216,6 +217,30 @@ int td_sources_check_vanished(td_sources *sources) {
 int td_sources_ignore(td_sources *sources, const char *path) {
     sources->summary->ignored++;
     return td_db_execute(sources->db, record_ignored_sql, TD_TUPLE(td_str(path)));
+}
+
+int td_sources_warn_unread(td_sources *sources, const char *path, td_error *why) {
+    td_db *db = sources->db;
+    td_error_name_file(why, path);
+    int rc = td_db_execute(db, add_unread_sql, TD_TUPLE(td_str(path), td_str(why->message)));
+    bool is_old = sqlite3_changes(db->handle) == 0;
+    if (rc != SQLITE_OK || (is_old && sources->options->follow)) return rc;
+    return tell_caller(sources, path, TD_WARN_UNREAD, &(td_warning){1, TD_NO_OFFSET, why->message});
+}
+
+int td_sources_forget_unread(td_sources *sources) {
+    sqlite3_stmt *row = NULL;
+    int rc = td_db_query(sources->db, list_unread_sql, TD_EMPTY_TUPLE, &row);
+    while (rc == SQLITE_ROW) {
+        td_text path;
+        rc = td_column_text(row, 1, &path);
+        if (rc == SQLITE_OK && access(path.data, F_OK) != 0)
+            rc = td_db_execute(sources->db, clear_warnings_sql,
+                               TD_TUPLE(td_int(td_column_int(row, 0))));
+        if (rc == SQLITE_OK) rc = td_db_next(sources->db, row);
+    }
+    td_db_stop(row);
+    return td_done(rc);
 }
 
 int td_sources_warn(td_sources *sources, int64_t id, const char *path, td_warning_kind kind,

@@ -49,6 +49,10 @@ void td_sources_free(td_sources *sources);
 /* Warns if a file that has rows here is gone. */
 int td_sources_check_vanished(td_sources *sources);
 int td_sources_ignore(td_sources *sources, const char *path);
+/* Warns of an ignored file that looks like input, with the cause in `why`, which it changes. */
+int td_sources_warn_unread(td_sources *sources, const char *path, td_error *why);
+/* Drops those warnings for files that have since been renamed or removed. */
+int td_sources_forget_unread(td_sources *sources);
 
 /* Adds to the warnings of a file. In a strict load, a fault is an error instead. */
 int td_sources_warn(td_sources *sources, int64_t id, const char *path, td_warning_kind kind,

@@ -10,6 +10,10 @@ WHERE path IN (?1, ?1 || '.gz', ?1 || '.zst') AND status <> 'ignored'
 -- name: add_source
 INSERT INTO main.sources (path, status) VALUES (?1, 'loading')
 
+-- name: release_warning
+DELETE FROM main.source_warnings
+WHERE source_id = (SELECT source_id FROM main.sources WHERE path = ?1 AND status = 'ignored')
+
 -- name: release_path
 DELETE FROM main.sources WHERE path = ?1 AND status = 'ignored'
 
@@ -36,6 +40,13 @@ SELECT path FROM main.sources WHERE rows > 0
 
 -- name: record_ignored
 INSERT OR IGNORE INTO main.sources (path, status) VALUES (?1, 'ignored')
+
+-- name: add_unread
+INSERT OR IGNORE INTO main.source_warnings (source_id, kind, count, message)
+SELECT source_id, 'unread', 1, ?2 FROM main.sources WHERE path = ?1 AND status = 'ignored'
+
+-- name: list_unread
+SELECT source_id, path FROM main.source_warnings JOIN main.sources USING (source_id) WHERE kind = 'unread'
 
 -- name: count_lost_rows
 SELECT rows - (SELECT ifnull(sum(rows), 0) FROM main.coverage WHERE source_id = ?1)

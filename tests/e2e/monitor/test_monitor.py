@@ -128,7 +128,8 @@ def test_files_that_are_no_metrics_are_ignored(db, run):
     write(path.with_name("events.out.tfevents.1"), b"\x18\0\0\0")
     write(run / "anomaly_detected" / "rank0" / "anomaly.json", "{}")
     summary = load(db, run)
-    assert (summary["rows"], summary["ignored"], summary["warnings"]) == (1, 4, [])
+    assert (summary["rows"], summary["ignored"]) == (1, 4)
+    assert [(w["kind"], w["path"][-8:]) for w in summary["warnings"]] == [("unread", ".csv.bak")]
 
 
 def write_restart(run, earlier, later):
