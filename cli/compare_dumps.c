@@ -16,6 +16,31 @@ static void print_counts(const cJSON *result) {
            td_number_in(result, "unchecked"));
 }
 
+static void print_setup_difference(const cJSON *difference) {
+    long long others = td_number_in(difference, "count") - 1;
+    printf("  %s: ", td_string_in(difference, "kind"));
+    td_print_text(stdout, td_string_in(difference, "target"));
+    fputs(" against ", stdout);
+    td_print_text(stdout, td_string_in(difference, "golden"));
+    fputs(" at ", stdout);
+    td_print_text(stdout, td_string_in(difference, "name"));
+    if (*td_string_in(difference, "module")) fputs(" in ", stdout);
+    td_print_text(stdout, td_string_in(difference, "module"));
+    if (others > 0) printf(", and %lld more like it", others);
+    putchar('\n');
+}
+
+static void print_setup(const cJSON *result) {
+    const cJSON *setup = cJSON_GetObjectItemCaseSensitive(result, "setup"), *difference = NULL;
+    long long more = td_number_in(result, "more_setup");
+    if (cJSON_GetArraySize(setup) == 0) return;
+    puts("The set-up differs (target against golden):");
+    cJSON_ArrayForEach (difference, setup)
+        print_setup_difference(difference);
+    if (more > 0) printf("  and in %lld more item%s\n", more, td_plural(more));
+    putchar('\n');
+}
+
 static void print_calls(const cJSON *unpaired, const char *adjective) {
     const cJSON *names = cJSON_GetObjectItemCaseSensitive(unpaired, "first_calls"), *name = NULL;
     long long calls = td_number_in(unpaired, "calls");
@@ -85,20 +110,26 @@ static void print_mapping_advice(const cJSON *result) {
 /* Says what keeps "no divergence" from meaning that the runs are the same. */
 static void print_agreement(const cJSON *result) {
     long long calls = td_number_in(result, "calls");
-    fputs("\nNo divergence", stdout);
+    long long errors = td_number_in(result, "error");
+    if (errors > 0)
+        printf("\nThe runs differ in %lld input%s, to no effect that the dumps show", errors,
+               td_plural(errors));
+    else
+        fputs("\nNo divergence", stdout);
     if (unpaired_calls(result, "extra") + unpaired_calls(result, "missing") > calls)
         printf(", but only %lld call%s could be paired", calls, td_plural(calls));
     puts(".");
     if (cJSON_GetArraySize(cJSON_GetObjectItemCaseSensitive(result, "warnings")) > 0)
         puts("Some tensor files could not be read.");
     if (!*td_string_in(result, "first_error")) return;
-    fputs("An input differs, but no result shows it: ", stdout);
+    fputs("The first is ", stdout);
     td_print_text(stdout, td_string_in(result, "first_error"));
     putchar('\n');
 }
 
 void td_print_dump_comparison(const cJSON *result) {
     const cJSON *divergences = cJSON_GetObjectItemCaseSensitive(result, "divergences");
+    print_setup(result);
     print_counts(result);
     print_unpaired(result, "target", "target_only", "extra");
     print_unpaired(result, "golden", "golden_only", "missing");

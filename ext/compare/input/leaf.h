@@ -54,6 +54,10 @@ static inline td_text td_leaf_place(const td_op *op, const td_leaf *leaf) {
     return td_text_between(leaf->name.data + op->key.size, td_text_end(leaf->name));
 }
 
+/* The class of a module, such as Linear, and its path in the model; else TD_NO_TEXT. */
+td_text td_op_class_name(const td_op *op);
+td_text td_op_path(const td_op *op);
+
 /* Equal for equal arguments, and, but for chance, different for tensors that differ. */
 uint64_t td_leaf_digest(const td_leaf *leaf);
 /* An integer or a boolean tensor, or a plain value that is not a float. */

@@ -1,6 +1,7 @@
 #include "ext/compare/judge/divergence.h"
 
 #include "ext/compare/input/run.sql.h"
+#include "ext/compare/judge/blind_spot.h"
 #include "ext/compare/judge/reason.h"
 #include "ext/compare/judge/traits.h"
 #include "ext/compare/options/tolerance.h"
@@ -10,9 +11,9 @@
 #include <stdlib.h>
 
 /* Of several causes, the first in this order is named. */
-typedef enum cause { ARGUMENT, WEIGHT, INPUT, COMMUNICATION, OPERATOR } cause;
-static const char *const cause_names[] = {"argument", "weight", "input", "communication",
-                                          "operator"};
+typedef enum cause { ARGUMENT, WEIGHT, INPUT, COMMUNICATION, UNSEEN, OPERATOR } cause;
+static const char *const cause_names[] = {"argument",      "weight", "input",
+                                          "communication", "unseen", "operator"};
 
 /* Signs that a divergence is not the origin, from the weakest to the strongest. */
 enum { MADE_ELSEWHERE = 1, IN_BACKWARD = 2, RECEIVED = 4 };
@@ -87,6 +88,9 @@ static int find_cause(cause_search *self) {
         self->culprit = match;
         self->cause = suspected;
     }
+    if (self->cause == OPERATOR && !td_op_is_random(op) &&
+        !td_classes_differ(op, self->call->golden_op) && td_find_blind_spot(self->call))
+        self->cause = UNSEEN;
     if (self->cause != WEIGHT && self->cause != INPUT) return SQLITE_OK;
     int rc = find_parameter(self, self->culprit->target, &self->parameter);
     if (self->parameter.size > 0) self->cause = WEIGHT;
@@ -99,14 +103,36 @@ static void add_place(td_buffer *out, const td_match *match) {
     td_buffer_add(out, td_text_cut_prefix(&place, ".") ? place : td_text_of("the value"));
 }
 
+/* A transpose or a reshape keeps these, whereas it changes the rounding of a mean or a norm. */
+static uint64_t extremes_digest(const td_leaf *leaf) {
+    const double kept[] = {leaf->of[TD_MAX], leaf->of[TD_MIN], leaf->count};
+    return td_hash(TD_KEY(kept));
+}
+
+static bool is_result_of(const td_unpaired_op *unpaired, const td_leaf *leaf) {
+    return leaf && unpaired->key.size > 0 && unpaired->result == extremes_digest(leaf);
+}
+
 static void add_unpaired_source(td_buffer *out, const td_unpaired_op *unpaired,
                                 const td_leaf *input, const char *run) {
-    if (unpaired->key.size == 0 || unpaired->result != td_leaf_digest(input)) return;
+    if (!is_result_of(unpaired, input)) return;
     td_buffer_add_string(out, "; it comes from ");
     td_buffer_add(out, td_buffer_text(&unpaired->key));
     td_buffer_add_string(out, ", which only the ");
     td_buffer_add_string(out, run);
     td_buffer_add_string(out, " calls");
+}
+
+static void add_unpaired_sources(const cause_search *self, const td_match *match, td_buffer *out) {
+    add_unpaired_source(out, &self->all->extra, match->target, "target");
+    add_unpaired_source(out, &self->all->missing, match->golden, "golden");
+}
+
+static void explain_classes(const td_op_matches *call, td_buffer *out) {
+    td_buffer_add_string(out, "operator: class ");
+    td_buffer_add(out, td_op_class_name(call->op));
+    td_buffer_add_string(out, " against ");
+    td_buffer_add(out, td_op_class_name(call->golden_op));
 }
 
 static void explain_culprit(cause_search *self, td_buffer *out) {
@@ -125,9 +151,14 @@ static void explain_culprit(cause_search *self, td_buffer *out) {
     }
     td_buffer_add_string(out, ": ");
     td_match_explain(culprit, out);
-    if (self->cause != INPUT) return;
-    add_unpaired_source(out, &self->all->extra, culprit->target, "target");
-    add_unpaired_source(out, &self->all->missing, culprit->golden, "golden");
+    if (self->cause == INPUT) add_unpaired_sources(self, culprit, out);
+}
+
+/* Nothing else explains the result of a module, which the last call in it made. */
+static bool is_made_by_inner_call(const cause_search *self) {
+    const td_op *op = self->call->op;
+    return !self->culprit && op->direction == TD_FORWARD && td_dump_key_is_module(op->key) &&
+           !td_classes_differ(op, self->call->golden_op);
 }
 
 static void explain(cause_search *self, td_buffer *out) {
@@ -137,12 +168,21 @@ static void explain(cause_search *self, td_buffer *out) {
         td_buffer_add_string(out, "communication: all that this rank gave agrees");
     else if (td_op_is_random(self->call->op))
         td_buffer_add_string(out, "operator: it draws other random numbers");
+    else if (td_classes_differ(self->call->op, self->call->golden_op))
+        explain_classes(self->call, out);
+    else if (is_made_by_inner_call(self) && is_result_of(&self->all->extra, self->result->target))
+        td_buffer_add_string(out, "operator: the two runs compute it with different calls");
     else
-        td_buffer_add_string(out, "operator: all that it was given agrees");
+        td_explain_agreeing_inputs(self->call, out);
+    if (self->result->verdict != TD_ERROR) {
+        td_buffer_add_string(out, "; its effect on this result is no larger than rounding");
+        return;
+    }
     td_buffer_add_string(out, "; result at ");
     add_place(out, self->result);
     td_buffer_add_string(out, ": ");
     td_match_explain(self->result, out);
+    if (is_made_by_inner_call(self)) add_unpaired_sources(self, self->result, out);
 }
 
 /* Only a forward has a stack. Its backward has the same number; a gradient takes the first call's.
@@ -219,10 +259,22 @@ static int add_divergence(td_divergences *all, const td_op_matches *call, const 
 static int note_unpaired(td_unpaired_op *unpaired, const td_op *op) {
     const td_leaf *last = &op->leaves[op->count - 1];
     if (!td_is_result(last->role) || td_dump_key_is_module(op->key)) return SQLITE_OK;
+    if (td_op_classify(op->key) == TD_MOVES && unpaired->result == extremes_digest(last))
+        return SQLITE_OK;
     unpaired->key.size = 0;
-    unpaired->result = td_leaf_digest(last);
+    unpaired->result = extremes_digest(last);
     td_buffer_add(&unpaired->key, op->key);
     return td_buffer_status(&unpaired->key);
+}
+
+/* A real number that the code passes, such as an epsilon, is part of the model. An axis or a flag
+ * can be spelled in several ways, so only a result can show that it matters. */
+static bool has_other_constant(const td_op_matches *call) {
+    TD_EACH_MATCH (match, call)
+        if (td_is_matched(match) && match->verdict == TD_ERROR && !match->target->is_tensor &&
+            !td_leaf_is_discrete(match->target) && !td_is_result(match->target->role))
+            return true;
+    return false;
 }
 
 int td_divergences_watch(td_divergences *all, const td_op_matches *call) {
@@ -232,12 +284,15 @@ int td_divergences_watch(td_divergences *all, const td_op_matches *call) {
     if (!call->golden_op) return note_unpaired(&all->extra, call->op);
     all->has_run_backward |= td_op_is_gradient(call->op);
     all->has_received |= td_op_receives(call->op);
+    const td_match *first_result = NULL;
     TD_EACH_MATCH (match, call) {
         if (!match->target || !td_is_result(match->target->role)) continue;
+        if (!first_result) first_result = match;
         all->compared += match->verdict != TD_UNCHECKED && match->allowance != TD_UNRELATED;
         if (match->verdict == TD_ERROR) return add_divergence(all, call, match);
     }
-    return SQLITE_OK;
+    return first_result && has_other_constant(call) ? add_divergence(all, call, first_result)
+                                                    : SQLITE_OK;
 }
 
 static int by_origin(const void *left, const void *right) {

@@ -17,7 +17,7 @@ typedef struct td_divergence {
 /* An op that only one run has, and that may have changed the data. */
 typedef struct td_unpaired_op {
     td_buffer key;
-    uint64_t result;
+    uint64_t result; /* a digest of its size and extremes */
 } td_unpaired_op;
 
 /* It starts out zeroed but for `run`, the target. */

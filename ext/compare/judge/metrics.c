@@ -1,5 +1,7 @@
 #include "ext/compare/judge/metrics.h"
 
+#include "ext/compare/judge/mask.h"
+
 #include <math.h>
 
 /* An integer tensor's mean and norm are worked out in float32. */
@@ -106,6 +108,31 @@ static double element_error(const td_match *match) {
                              fmax(files->target.largest, files->golden.largest)));
 }
 
+static bool are_masked(const td_match *match) {
+    return !td_op_is_gradient(match->op) && td_leaf_is_masked(match->target) &&
+           td_leaf_is_masked(match->golden);
+}
+
+/* Of the scores only the largest shows. A softmax feels its absolute error, so a small one is set
+ * against 1. */
+static double largest_score_error(const td_match *match) {
+    double target = match->target->of[TD_MAX], golden = match->golden->of[TD_MAX];
+    if (target == match->target->of[TD_MIN] && golden == match->golden->of[TD_MIN]) return 0;
+    return ratio(target - golden, fmax(1, finite_size(match, TD_MAX)));
+}
+
+/* Where the two masks have one fill, the error so far tells whether they hide as much. */
+static void measure_behind_mask(td_match *match) {
+    bool is_exact = match->evidence == TD_BY_ELEMENTS && match->files->distance == 0;
+    if (is_exact) return;
+    match->is_swamped = true;
+    double error = largest_score_error(match);
+    if (td_masks_are_alike(match->target, match->golden) && error <= match->error) return;
+    match->evidence = TD_BY_STATISTIC;
+    match->error = error;
+    match->worst = TD_MAX;
+}
+
 static td_text next_long_axis(td_text *shape) {
     for (;;) {
         td_text axis = td_text_take_first(shape, ',');
@@ -146,15 +173,18 @@ static void measure_tensors(td_match *match, bool uses_checksums) {
         conclude(match, TD_BY_ELEMENTS, element_error(match));
     else
         measure_statistics(match);
+    if (are_masked(match)) measure_behind_mask(match);
 
     if (!uses_checksums || !have_like_checksums(target, golden)) return;
     match->checksums_differ = !td_text_equal(target->checksum, golden->checksum);
+    match->is_swamped &= match->checksums_differ;
     if (!match->checksums_differ && match->evidence != TD_BY_ELEMENTS)
         conclude(match, TD_BY_CHECKSUM, 0);
 }
 
 static double value_error(const td_match *match) {
     const td_leaf *target = match->target, *golden = match->golden;
+    if (are_masked(match) && target->count == golden->count) return 0;
     if (has(target, TD_MAX) && has(golden, TD_MAX) && target->count == golden->count)
         return error_in(match, TD_MAX);
     bool is_same =

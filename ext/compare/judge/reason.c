@@ -10,6 +10,8 @@ static const char *const allowances[] = {
     [TD_CANCELLATION] = "it is a sum whose terms cancel",
     [TD_UNDERFLOW] = "it is near the smallest float16",
     [TD_THRESHOLD] = "rounding may have tipped a comparison",
+    [TD_REROUTED] = "rounding may have sent a token to another expert",
+    [TD_DRIFT] = "the optimizer may have moved it by the noise in its gradient",
     [TD_INHERITED] = "it was made from a value with a warning",
 };
 
@@ -102,7 +104,9 @@ void td_match_explain(const td_match *match, td_buffer *out) {
         explain_one_side(match, out);
         return;
     }
-    if (match->error > 0 || match->checksums_differ)
+    if (match->is_swamped && match->verdict == TD_UNCHECKED)
+        add(out, "a mask swamps its statistics, so its error is unknown");
+    else if (match->error > 0 || match->checksums_differ)
         explain_error(match, out);
     else if (match->evidence == TD_NO_EVIDENCE)
         add(out, "the dumps hold nothing to compare it by");

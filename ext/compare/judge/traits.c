@@ -30,6 +30,25 @@ bool td_op_has_threshold(const td_op *op) {
                             "min", "minimum", "threshold"));
 }
 
+static bool has_any(td_text text, const char *const *parts) {
+    for (; *parts; parts++)
+        if (td_text_has(text, *parts)) return true;
+    return false;
+}
+
+bool td_op_chooses(const td_op *op) {
+    if (op->direction != TD_FORWARD) return false;
+    if (td_dump_key_is_module(op->key)) return has_any(op->key, NAMES("Router", "expert"));
+    return has_any(td_op_api(op->key), NAMES("topk", "top_k")) ||
+           is_api(op, NAMES("argmax", "argsort", "sort"));
+}
+
+bool td_op_is_activation(const td_op *op) {
+    if (!td_dump_key_is_module(op->key)) return is_api(op, NAMES("gelu", "mish", "silu"));
+    return has_any(td_op_class_name(op),
+                   NAMES("Activation", "GELU", "Gelu", "Mish", "SiLU", "Silu", "Swish"));
+}
+
 bool td_op_is_asynchronous(const td_op *op) {
     for (const td_leaf *leaf = op->leaves; leaf < op->leaves + op->count; leaf++)
         if (td_text_ends_with(leaf->name, ".async_op")) return td_text_is(leaf->text, "True");

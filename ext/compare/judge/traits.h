@@ -8,6 +8,10 @@ bool td_op_sums(const td_op *op);
 bool td_op_averages(const td_op *op);
 /* It is a backward that passes a gradient on or not, by a comparison of the forward's inputs. */
 bool td_op_has_threshold(const td_op *op);
+/* It picks the largest of some scores, as a router of experts does. */
+bool td_op_chooses(const td_op *op);
+/* It is an activation function, which works on each element alone. */
+bool td_op_is_activation(const td_op *op);
 /* It may return before its output has arrived. */
 bool td_op_is_asynchronous(const td_op *op);
 /* Its first argument is sent on one rank, and only a buffer on the others. */

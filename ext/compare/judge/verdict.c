@@ -12,9 +12,10 @@
 #define MOST_WIDENING 8.0 /* of a type's tolerance, however the noise has grown */
 #define NOISE_DECAY 0.99  /* from one op to the next */
 #define MOST_GAIN 1e4 /* from the error of an op's inputs, as far as it shows, to its outputs' */
-#define REMOTE_FACTOR 2.0    /* for a backward or a collective, whose inputs the dump lacks */
-#define ANY_ERROR 2.0        /* no two finite tensors are further apart */
-#define HALF_SPACING 0x1p-24 /* between the smallest values of float16 */
+#define REMOTE_FACTOR 2.0     /* for a backward or a collective, whose inputs the dump lacks */
+#define ANY_ERROR 2.0         /* no two finite tensors are further apart */
+#define ACTIVATION_SHARE 0.05 /* of float32's tolerance, for an op that sums nothing */
+#define HALF_SPACING 0x1p-24  /* between the smallest values of float16 */
 
 enum { RECENT_SLOTS = 1 << 16 };
 
@@ -37,15 +38,17 @@ typedef struct op_judgement {
     double input_error;     /* the largest; infinite if it has inputs that we do not see */
     double allowed_error;   /* the largest that needed an allowance */
     double largest_norm, largest_count; /* of one of its tensors */
-    bool has_unwritten_input;
+    bool has_unwritten_input, has_index, has_other_argument;
 } op_judgement;
 
 int td_judge_begin(td_judge *judge, bool is_new_step) {
     if (is_new_step) judge->of_earlier_steps = judge->of_all_steps;
+    judge->steps += is_new_step;
     /* The rounding of earlier steps is in the weights. */
     judge->coarsest = judge->of_earlier_steps;
     judge->noise = judge->tolerances->of[judge->coarsest] / 2;
     judge->has_diverged = judge->has_passed_threshold = false;
+    judge->has_chosen = judge->has_rerouted = false;
     free(judge->recent);
     judge->recent = calloc(RECENT_SLOTS, sizeof *judge->recent);
     return judge->recent ? SQLITE_OK : SQLITE_NOMEM;
@@ -147,6 +150,27 @@ static void widen_tolerance(const op_judgement *self, td_match *match, double us
     allow(match, TD_INHERITED, TD_GROWTH * self->allowed_error);
 }
 
+/* A token that goes to another expert changes the indices, and the shapes of what experts take. */
+static bool shows_rerouting(const op_judgement *self, const td_match *match) {
+    if (match->evidence == TD_BY_SHAPE || td_leaf_is_discrete(match->target)) return true;
+    return self->has_index && td_is_result(match->target->role) && isfinite(match->error);
+}
+
+static void allow_rerouting(const op_judgement *self, td_match *match, double usual) {
+    td_judge *judge = self->judge;
+    const td_leaf *leaf = match->target;
+    if (!judge->has_chosen || judge->has_diverged) return;
+    if (!td_is_result(leaf->role) && td_op_takes_weight(self->op, leaf)) return;
+    if (shows_rerouting(self, match) && match->error > match->tolerance) {
+        judge->has_rerouted = true;
+        allow(match, TD_REROUTED, match->evidence == TD_BY_SHAPE ? INFINITY : ANY_ERROR);
+    } else if (judge->has_rerouted && leaf->is_tensor) {
+        /* A forward op that is given nearly the same must still give nearly the same. */
+        bool is_bound = td_is_result(leaf->role) && !has_remote_inputs(self);
+        allow(match, TD_REROUTED, is_bound ? 2 * sqrt(usual) : ANY_ERROR);
+    }
+}
+
 static bool metadata_differs(const td_match *match) {
     const td_leaf *target = match->target, *golden = match->golden;
     bool both_known = target->requires_grad >= 0 && golden->requires_grad >= 0;
@@ -160,7 +184,7 @@ static td_verdict verdict_on(const td_match *match) {
     if (match->allowance != TD_NO_ALLOWANCE || metadata_differs(match) ||
         td_match_is_unreadable(match))
         return TD_WARNING;
-    return match->evidence == TD_NO_EVIDENCE ? TD_UNCHECKED : TD_PASS;
+    return match->evidence == TD_NO_EVIDENCE || match->is_swamped ? TD_UNCHECKED : TD_PASS;
 }
 
 static bool is_broadcast_buffer(const op_judgement *self, const td_match *input) {
@@ -208,6 +232,7 @@ static void judge_difference(op_judgement *self, td_match *match, double usual) 
         if (seen && seen->allowance == TD_NO_ALLOWANCE)
             match->tolerance = fmax(match->tolerance, seen->tolerance);
         if (seen && seen->allowance > TD_INCIDENTAL) allow(match, seen->allowance, seen->tolerance);
+        allow_rerouting(self, match, usual);
         if (is_result) widen_tolerance(self, match, usual);
     }
     if (is_result) keep_recent(self, digest_of(match), match);
@@ -226,12 +251,15 @@ static void note_noise(td_judge *judge, const td_match *match) {
 
 static void judge_input(op_judgement *self, td_match *match) {
     judge_match(self, match, usual_tolerance(self, precision_of(match), INFINITY));
+    if (match->is_swamped) self->input_error = INFINITY;
+    self->has_index |= match->target->is_tensor && td_leaf_is_discrete(match->target);
+    self->has_other_argument |= !match->target->is_tensor && match->verdict == TD_ERROR;
     if (match->verdict == TD_UNCHECKED || match->allowance == TD_INCIDENTAL) return;
     self->input_error = fmax(self->input_error, match->error);
     if (match->verdict == TD_PASS) note_noise(self->judge, match);
     if (match->verdict != TD_WARNING || match->allowance == TD_NO_ALLOWANCE) return;
     self->allowed_error =
-        fmax(self->allowed_error, td_leaf_is_discrete(match->target) ? 1 : match->error);
+        fmax(self->allowed_error, td_leaf_is_discrete(match->target) ? 1 : fmin(1, match->error));
 }
 
 static void judge_result(op_judgement *self, td_match *match, double usual) {
@@ -294,6 +322,36 @@ static bool has_unseen_inputs(const op_judgement *self) {
            td_is_result(td_match_leaf(self->call->matches)->role);
 }
 
+/* Two formulas for an activation can be closer than float32's tolerance, which allows for long
+ * sums. */
+static bool is_other_activation(const op_judgement *self) {
+    return self->op->direction == TD_FORWARD && self->judge->coarsest == TD_SINGLE &&
+           (self->has_other_argument || td_classes_differ(self->op, self->call->golden_op)) &&
+           td_op_is_activation(self->op);
+}
+
+static double tolerance_of_results(const op_judgement *self) {
+    double usual = usual_tolerance(self, self->precision,
+                                   has_unseen_inputs(self) ? INFINITY : self->input_error);
+    if (user_set_tolerance(self)) return usual;
+    if (is_other_activation(self))
+        return fmin(usual, fmax(ACTIVATION_SHARE * usual, TD_GROWTH * self->input_error));
+    return has_remote_inputs(self) ? REMOTE_FACTOR * usual : usual;
+}
+
+/* Adam divides a gradient by its own size. So a weight whose true gradient is zero, such as the
+ * bias of the keys, takes full steps in the direction of rounding noise, and to no effect. */
+static void allow_drift(const op_judgement *self) {
+    if (self->judge->steps == 1 || self->judge->has_diverged || user_set_tolerance(self)) return;
+    TD_EACH_MATCH (match, self->call) {
+        if (match->verdict != TD_ERROR || match->checksums_differ || !isfinite(match->error) ||
+            !match->target->is_tensor || !td_op_takes_weight(self->op, match->target))
+            continue;
+        allow(match, TD_DRIFT, ANY_ERROR);
+        match->verdict = verdict_on(match);
+    }
+}
+
 void td_judge_op(td_judge *judge, const td_op_matches *call) {
     op_judgement self = {.judge = judge, .call = call, .op = call->op, .largest_count = 1};
     TD_EACH_MATCH (match, call) {
@@ -307,12 +365,11 @@ void td_judge_op(td_judge *judge, const td_op_matches *call) {
         return;
     }
     self.class = td_op_classify(call->op->key);
+    judge->has_chosen |= judge->coarsest >= TD_HALF && td_op_chooses(call->op);
     TD_EACH_MATCH (match, call)
         if (td_is_matched(match) && !td_is_result(match->target->role)) judge_input(&self, match);
 
-    double usual = usual_tolerance(&self, self.precision,
-                                   has_unseen_inputs(&self) ? INFINITY : self.input_error);
-    if (has_remote_inputs(&self) && !user_set_tolerance(&self)) usual *= REMOTE_FACTOR;
+    double usual = tolerance_of_results(&self);
     judge->has_passed_threshold |= td_op_has_threshold(call->op);
     judge->noise *= NOISE_DECAY;
     TD_EACH_MATCH (match, call) {
@@ -320,4 +377,5 @@ void td_judge_op(td_judge *judge, const td_op_matches *call) {
         if (match->golden) judge_result(&self, match, usual);
         if (match->retyped) judge_retyped_result(&self, match, usual);
     }
+    allow_drift(&self);
 }

@@ -15,6 +15,9 @@ typedef struct td_judge {
     td_precision of_all_steps, of_earlier_steps;
     double noise; /* the size of the errors that have lately passed */
     bool has_diverged, has_passed_threshold;
+    bool has_chosen;   /* a router has picked among scores that carry a narrow type's rounding */
+    bool has_rerouted; /* and something since has shown that it picked otherwise */
+    int64_t steps;     /* how many have begun */
 } td_judge;
 
 /* Begins a rank and step. */

@@ -43,6 +43,7 @@ double td_element_metric(const td_match *match, int index) {
 }
 
 static double real_column(const td_match *match, int column) {
+    if (column == ERROR && match->is_swamped && match->verdict == TD_UNCHECKED) return NAN;
     if (column >= ERROR) return column == ERROR ? match->error : match->tolerance;
     if (column >= ELEMENTS) return td_element_metric(match, column - ELEMENTS);
     td_gap gap = td_gap_in(match, td_column_statistics[(column - GAPS) / 2]);

@@ -4,6 +4,7 @@
 #include "ext/compare/output/columns.h"
 #include "ext/compare/output/columns.sql.h"
 #include "ext/compare/output/msprobe_csv.h"
+#include "ext/compare/output/setup.h"
 #include "loaders/read/json/json_write.h"
 #include "loaders/store/transaction.h"
 
@@ -20,6 +21,7 @@ typedef struct unpaired {
 typedef struct summary {
     td_comparison *comparison;
     td_divergences divergences;
+    td_setup setup;
     td_msprobe_csv csv;
     sqlite3_stmt *save;
     td_buffer scratch, *result;
@@ -76,7 +78,9 @@ static int add_op(summary *self, const td_op_matches *call, bool is_shared) {
     if (is_shared && call->op && !call->golden_op) count_call(&self->target, call->op);
     if (is_shared && call->golden_op && !call->op) count_call(&self->golden, call->golden_op);
     self->calls += call->op && call->golden_op;
+    bool has_diverged = td_divergences_have(&self->divergences, call->rank_step.rank);
     int rc = td_divergences_watch(&self->divergences, call);
+    if (rc == SQLITE_OK && is_shared) rc = td_setup_watch(&self->setup, call, has_diverged);
     TD_EACH_MATCH (match, call) {
         count_match(self, match);
         if (rc == SQLITE_OK && self->save) rc = save_match(self, call, match);
@@ -163,6 +167,7 @@ static void write_summary(summary *self, td_buffer *out) {
     if (self->divergences.compared == 0)
         td_json_write_string_member(out, "failure", TD_NOTHING_COMPARED);
 
+    td_setup_write(&self->setup, out);
     self->scratch.size = 0;
     for (size_t i = 0; i < self->divergences.count; i++)
         write_divergence(&self->scratch, &self->divergences.found[i]);
@@ -210,6 +215,7 @@ int td_comparison_summarize(td_comparison *comparison, td_db *db, td_buffer *res
                             &self.golden.examples};
     for (size_t i = 0; i < TD_COUNT(buffers); i++)
         td_buffer_free(buffers[i]);
+    td_setup_free(&self.setup);
     td_msprobe_csv_free(&self.csv);
     td_divergences_free(&self.divergences);
     return rc;

@@ -25,6 +25,8 @@ typedef enum td_allowance {
     TD_CANCELLATION, /* it is a sum whose terms cancel */
     TD_UNDERFLOW,    /* it is near the smallest float16 */
     TD_THRESHOLD,    /* rounding may have changed the outcome of a comparison, as in a ReLU */
+    TD_REROUTED,     /* rounding may have sent a token to another expert */
+    TD_DRIFT,        /* it is a small weight that the optimizer has moved by noise */
     TD_INHERITED,    /* it was computed from a value that has an allowance */
 } td_allowance;
 
@@ -39,6 +41,7 @@ typedef struct td_match {
     td_evidence evidence;
     td_statistic worst; /* with TD_BY_STATISTIC */
     bool checksums_differ;
+    bool is_swamped; /* by a mask, so that `error` is only a lower bound */
 
     /* The verdicts. */
     double tolerance; /* NaN if none applies */
@@ -67,6 +70,13 @@ static inline bool td_is_matched(const td_match *match) {
 /* The target's, or else the golden's. */
 static inline const td_leaf *td_match_leaf(const td_match *match) {
     return match->target ? match->target : match->golden;
+}
+
+/* The two are modules of one framework in one place, but of different classes. */
+static inline bool td_classes_differ(const td_op *op, const td_op *golden_op) {
+    return op && golden_op && !td_text_equal(td_op_class_name(op), td_op_class_name(golden_op)) &&
+           op->key.data[0] == golden_op->key.data[0] &&
+           td_text_equal(td_op_path(op), td_op_path(golden_op));
 }
 
 static inline bool td_match_is_unreadable(const td_match *match) {

@@ -171,6 +171,8 @@ static int outline_op(void *context, size_t index, const td_op *op) {
         .direction = op->direction,
         .is_named = op->is_static || td_dump_key_is_module(op->key),
     };
+    td_text path = self->is_across_frameworks ? TD_NO_TEXT : td_op_path(op);
+    if (path.size > 0) outlined->path = (uint32_t)td_hash(path);
     int rc = translate_names(self, op, &rule);
     if (rc == SQLITE_OK) rc = find_forward(self, (int32_t)index, outlined);
     if (rc == SQLITE_OK) rc = find_kind(self, op, outlined);

@@ -10,6 +10,7 @@ enum { TD_NO_INDEX = -1 };
 typedef struct td_op_outline {
     uint64_t kind;           /* its name and direction, without the call number */
     uint64_t module;         /* the kind of its parent if both runs have that module, else 0 */
+    uint32_t path;           /* of a module, within one framework; else 0 */
     uint32_t shapes, values; /* of its leaves */
     float input_size, output_size; /* the sums of their norms */
     int64_t call;

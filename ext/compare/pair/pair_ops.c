@@ -53,6 +53,13 @@ static uint64_t by_forward_identity(const td_outline *outline, const td_op_outli
     return op->direction == TD_FORWARD ? by_identity(outline, op, is_target) : 0;
 }
 
+/* A module of another class in the same place, with tensors of the same shapes, has the same job.
+ */
+static uint64_t by_path(const td_outline *outline, const td_op_outline *op, bool is_target) {
+    (void)outline, (void)is_target;
+    return op->path ? td_mix(td_mix(op->path, op->direction), op->shapes) : 0;
+}
+
 /* Whether `outline` has a forward call without a partner, of a kind that `other` has too. */
 static int has_unpaired_call(const td_outline *outline, const td_outline *other,
                              bool *has_unpaired) {
@@ -111,5 +118,6 @@ int td_pair_all_ops(td_outline *target, td_outline *golden, const td_compare_opt
     isolate_extra_backwards(target, 1);
     isolate_extra_backwards(golden, 2);
     if (rc == SQLITE_OK) rc = td_align(target, golden, TD_BACKWARD, run);
-    return rc == SQLITE_OK ? join(target, golden, by_identity) : rc;
+    if (rc == SQLITE_OK) rc = join(target, golden, by_identity);
+    return rc == SQLITE_OK ? join(target, golden, by_path) : rc;
 }

@@ -204,7 +204,8 @@ def test_input_that_differs_to_no_effect_is_named(tmp_path):
         for norm in (2, 3)
     ]
     printed = trenddb("compare", *sides).stdout
-    assert f"No divergence.\nAn input differs, but no result shows it: {ADD}.input.0\n" in printed
+    assert "The runs differ in 1 input, to no effect that the dumps show.\n" in printed
+    assert f"The first is {ADD}.input.0\n" in printed and "No divergence" not in printed
 
 
 def test_damaged_dump_is_named_and_the_rest_is_compared(grids):
