@@ -27,6 +27,7 @@ enum {
     VPP_STAGE,
     MICRO_STEP,
     TARGET_ID,
+    HIGHEST,
     COLUMNS
 };
 
@@ -97,6 +98,7 @@ static void column(void *state, sqlite3_context *context, int index) {
     const double reals[] = {
         [VALUE] = row->value, [BASELINE] = row->usual.median, [SCORE] = row->score};
     const td_field fields[COLUMNS] = {
+        [HIGHEST] = td_int(TD_NO_INT),
         [RANK] = td_int(row->key.rank),
         [STEP] = td_int(row->key.step),
         [METRIC] = td_txt(row->site.metric),
@@ -113,6 +115,8 @@ static void column(void *state, sqlite3_context *context, int index) {
     };
     if (index >= VALUE && index <= SCORE)
         sqlite3_result_double(context, reals[index]);
+    else if (index == HIGHEST && row->usual.highest > 0)
+        sqlite3_result_double(context, row->usual.highest);
     else
         td_result_field(context, fields[index]);
 }

@@ -7,7 +7,6 @@ static const double MAD_TO_DEVIATION = 1.4826;
 static const double QUARTILE_TO_DEVIATION = 2.219; /* of the differences between two values */
 static const double WIDEST_RATIO = 1e30;
 static const double LEAST_SPREAD = 0.05;
-static const double MONITOR_RESOLUTION = 1e-6; /* v1 rounds to six decimal places */
 static const double NOISE_BIN = 0.004;
 static const double MOST_NOISE = 0.75; /* a hundredfold is six deviations even so */
 
@@ -37,7 +36,7 @@ double td_distance(double value, td_baseline usual) {
 }
 
 static bool is_rounded(double value) {
-    double units = value / MONITOR_RESOLUTION;
+    double units = value / TD_MONITOR_RESOLUTION;
     return units > 0.5 && fabs(units - round(units)) < 1e-9;
 }
 
@@ -45,7 +44,7 @@ td_baseline td_baseline_of(td_sample *sample) {
     td_baseline usual = {.median = median(sample->values, sample->count), .count = sample->count};
     double least = LEAST_SPREAD;
     if (is_rounded(sample->values[sample->count / 2])) {
-        usual.resolution = MONITOR_RESOLUTION;
+        usual.resolution = TD_MONITOR_RESOLUTION;
         least = fmax(least, usual.resolution / 2 / usual.median);
     }
     for (size_t i = 0; i < sample->count; i++)

@@ -4,6 +4,8 @@
 #define TD_BASELINE_H
 #include "ext/diagnose/series.h"
 
+#define TD_MONITOR_RESOLUTION 1e-6 /* v1 rounds to six decimal places */
+
 /* Values for a baseline. It starts out zeroed; set `count` to 0 to use it again. */
 typedef struct td_sample {
     double *values;
@@ -14,6 +16,7 @@ typedef struct td_baseline {
     double median;
     double spread;     /* from the median absolute deviation */
     double resolution; /* to which the values were rounded, or 0 */
+    double highest;    /* for a spike: the highest value around it; else 0 */
     size_t count;
 } td_baseline;
 

@@ -64,6 +64,12 @@ static const tensor *first_tensor(const entry *call, bool is_output) {
     return NULL;
 }
 
+/* A -inf in a gradient is an overflow. */
+static bool may_take_mask(const entry *call) {
+    td_direction direction = td_dump_key_direction(call->op);
+    return direction != TD_BACKWARD && direction != TD_PARAMETERS_GRAD;
+}
+
 static const tensor *first_parameter(const entry *call) {
     for (size_t i = 0; i < call->count; i++)
         if (call->tensors[i].is_parameter) return &call->tensors[i];
@@ -94,13 +100,6 @@ static int mark_outputs(trail *self, const entry *call, lineage mark) {
     return SQLITE_OK;
 }
 
-static int keep(td_arena *arena, td_onset *onset) {
-    td_text *texts[] = {&onset->site.name, &onset->site.metric, &onset->op, &onset->module};
-    for (size_t i = 0; i < TD_COUNT(texts); i++)
-        if (!td_arena_keep(arena, texts[i])) return SQLITE_NOMEM;
-    return SQLITE_OK;
-}
-
 static void name_tensor(td_onset *onset, const tensor *one, td_cause cause) {
     onset->cause = cause;
     onset->is_nan = one->has & HAS_NAN;
@@ -117,7 +116,7 @@ static void name_entry(td_onset *onset, const entry *call) {
 static int blame(trail *self, const entry *call, const tensor *one, td_cause cause) {
     name_entry(self->onset, call);
     name_tensor(self->onset, one, cause);
-    return keep(&self->texts, self->onset);
+    return td_onset_keep(&self->texts, self->onset);
 }
 
 static int add_suspect(trail *self, const entry *call, const tensor *output) {
@@ -132,7 +131,7 @@ static int add_suspect(trail *self, const entry *call, const tensor *output) {
     *added = (suspect){.onset = *self->onset};
     name_entry(&added->onset, call);
     name_tensor(&added->onset, output, TD_MADE);
-    int rc = keep(&self->texts, &added->onset);
+    int rc = td_onset_keep(&self->texts, &added->onset);
     return rc == SQLITE_OK ? mark_outputs(self, call, (lineage)self->suspect_count++) : rc;
 }
 
@@ -148,13 +147,13 @@ static int follow_enclosing_module(trail *self, const entry *call) {
     self->awaited = TD_NO_TEXT;
     if (parameter) {
         name_tensor(self->onset, parameter, TD_IN_PARAMETER);
-    } else if (call->inputs & ~HAS_MINUS) {
+    } else if (call->inputs & ~(may_take_mask(call) ? HAS_MINUS : 0U)) {
         return await_parent(self, call);
     } else {
         self->onset->cause = TD_MADE_INSIDE;
         name_entry(self->onset, call);
     }
-    return keep(&self->texts, self->onset);
+    return td_onset_keep(&self->texts, self->onset);
 }
 
 static int follow_finite_inputs(trail *self, const entry *call, td_op_class class) {
@@ -195,10 +194,11 @@ static int follow(trail *self, const entry *call) {
     if (taken) return follow_suspect(self, call, taken);
     if (call->outputs == 0) return SQLITE_OK;
     if (call->inputs == 0) return follow_finite_inputs(self, call, class);
-    if (call->inputs == HAS_MINUS && call->outputs != HAS_MINUS)
+    bool has_mask = call->inputs == HAS_MINUS && may_take_mask(call);
+    if (has_mask && call->outputs != HAS_MINUS)
         return blame(self, call, first_tensor(call, true), TD_MADE_BESIDE_MASK);
     /* An unwritten buffer is sliced and viewed too, but nothing computes with it. */
-    if (call->inputs == HAS_MINUS || class == TD_MOVES || class == TD_FILLS)
+    if (has_mask || class == TD_MOVES || class == TD_FILLS)
         return mark_outputs(self, call, HARMLESS);
 
     const tensor *parameter = first_parameter(call);
@@ -296,7 +296,7 @@ int td_find_dump_onset(td_db *db, td_arena *arena, td_onset *onset) {
     trail self = {.onset = onset};
     int rc = follow_entries(db, &self);
     blame_open_suspect(&self);
-    if (rc == SQLITE_OK) rc = keep(arena, onset);
+    if (rc == SQLITE_OK) rc = td_onset_keep(arena, onset);
     td_map_free(&self.lineages);
     td_arena_free(&self.texts);
     free(self.suspects);

@@ -16,6 +16,29 @@ CREATE TABLE x (
     PRIMARY KEY (place, arg_options)
 ) WITHOUT ROWID
 
+-- name: episode_columns
+CREATE TABLE x (
+    rank              INTEGER,
+    step              INTEGER,
+    seq               INTEGER,
+    op                TEXT,
+    name              TEXT,
+    module            TEXT,
+    source            TEXT,
+    cause             TEXT,
+    metric            TEXT,
+    place             INTEGER,
+    last_step         INTEGER,
+    steps             INTEGER,
+    nan_steps         INTEGER,
+    ranks             INTEGER,
+    follower          INTEGER,
+    is_only_gradients INTEGER,
+    is_over           INTEGER,
+    arg_options HIDDEN,
+    PRIMARY KEY (place, arg_options)
+) WITHOUT ROWID
+
 -- name: anomaly_columns
 CREATE TABLE x (
     rank       INTEGER,
@@ -34,6 +57,27 @@ CREATE TABLE x (
     vpp_stage  INTEGER,
     micro_step INTEGER,
     target_id  INTEGER,
+    highest    REAL,
+    arg_options HIDDEN,
+    PRIMARY KEY (place, arg_options)
+) WITHOUT ROWID
+
+-- name: invariant_columns
+CREATE TABLE x (
+    rule       TEXT,
+    rank       INTEGER,
+    step       INTEGER,
+    metric     TEXT,
+    target     TEXT,
+    ranks      INTEGER,
+    peers      INTEGER,
+    steps      INTEGER,
+    vpp_stage  INTEGER,
+    micro_step INTEGER,
+    target_id  INTEGER,
+    place      INTEGER,
+    value      REAL,
+    expected   REAL,
     arg_options HIDDEN,
     PRIMARY KEY (place, arg_options)
 ) WITHOUT ROWID
@@ -62,7 +106,7 @@ WHERE ifnull(metric_name = ?1,
 
 -- name: places
 -- By rank if ?1, else by step.
-SELECT DISTINCT rank, step FROM main.coverage WHERE step >= 0 OR kind NOT IN TD_MAY_LACK_STEP
+SELECT rank, step, metric_id FROM main.coverage WHERE step >= 0 OR kind NOT IN TD_MAY_LACK_STEP
 ORDER BY iif(?1, rank, step), iif(?1, step, rank)
 
 -- name: magnitude
@@ -71,15 +115,53 @@ CASE WHEN norm < 9e999 THEN norm
      WHEN norm NOTNULL THEN ifnull(max(abs(max), abs(min), 65504.0), norm)
      ELSE coalesce(max(abs(max), abs(min)), max, min, mean) END
 -- name: series_rows
--- It is given the expression of the value. A NaN that is real becomes text.
-SELECT target_id, metric_id, ifnull(%s, iif(has_nan OR has_inf, 'NaN', NULL)), form_id, has_inf
+-- It is given the expression of the value, and more columns. A NaN that is real becomes text.
+SELECT target_id, metric_id, ifnull(%s, iif(has_nan OR has_inf, 'NaN', NULL)), form_id, has_inf,
+       %s
 FROM main.trend_data WHERE rank = ?1 AND step = ?2 AND target_id >= ?3 ORDER BY target_id
+
+-- name: target_name
+SELECT target_name FROM main.monitoring_targets WHERE target_id = ?1
+
+-- name: text_of_id
+SELECT text FROM main.texts WHERE text_id = ?1
+
+-- name: calls
+SELECT seq, key_id, parent_id FROM main.dump_entries WHERE rank = ?1 AND step = ?2 AND seq >= 0
+
+-- name: replicated_ranks
+-- The ranks that have something to replicate.
+SELECT count(DISTINCT rank) FROM main.coverage JOIN main.monitoring_metrics USING (metric_id)
+WHERE metric_name IN ('param_origin', 'grad_reduced', 'param_updated')
+
+-- name: highest_target
+SELECT ifnull(max(target_id), 0) FROM main.monitoring_targets
+
+-- name: has_metric
+SELECT 1 FROM main.coverage WHERE rank = ?1 AND step = ?2 AND metric_id = ?3
 
 -- name: nonfinite_steps
 SELECT rank, step FROM main.coverage WHERE nan_rows + inf_rows > 0
 UNION
 SELECT rank, step FROM main.dump_entries WHERE is_nan
 ORDER BY rank, step
+
+-- name: surveyed_places
+-- A dump's NaN may be an unwritten buffer, and an activation's infinity a mask.
+WITH places AS (
+    SELECT step, rank, nan_rows + inf_rows > 0 AS is_flagged,
+           kind = TD_KIND_MONITOR AND nan_rows > 0 AS has_monitored_nan,
+           CASE WHEN metric_name = 'actv' THEN nan_rows > 0
+                WHEN metric_name GLOB 'exp_avg*' OR metric_name GLOB 'param_*'
+                THEN nan_rows + inf_rows > 0
+                ELSE 0 END AS has_spoiled_state
+    FROM main.coverage JOIN main.monitoring_metrics USING (metric_id)
+    WHERE kind = TD_KIND_MONITOR OR kind IN TD_DUMPED
+    UNION ALL
+    SELECT step, rank, 1, 0, 0 FROM main.dump_entries WHERE is_nan
+)
+SELECT step, rank, max(is_flagged), max(has_monitored_nan), max(has_spoiled_state)
+FROM places GROUP BY step, rank ORDER BY step, rank
 
 -- name: nonfinite_tensors
 -- The task nan_check flags entries and records no statistics. Values saved for debugging come last.

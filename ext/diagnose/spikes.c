@@ -25,6 +25,17 @@ static size_t count_above(const td_series *series, stretch among, double bound) 
     return count;
 }
 
+/* The MAD is blind to rare high values, so this tells how high the series goes by itself. The next
+ * few values may belong to the same spike. */
+static double highest_around(const td_series *series, size_t point, size_t window) {
+    stretch around = clip(series, point, window, point + 1 + window);
+    size_t last_own = point < SHORTEST_PAST ? point : point + NEAR;
+    double highest = 0;
+    for (size_t i = around.first; i < around.end; i++)
+        if (i < point || i > last_own) highest = fmax(highest, series->points[i].value);
+    return highest;
+}
+
 /* Proposes the point if it stands out among the others of the stretch, and then is SQLITE_DONE. */
 static int judge_among(td_anomaly_search *search, const td_series *series, size_t point,
                        stretch among) {
@@ -39,6 +50,7 @@ static int judge_among(td_anomaly_search *search, const td_series *series, size_
 
     double value = points[point].value;
     if (value <= usual.median || !td_stands_out(search->criteria, value, usual)) return SQLITE_OK;
+    usual.highest = highest_around(series, point, (size_t)search->criteria->window);
     int rc = td_propose(search, series, point, value, usual);
     return rc == SQLITE_OK ? SQLITE_DONE : rc;
 }

@@ -11,6 +11,8 @@
 -- in no others, so list a cause with its indirect effects too.
 --
 -- threshold {rest_of_run} = 9e999
+-- threshold {near} = 16
+--     The onset of a slow change is uncertain, and a jump stands out until its baseline has caught up.
 -- threshold {effects_told} = 2
 --     The others are counted.
 
@@ -32,7 +34,20 @@ WITH
 {finding_tables},
 causes (cause_kind, effect_kind, steps_before, steps_after) AS (
     VALUES
+    -- Once replicas have parted, or the optimizer has gone wrong, anything may follow.
+    ('replicas_differ', 'rank_outlier', 0, {rest_of_run}),
+    ('replicas_differ', 'odd_rank', 0, {rest_of_run}),
+    ('replicas_differ', 'drift', 0, {rest_of_run}),
+    ('replicas_differ', 'spike', 0, {near}),
+    ('replicas_differ', 'weight_stuck', 1, 1),
+    ('optimizer_reset', 'spike', 1, {near}),
+    ('gradient_stopped', 'drift', {near}, {near}),
+    ('odd_rank', 'rank_outlier', {near}, {rest_of_run}),
+    ('odd_rank', 'drift', {near}, {near}),
+    ('odd_rank', 'spike', 1, {near}),
     -- A model whose values have run away is unstable from then on.
+    ('drift', 'rank_outlier', 0, {near}),
+    ('drift', 'spike', 0, {rest_of_run}),
     ('drift', 'float16_overflow', 0, {rest_of_run})
 ),
 candidates (severity, kind, rank, step, subject, weight, message, query) AS ({all_findings}),

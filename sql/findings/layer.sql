@@ -27,8 +27,8 @@ odd_layers AS (
 oddest_layers AS (
     SELECT *, max(oddness) FROM odd_layers
     WHERE oddness >= {least_ratio} AND (ratio > 1 OR NOT is_forward OR oddness >= {serious_ratio})
-      AND layer NOT IN (SELECT layer FROM drifts WHERE layer NOTNULL AND is_serious
-                        UNION SELECT layer FROM outliers WHERE layer NOTNULL)
+      AND layer NOT IN (SELECT layer FROM all_drifts WHERE layer NOTNULL AND is_serious
+                        UNION SELECT layer FROM weighed_outliers WHERE layer NOTNULL)
     GROUP BY rtrim(layer, '0123456789')
 ),
 layer_findings AS (

@@ -1,39 +1,70 @@
--- A rank whose values are far from those of the others. A spike and a drift both make a rank
--- differ, so what they explain is left out. A slight drift explains only a slight difference.
+-- A rank on which a tensor is far from what the others have. Ranks see different data, so that
+-- counts only if it lasts, or if the record is too short to show it as a spike. A spike and a drift
+-- both make a rank differ, so what they explain is left out.
 --
--- threshold {serious_ratio} = 3.0
--- threshold {serious_single_low} = 0.1
---     One low value may be an easy batch.
--- threshold {several_values} = 3
--- threshold {lasting_steps} = 3
---     A zero is serious only if it lasts, and so is a difference between only two ranks,
--- threshold {serious_ratio_of_two} = 100
---     unless it is this large: the two may be stages of a pipeline.
+-- threshold {least_ratio} = 3.0
+-- threshold {fewest_steps} = 3
+-- threshold {lasting_steps} = 8
+--     Or half of the record. The tensor must also be odd in half of the steps from its first to its last.
+-- threshold {single_ratio} = 8.0
+--     One value may be a hard or an easy batch.
+-- threshold {single_ratio_of_two} = 100
+--     Two ranks may be stages of a pipeline.
+-- threshold {least_share} = 0.03
+--     Of the model's gradient.
+-- threshold {least_share_of_shard} = 1
+--     Shards and experts differ by design, so one counts only if it outweighs the rest of the model.
 
 -- name: rank_outlier_findings
-odd_ranks AS (
-    SELECT *, min(place), value / baseline AS ratio, count(*) AS rows, count(DISTINCT step) AS steps
+recorded_steps AS MATERIALIZED (
+    SELECT metric_name AS metric, step,
+           row_number() OVER (PARTITION BY metric_id ORDER BY step) AS nth,
+           count(*) OVER (PARTITION BY metric_id) AS recorded
+    FROM (SELECT DISTINCT metric_id, step FROM main.coverage)
+    JOIN main.monitoring_metrics USING (metric_id)
+),
+measured_outliers AS MATERIALIZED (
+    SELECT o.*, nth, recorded, value / baseline AS ratio,
+           ifnull(max(value, baseline) / typical, 1) AS share,
+           metric IN ('grad_unreduced', 'grad_reduced', 'parameters_grad') AS is_of_parameter,
+           max(metric = 'grad_reduced' OR target LIKE '%expert%') OVER (PARTITION BY rank, target_id)
+           AS is_shard
     FROM trend_rank_outliers({scope}) AS o
-    WHERE step NOT IN spoiled_steps AND step NOT IN (SELECT step FROM spike_echoes)
-      AND metric NOT GLOB 'exp_avg*'
-      AND NOT EXISTS (
-          SELECT 1 FROM spikes AS s
-          WHERE s.rank = o.rank AND s.target = o.target AND s.step < o.step AND s.is_serious)
-      AND NOT EXISTS (
-          SELECT 1 FROM drifts AS d
-          WHERE (d.is_serious
-                 OR o.value / o.baseline BETWEEN 1 / {serious_ratio} AND {serious_ratio})
-            AND iif(o.samples = 1, d.target = o.target,
-                    d.rank = o.rank AND (d.ratio > 1) = (o.value > o.baseline)))
-    GROUP BY incident
+    JOIN recorded_steps USING (metric, step)
+    LEFT JOIN (SELECT metric, step, trend_median(norm) AS typical FROM model_norms GROUP BY 1, 2)
+    USING (metric, step)
+    WHERE step NOT IN spoiled_steps AND metric NOT GLOB 'exp_avg*'
+),
+weighed_outliers AS MATERIALIZED (
+    SELECT *,
+           count(*) OVER series >= max({fewest_steps}, min({lasting_steps}, recorded / 2))
+           AND 2 * count(*) OVER series > max(nth) OVER series - min(nth) OVER series AS is_lasting
+    FROM measured_outliers
+    WHERE CASE WHEN NOT is_of_parameter THEN target NOT LIKE '%expert%' OR ratio >= {single_ratio_of_two}
+               WHEN is_shard THEN ratio > 1 AND share >= {least_share_of_shard}
+               ELSE share >= {least_share} END
+    WINDOW series AS (PARTITION BY rank, metric, target_id, ratio > 1)
+),
+lasting_outliers AS (SELECT * FROM weighed_outliers WHERE is_lasting AND samples > 1 AND ratio > 1),
+judged_outliers AS (
+    SELECT *,
+           CASE WHEN is_lasting THEN ratio NOT BETWEEN 1 / {least_ratio} AND {least_ratio}
+                WHEN recorded >= {lasting_steps} OR ratio = 0 THEN 0
+                WHEN samples = 1 THEN ratio >= {single_ratio_of_two}
+                ELSE ratio NOT BETWEEN 1 / {single_ratio} AND {single_ratio} END AS is_serious
+    FROM weighed_outliers AS o
+    LEFT JOIN (SELECT rank, target, min(step) AS spike_step FROM spikes WHERE is_alarming
+               GROUP BY rank, target) USING (rank, target)
+    LEFT JOIN (SELECT rank AS drifted_rank, ratio > 1 AS rose, max(is_serious) AS is_serious_drift
+               FROM all_drifts GROUP BY 1, 2) ON drifted_rank = rank AND rose = (ratio > 1)
+    WHERE (is_lasting OR recorded < {lasting_steps}) AND step < ifnull(spike_step, 9e999)
+      AND step NOT IN (SELECT step FROM spikes WHERE is_alarming) AND is_serious_drift IS NOT 1
+      AND (drifted_rank ISNULL OR ratio NOT BETWEEN 1 / {least_ratio} AND {least_ratio})
 ),
 outliers AS MATERIALIZED (
-    SELECT *, CASE WHEN samples = 1 THEN ratio >= {serious_ratio_of_two} OR steps >= {lasting_steps}
-                   WHEN ratio > 1 THEN ratio >= {serious_ratio}
-                   WHEN ratio > 0 AND rows >= {several_values} THEN ratio <= 1 / {serious_ratio}
-                   WHEN ratio > 0 THEN ratio <= {serious_single_low}
-                   ELSE steps >= {lasting_steps} END AS is_serious
-    FROM odd_ranks
+    SELECT *, min(iif(is_serious, place, place + 9e9)), count(*) AS rows,
+           count(DISTINCT step) AS steps
+    FROM judged_outliers GROUP BY incident
 ),
 rank_outlier_findings AS (
     SELECT iif(is_serious, 'warning', 'info'), 'rank_outlier', rank, step, name,

@@ -1,0 +1,25 @@
+/* Knows a call of an API again in another step or on another rank. Its number will not do, since
+ * that counts through the whole model and shifts whenever an expert is idle.
+ *
+ * Two calls are the same if they have the same parent module, which calls that API equally often,
+ * and the same turn among those calls. */
+#ifndef TD_CALL_IDENTITY_H
+#define TD_CALL_IDENTITY_H
+#include "loaders/base/db.h"
+
+/* Of one rank and step, by seq. It starts out zeroed; free `items`. */
+typedef struct td_call_identities {
+    uint64_t *items;
+    size_t count, capacity;
+} td_call_identities;
+
+/* `apis` is a cache for all ranks and steps of `db`. It starts out zeroed. */
+int td_call_identities_read(td_db *db, td_map *apis, int64_t rank, int64_t step,
+                            td_call_identities *identities);
+
+/* 0 for what has a name of its own, such as a module. */
+static inline uint64_t td_call_identity(const td_call_identities *identities, int64_t seq) {
+    return seq >= 0 && (size_t)seq < identities->count ? identities->items[seq] : 0;
+}
+
+#endif

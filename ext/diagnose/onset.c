@@ -1,0 +1,26 @@
+#include "ext/diagnose/onset.h"
+
+int td_find_onset(td_db *db, td_arena *arena, td_onset *onset) {
+    int rc = td_find_dump_onset(db, arena, onset);
+    if (rc != SQLITE_OK || onset->cause != TD_NO_CAUSE) return rc;
+    return td_find_monitor_onset(db, arena, onset);
+}
+
+int td_onset_keep(td_arena *arena, td_onset *onset) {
+    td_text *texts[] = {&onset->site.name, &onset->site.metric, &onset->site.target,
+                        &onset->op,        &onset->module,      &onset->source};
+    for (size_t i = 0; i < TD_COUNT(texts); i++)
+        if (!td_arena_keep(arena, texts[i])) return SQLITE_NOMEM;
+    return SQLITE_OK;
+}
+
+int td_onset_compare(const td_onset *a, const td_onset *b) {
+    if (a->step != b->step) return TD_COMPARE(a->step, b->step);
+    bool is_received = a->cause == TD_RECEIVED;
+    if (is_received != (b->cause == TD_RECEIVED)) return is_received ? 1 : -1;
+    if (a->site.stage != b->site.stage) return TD_COMPARE(a->site.stage, b->site.stage);
+    bool was_given = a->cause >= TD_IN_PARAMETER;
+    if (was_given != (b->cause >= TD_IN_PARAMETER)) return was_given ? 1 : -1;
+    int order = td_site_compare(&a->site, &b->site);
+    return order ? order : TD_COMPARE(a->rank, b->rank);
+}
