@@ -52,6 +52,8 @@ typedef enum td_table_role {
     /* By rank, step and source_id. An index must begin with the first two. A table without the
      * column `step` holds its ranks under TD_NO_STEP. */
     TD_BY_STEP,
+    /* By source_id, which begins its key. They stay for as long as their file does. */
+    TD_BY_SOURCE,
     /* These three belong to a profile, which is only ever replaced as a whole. */
     TD_BY_PROFILE,    /* by source_id */
     TD_BY_EVENT,      /* by `id`, which is that of an event */

@@ -8,6 +8,7 @@
 typedef struct td_candidate {
     td_text path; /* absolute, without a final ".gz" */
     td_text head; /* its first bytes, unpacked, then a NUL; TD_NO_TEXT if it was not opened */
+    const char *stored_path; /* as it is on disk; NULL where only the name is judged */
 } td_candidate;
 
 /* The search offers the files of a folder to the formats in this order, and each step sees only
@@ -33,6 +34,9 @@ typedef struct td_format {
     /* Whether the name is one of this format's, even if it leaves the file out, for instance as
      * an older export. No other format may then recognize the file. */
     bool (*reserves_name)(td_text path);
+
+    /* Its files lie about in many runs. Beside other data they are optional: see td_job. */
+    bool is_addition;
 
     /* Jobs of several files. */
 

@@ -16,7 +16,13 @@
     ROW(td_api_check_details_format)                                                               \
     ROW(td_free_benchmark_format)                                                                  \
     ROW(td_monitor_v2_format)                                                                      \
-    ROW(td_monitor_v1_format)
+    ROW(td_monitor_v1_format)                                                                      \
+    ROW(td_monitor_events_format)                                                                  \
+    ROW(td_event_file_format)                                                                      \
+    ROW(td_trainer_state_format)                                                                   \
+    ROW(td_json_lines_format)                                                                      \
+    ROW(td_curve_table_format)                                                                     \
+    ROW(td_log_format)
 
 #define DECLARE(format) extern const td_format format;
 FORMATS(DECLARE)

@@ -11,6 +11,7 @@ typedef struct search {
     td_discovery *discovery;
     const char *wanted; /* the `format` option */
     int argument;
+    bool is_named_file;
     td_buffer path; /* of the current file or folder */
     td_buffer name; /* scratch space */
 } search;
@@ -46,6 +47,7 @@ static int add_job(search *at, const td_format *format, td_file *files, size_t c
     if (rc != SQLITE_OK) return rc;
     job.argument = at->argument;
     job.is_folder = is_folder;
+    job.is_named = at->is_named_file;
     if (format->locate)
         rc = format->locate(td_path_without_gz(job.origin), at->discovery->options, &job);
     return rc == SQLITE_OK ? td_jobs_add(jobs, &job) : rc;
@@ -181,7 +183,7 @@ static int recognize(search *at, const char *path, td_map *taken) {
     for (td_format_list next = at->discovery->formats; rc == SQLITE_OK && !found && *next; next++) {
         const td_format *format = *next;
         if (!may_recognize(at, format, name)) continue;
-        td_candidate candidate = {.path = name};
+        td_candidate candidate = {.path = name, .stored_path = path};
         if (format->needs_head && format->needs_head(name)) {
             if (!was_opened) rc = td_search_open_head(&input, path);
             was_opened = true;
@@ -301,7 +303,7 @@ static int detect_named_file(search *at, const td_format **format) {
     int rc = td_input_open(&input, at->path.data, NULL, err);
     if (rc == SQLITE_OK) {
         td_candidate candidate = {td_path_without_gz(td_buffer_text(&at->path)),
-                                  td_input_window(&input)};
+                                  td_input_window(&input), at->path.data};
         *format = td_format_detect(at->discovery->formats, &candidate, at->wanted);
     }
     td_input_close(&input);
@@ -320,6 +322,7 @@ static int search_named_file(search *at, const struct stat *status) {
 
     const td_format *format = NULL;
     td_map taken = {0};
+    at->is_named_file = true;
     int rc = detect_named_file(at, &format);
     if (rc == SQLITE_OK) rc = add_file(at, format, at->path.data, &taken);
     td_map_free(&taken);

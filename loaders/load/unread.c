@@ -41,6 +41,7 @@ static bool is_known_name(td_format_list formats, td_text path) {
 static const td_format *find_by_head(const td_discovery *discovery, const td_candidate *file) {
     for (td_format_list next = discovery->formats; *next; next++) {
         const td_format *format = *next;
+        if (format->is_addition) continue; /* it has judged the file by its contents already */
         bool judges_heads = format->needs_head && format->needs_head(file->path);
         if (td_format_is_wanted(format, discovery->options->format) &&
             (judges_heads ? format->recognizes : format->matches)(file))
@@ -52,7 +53,7 @@ static const td_format *find_by_head(const td_discovery *discovery, const td_can
 static int explain_text(const td_discovery *discovery, const char *path, td_error *why) {
     td_input input = {0};
     int rc = td_search_open_head(&input, path);
-    td_candidate file = {td_path_without_gz(td_text_of(path)), td_input_window(&input)};
+    td_candidate file = {td_path_without_gz(td_text_of(path)), td_input_window(&input), path};
     const td_format *format = rc == SQLITE_OK && input.data ? find_by_head(discovery, &file) : NULL;
     if (format)
         td_error_set(

@@ -9,6 +9,8 @@ static const char *from_clause(const td_table_spec *table) {
     switch (table->role) {
     case TD_BY_STEP:
         return table->has_step ? by_step_sql : by_rank_sql;
+    case TD_BY_SOURCE:
+        return by_source_sql;
     case TD_BY_PROFILE:
         return by_profile_sql;
     case TD_BY_EVENT:

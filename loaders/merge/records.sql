@@ -16,6 +16,9 @@ WHERE NOT EXISTS (SELECT 1 FROM temp.superseded)
    OR NOT EXISTS (SELECT 1 FROM temp.superseded AS l
                   WHERE (l.rank, l.step, l.source_id) = (m.rank, m.step, r.source_id))
 
+-- name: by_source
+temp.taken AS t CROSS JOIN main.%s AS r ON r.source_id = t.source_id
+
 -- name: by_profile
 main.%s AS r CROSS JOIN temp.taken AS t ON t.source_id = r.source_id
 WHERE EXISTS (SELECT 1 FROM temp.taken WHERE first_id NOTNULL)

@@ -87,7 +87,8 @@ static int compare_paths(const char *a, const char *b) {
 static int compare_jobs(const void *a, const void *b) {
     const td_job *left = a;
     const td_job *right = b;
-    int order = td_compare_ints(left->argument, right->argument);
+    int order = td_compare_ints(left->is_optional, right->is_optional);
+    if (order == 0) order = td_compare_ints(left->argument, right->argument);
     if (order == 0) order = td_compare_ints(left->rank, right->rank);
     if (order == 0) order = td_compare_ints(left->first_step, right->first_step);
     if (order == 0) order = td_compare_ints(left->first_seq, right->first_seq);

@@ -35,6 +35,15 @@ typedef struct td_job {
     const char *doubt;              /* why its rank or step may be wrong, or NULL */
     int argument;                   /* which of the paths given led to it */
     const td_ranges *ranks, *steps; /* the records to keep */
+
+    bool is_named; /* the user named the file itself */
+    /* The load would succeed without it, and so it must with it: it is read last, its faults are
+     * plain warnings, and its rows give way to those of another run. */
+    bool is_optional;
+
+    /* The row of resume_points to go on from. `resume_state` is NULL if all is to be read. */
+    const char *resume_state;
+    int64_t resume_offset, reread_step;
 } td_job;
 
 /* It starts out zeroed. */

@@ -8,6 +8,7 @@ const char *td_warning_name(td_warning_kind kind) {
         [TD_WARN_REFUSED] = "refused",
         [TD_WARN_CUT] = "cut",
         [TD_WARN_NO_LINE_END] = "no_line_end",
+        [TD_WARN_DAMAGED_RECORD] = "damaged_record",
         [TD_WARN_EMPTY] = "empty",
         [TD_WARN_DUMP_ERROR] = "dump_error",
         [TD_WARN_RESTART] = "restart",

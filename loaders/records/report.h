@@ -10,6 +10,7 @@ typedef enum td_warning_kind {
     TD_WARN_REFUSED,
     TD_WARN_CUT,
     TD_WARN_NO_LINE_END,
+    TD_WARN_DAMAGED_RECORD,
     TD_WARN_REPAIRED,                               /* plus a td_repair_kind */
     TD_FAULTS = TD_WARN_REPAIRED + TD_REPAIR_KINDS, /* those before this make a strict load fail */
     TD_WARN_EMPTY = TD_FAULTS,

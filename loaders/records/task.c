@@ -65,6 +65,7 @@ int td_task_add_fact(td_task *task, td_table_id table, int64_t rank, int64_t ste
 }
 
 int td_task_note(td_task *task, int file, td_warning_kind kind) {
+    if (task->job->is_optional && kind < TD_FAULTS) kind = TD_WARN_SKIPPED;
     return td_report_warn(&task->reports[file], task->job->files[file].path, kind, task->err);
 }
 
@@ -76,7 +77,7 @@ int td_task_note_repairs(td_task *task, td_repair_kind repair, int64_t offset, i
     if (warning->count == 0)
         rc = td_task_warn(task, kind, offset, "the JSON needs a repair: %s",
                           td_repair_describe(repair));
-    if (rc == SQLITE_OK) warning->count = total;
+    if (rc == SQLITE_OK && warning->message) warning->count = total;
     return rc;
 }
 

@@ -26,7 +26,11 @@ static int open_savepoint(td_store *store) {
 
 static int begin_file(td_store *store, const td_claims *claims, bool needs_savepoint) {
     int rc = needs_savepoint ? open_savepoint(store) : SQLITE_OK;
-    return rc == SQLITE_OK ? td_sweeper_remove_source(&store->sweeper, claims->source_id) : rc;
+    if (rc != SQLITE_OK) return rc;
+    if (claims->job->resume_state)
+        return td_sweeper_resume_source(&store->sweeper, claims->source_id,
+                                        claims->job->reread_step);
+    return td_sweeper_remove_source(&store->sweeper, claims->source_id);
 }
 
 static int undo_file(td_store *store, td_claims *claims) {
@@ -107,7 +111,8 @@ int td_store_job(td_store *store, const td_job *job, td_batch_source batches) {
                         .pending = &store->writer.pending,
                         .job = job,
                         .report = &losses,
-                        .is_part = job->shares_steps};
+                        .is_part = job->shares_steps,
+                        .has_records = job->resume_state != NULL};
     td_fact_writer_begin_job(&store->writer.facts);
     int rc = SQLITE_OK;
     if (store->previous && !belong_together(store->previous, job))
@@ -115,7 +120,8 @@ int td_store_job(td_store *store, const td_job *job, td_batch_source batches) {
     store->previous = job;
 
     if (rc == SQLITE_OK)
-        rc = td_sources_begin(&store->sources, td_job_path(job), &claims.source_id);
+        rc = (job->resume_state ? td_sources_resume : td_sources_begin)(
+            &store->sources, td_job_path(job), &claims.source_id);
     if (rc == SQLITE_OK) rc = take_batches(store, &claims, batches, &reports);
     if (rc == SQLITE_DONE && reports) rc = record_outcome(store, &claims, reports);
     td_claims_free(&claims);
@@ -123,8 +129,18 @@ int td_store_job(td_store *store, const td_job *job, td_batch_source batches) {
     return rc;
 }
 
+static int derive_curves(td_store *store) {
+    td_sweeper *sweeper = &store->sweeper;
+    int rc = sweeper->stale_curves.are_all ? td_curves_left_targets(store->db, &sweeper->must_sweep)
+                                           : SQLITE_OK;
+    if (rc != SQLITE_OK) return rc;
+    return td_derive_curves(&store->writer.targets, &sweeper->stale_curves,
+                            &store->sources.summary->rows);
+}
+
 int td_store_finish(td_store *store) {
     int rc = td_pending_flush(&store->writer.pending);
+    if (rc == SQLITE_OK) rc = derive_curves(store);
     td_writer_reset(&store->writer);
     if (rc == SQLITE_OK) rc = td_sweeper_finish(&store->sweeper);
     bool must_rebuild = store->sweeper.has_removed_profile;

@@ -11,7 +11,7 @@ WITH
 -- Each metric of a dump or monitor is a subject, and all profiles together are one.
 covered AS MATERIALIZED (
     SELECT iif(kind = TD_KIND_PROFILE, 0, metric_id) AS subject, rank, step, statistics
-    FROM main.coverage WHERE rows > 0 AND {chosen}
+    FROM main.coverage WHERE rows > 0 AND kind <> TD_KIND_CURVE AND {chosen}
 ),
 ranks AS MATERIALIZED (  -- a profile's links may lead to ranks that were not loaded
     SELECT subject, rank FROM covered

@@ -7,6 +7,7 @@ import re
 from builders import cut, damage, entries, forward, tensor, write, write_dump, write_lines
 from builders import write_monitor as monitor
 from contents import assert_same_tables, assert_sound, column_names, global_stats
+from curve_builders import megatron_log
 from profile_builders import (
     at,
     collective,
@@ -83,6 +84,7 @@ def write_cluster_run(run):
         write_dumps(run, rank)
         write_monitors(run, rank)
         write_profile(run, rank)
+        write(run / f"logs/rank{rank}.log", megatron_log([0, 1, 0], 2 + rank))
 
         write_kineto(run / "gpu" / f"trace{rank}.json", training(5, 6, dur=300 + rank), rank)
     cut(write_dump(run / "dump", entries("A.a.0.forward", "A.b.0.forward"), 2, "rank1"), "Norm")

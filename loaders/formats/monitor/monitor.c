@@ -4,6 +4,7 @@
 #include "loaders/formats/cells.h"
 #include "loaders/formats/monitor/monitor_header.h"
 #include "loaders/formats/monitor/monitor_layout.h"
+#include "loaders/formats/monitor/no_tensor.h"
 #include "loaders/names/tags.h"
 #include "loaders/read/json/json_write.h"
 
@@ -124,18 +125,6 @@ static int read_names(monitor *file, td_text suffix, td_row *row) {
     return rc;
 }
 
-/* The monitor writes `nan` throughout where there was no tensor, such as for the gradient of an
- * integer input. A real NaN has a shape or a count of NaNs, in a file that has such a column. */
-static bool is_no_tensor(const monitor *file, const td_row *row) {
-    if (row->values.numbers || row->form.shape.data) return false;
-    if (row->values.nans & TD_BIT(TD_NANS)) return true;
-    if (file->header.shape != TD_NO_COLUMN) return !td_text_is(row->metric.name, "other");
-    td_text name = row->item.name;
-    td_text last = td_text_take_last(&name, '.');
-    bool is_input = td_text_cut_prefix(&last, "input") && (last.size == 0 || last.data[0] == '_');
-    return is_input && td_text_is(row->metric.name, "actv_grad");
-}
-
 static int read_tensor(monitor *file, const td_tensor_columns *tensor, td_row *row) {
     int rc = read_names(file, tensor->suffix, row);
     row->values.numbers = row->values.nans = 0;
@@ -145,7 +134,8 @@ static int read_tensor(monitor *file, const td_tensor_columns *tensor, td_row *r
     if (rc != SQLITE_OK) return rc;
 
     td_row_judge(row);
-    row->has_nan = row->has_nan && !is_no_tensor(file, row);
+    row->has_nan =
+        row->has_nan && !td_monitor_is_no_tensor(row, file->header.shape != TD_NO_COLUMN);
     if (td_options_select(file->task->options, row->item.name))
         return td_task_add_row(file->task, row);
     td_task_leave_out(file->task);

@@ -90,6 +90,16 @@ static int fail_other_run(td_claims *claims, const holder *other) {
         other->path.data);
 }
 
+static int give_way(td_claims *claims, td_claim *claim, const holder *other) {
+    td_error note;
+    td_error_set(&note, TD_NO_OFFSET,
+                 "rank %lld, step %lld is left out, since it is already taken from %s",
+                 (long long)other->key.rank, (long long)other->key.step, other->path.data);
+    claim->is_superseded = true;
+    claims->report->left_out++;
+    return td_report_warn(claims->report, td_job_path(claims->job), TD_WARN_SKIPPED, &note);
+}
+
 /* Deals with one holder. `*eviction` is set to the reason if its rows have to go. */
 static int resolve_overlap(td_claims *claims, td_claim *claim, const holder *other,
                            const char **eviction) {
@@ -99,6 +109,7 @@ static int resolve_overlap(td_claims *claims, td_claim *claim, const holder *oth
         claim->is_shared = true;
         return SQLITE_OK;
     case OTHER_RUN:
+        if (claims->job->is_optional) return give_way(claims, claim, other);
         *eviction = "replaced";
         return claims->sources->options->replace ? SQLITE_OK : fail_other_run(claims, other);
     case EARLIER_START:
@@ -144,7 +155,9 @@ static int resolve_overlaps(td_claims *claims, td_claim *claim, bool *has_evicte
 
 static int acquire(td_claims *claims, td_claim *claim) {
     int rc = claims->origin_id ? SQLITE_OK : find_origin(claims);
-    for (bool has_evicted = true; rc == SQLITE_OK && has_evicted;)
+    /* Curves never conflict. Only a merge claims them, and their rows are then derived afresh. */
+    claims->sweeper->stale_curves.are_all |= claim->kind == TD_KIND_CURVE;
+    for (bool has_evicted = claim->kind != TD_KIND_CURVE; rc == SQLITE_OK && has_evicted;)
         rc = resolve_overlaps(claims, claim, &has_evicted);
     /* Rows that it could collide with are looked for in the table, so they must be there. */
     if (rc == SQLITE_OK && claim->is_shared) rc = td_pending_flush(claims->pending);

@@ -1,5 +1,8 @@
 #include "loaders/store/sources/plan.h"
 
+#include "loaders/records/resume.h"
+#include "loaders/store/sources/plan.sql.h"
+
 /* Points `*wanted` at its union with `had`, which it changes. */
 static int widen(td_jobs *jobs, const td_ranges **wanted, td_ranges *had) {
     if (td_ranges_cover(*wanted, had)) return SQLITE_OK;
@@ -19,6 +22,31 @@ static int prepare_rereading(td_jobs *jobs, td_job *job, td_history *history, td
     if (history->is_moved) return td_sweeper_remove_source(sweeper, history->source_id);
     int rc = widen(jobs, &job->ranks, &history->ranks);
     return rc == SQLITE_OK ? widen(jobs, &job->steps, &history->steps) : rc;
+}
+
+/* Only the two ends of what was read are checked, so this is for a file that is known to grow. */
+static int find_resume_point(td_jobs *jobs, td_job *job, td_sources *sources,
+                             const td_history *history) {
+    enum { OFFSET, DIGEST, REREAD_STEP, STATE };
+    bool may_resume = sources->options->follow && history->has_same_options &&
+                      history->has_records && !history->is_replaced;
+    if (!may_resume) return SQLITE_OK;
+    sqlite3_stmt *row = NULL;
+    int rc =
+        td_db_query(sources->db, find_resume_point_sql, TD_TUPLE(td_int(history->source_id)), &row);
+    if (rc != SQLITE_ROW) return td_done(rc);
+
+    td_text state;
+    job->resume_offset = td_column_int(row, OFFSET);
+    job->reread_step = td_column_int(row, REREAD_STEP);
+    rc = td_column_text(row, STATE, &state);
+    if (rc == SQLITE_OK &&
+        td_column_int(row, DIGEST) == td_resume_digest(td_job_path(job), job->resume_offset)) {
+        job->resume_state = td_arena_copy(&jobs->arena, state);
+        if (!job->resume_state) rc = SQLITE_NOMEM;
+    }
+    td_db_stop(row);
+    return rc;
 }
 
 static int any_companion_changed(td_sources *sources, const td_job *job, bool *has_changed) {
@@ -57,12 +85,13 @@ static int plan_job(td_jobs *jobs, td_job *job, td_sources *sources, td_sweeper 
     int rc = td_sources_look_up(sources, job, TD_MAIN_FILE, &history);
     *must_read |= !history.is_current;
     if (rc == SQLITE_OK) rc = any_companion_changed(sources, job, must_read);
-    *is_any_rewritten |= history.is_rewritten && !history.is_replaced;
+    *is_any_rewritten |= history.is_rewritten && !history.is_replaced && !job->is_optional;
     if (rc == SQLITE_OK && *must_read && history.is_refiltered && history.has_records &&
         !sources->options->replace)
         rc = td_summary_note(
             sources->summary, td_job_path(job), TD_WARN_REFILTERED,
             "its rows from an earlier load give way to those that this filter selects");
+    if (rc == SQLITE_OK && *must_read) rc = find_resume_point(jobs, job, sources, &history);
     if (rc == SQLITE_OK && job->is_profile) rc = reserve_rank(sources, job, &history);
     if (rc == SQLITE_OK)
         rc = *must_read ? prepare_rereading(jobs, job, &history, sweeper)

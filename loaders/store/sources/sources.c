@@ -69,11 +69,11 @@ static int read_history(td_sources *sources, sqlite3_stmt *row, const td_job *jo
     bool has_keys = key_filter == sources->key_filter ||
                     (key_filter == TD_NO_INT && !sources->options->replace);
     history->is_refiltered = key_filter != sources->key_filter && sources->key_filter != TD_NO_INT;
-    history->is_current = !history->is_moved && !history->is_rewritten && has_keys &&
-                          td_text_is(path, file->path) &&
-                          td_column_int(row, NAMING) == naming_of(sources, job) &&
-                          td_ranges_cover(&history->ranks, job->ranks) &&
-                          td_ranges_cover(&history->steps, job->steps);
+    history->has_same_options = !history->is_moved && has_keys && td_text_is(path, file->path) &&
+                                td_column_int(row, NAMING) == naming_of(sources, job) &&
+                                td_ranges_cover(&history->ranks, job->ranks) &&
+                                td_ranges_cover(&history->steps, job->steps);
+    history->is_current = history->has_same_options && !history->is_rewritten;
     return SQLITE_OK;
 }
 
@@ -135,6 +135,11 @@ int td_sources_begin(td_sources *sources, const char *path, int64_t *id) {
         *id = sqlite3_last_insert_rowid(db->handle);
     }
     return td_map_put(&sources->begun, TD_KEY(*id), 0) ? rc : SQLITE_NOMEM;
+}
+
+int td_sources_resume(td_sources *sources, const char *path, int64_t *id) {
+    int rc = td_db_select_int(sources->db, find_source_sql, TD_TUPLE(unpacked_path(path)), id);
+    return rc == SQLITE_OK ? td_db_execute(sources->db, clear_cut_sql, TD_TUPLE(td_int(*id))) : rc;
 }
 
 static td_field ranges_field(const td_ranges *ranges, td_buffer *room) {

@@ -17,11 +17,12 @@ typedef struct td_sources {
 
 /* What the database remembers of a file. */
 typedef struct td_history {
-    int64_t source_id;  /* TD_NO_INT if nothing */
-    bool is_current;    /* it is as it was, and was read as the job would read it */
-    bool is_moved;      /* the job would give its rows other ranks or steps */
-    bool is_rewritten;  /* its size or time differs */
-    bool is_refiltered; /* the job may select fewer of its keys */
+    int64_t source_id;     /* TD_NO_INT if nothing */
+    bool is_current;       /* it is as it was, and was read as the job would read it */
+    bool is_moved;         /* the job would give its rows other ranks or steps */
+    bool is_rewritten;     /* its size or time differs */
+    bool is_refiltered;    /* the job may select fewer of its keys */
+    bool has_same_options; /* it was read as the job would read it */
     bool is_replaced, has_records;
     int64_t rank;
     td_ranges ranks, steps; /* those that were taken from it */
@@ -38,6 +39,8 @@ int td_sources_repeat_faults(td_sources *sources, const char *path);
 
 /* The id of a file that is about to be read. Its old warnings are dropped. */
 int td_sources_begin(td_sources *sources, const char *path, int64_t *id);
+/* The same for a file of which only the end is read. The warnings on the rest stay. */
+int td_sources_resume(td_sources *sources, const char *path, int64_t *id);
 /* Records the outcome, with the report's warnings. */
 int td_sources_end(td_sources *sources, int64_t id, const td_job *job, int file, int64_t rank,
                    const td_report *report, const char *status);

@@ -63,6 +63,9 @@ WHERE source_id = ?1
 -- name: clear_warnings
 DELETE FROM main.source_warnings WHERE source_id = ?1
 
+-- name: clear_cut
+DELETE FROM main.source_warnings WHERE source_id = ?1 AND kind = 'cut'
+
 -- name: add_warning
 INSERT INTO main.source_warnings (source_id, kind, byte_offset, count, message)
 VALUES (?1, ?2, ?3, ?4, ?5)

@@ -21,7 +21,8 @@ static int note_targets(td_sweeper *sweeper, td_coverage_key covered, td_tuple a
 }
 
 /* These rows have no metric. A source that has them always loses a step with all its metrics. */
-static int delete_step(td_db *db, const td_table_spec *table, td_coverage_key covered) {
+static int delete_step(td_sweeper *sweeper, const td_table_spec *table, td_coverage_key covered) {
+    td_db *db = sweeper->db;
     if (!table->has_step && covered.step != TD_NO_STEP) return SQLITE_OK;
     char *sql = sqlite3_mprintf("DELETE FROM main.%s WHERE source_id = ?1 AND rank = ?2%s",
                                 table->name, table->has_step ? " AND step = ?3" : "");
@@ -29,7 +30,8 @@ static int delete_step(td_db *db, const td_table_spec *table, td_coverage_key co
         TD_TUPLE(td_int(covered.source), td_int(covered.rank), td_int(covered.step));
     int rc = sql ? td_db_execute(db, sql, arguments) : SQLITE_NOMEM;
     sqlite3_free(sql);
-    return rc;
+    if (rc != SQLITE_OK || table->kind != TD_KIND_CURVE || !sqlite3_changes(db->handle)) return rc;
+    return td_stale_curves_note(&sweeper->stale_curves, covered.rank, covered.step);
 }
 
 int td_sweeper_remove(td_sweeper *sweeper, td_coverage_key covered) {
@@ -40,8 +42,7 @@ int td_sweeper_remove(td_sweeper *sweeper, td_coverage_key covered) {
     for (size_t i = 0; rc == SQLITE_OK && i < TD_COUNT(deletions); i++)
         rc = td_db_execute(sweeper->db, deletions[i], arguments);
     for (td_table_id id = TD_FIRST_TABLE; rc == SQLITE_OK && id < TD_TABLE_COUNT; id++)
-        if (td_tables[id].role == TD_BY_STEP)
-            rc = delete_step(sweeper->db, &td_tables[id], covered);
+        if (td_tables[id].role == TD_BY_STEP) rc = delete_step(sweeper, &td_tables[id], covered);
     return rc;
 }
 
@@ -71,17 +72,41 @@ static int remove_profile(td_sweeper *sweeper, int64_t source) {
     return delete_profile(sweeper->db, source, first, last);
 }
 
-int td_sweeper_remove_source(td_sweeper *sweeper, int64_t source) {
+static int delete_by_source(td_sweeper *sweeper, td_table_id table, int64_t source) {
+    char *sql = sqlite3_mprintf("DELETE FROM main.%s WHERE source_id = ?1", td_tables[table].name);
+    int rc = sql ? td_db_execute(sweeper->db, sql, TD_TUPLE(td_int(source))) : SQLITE_NOMEM;
+    sqlite3_free(sql);
+    /* A launch may have voided steps that it never reached. */
+    if (rc == SQLITE_OK && table == TD_TABLE_CURVE_LAUNCHES && sqlite3_changes(sweeper->db->handle))
+        sweeper->stale_curves.are_all = true;
+    return rc;
+}
+
+/* Removes the rows of `coverage` that `query` finds one by one. */
+static int remove_each(td_sweeper *sweeper, const char *query, int64_t source, int64_t step) {
     for (;;) {
         sqlite3_stmt *row = NULL;
-        int rc = td_db_query(sweeper->db, any_coverage_sql, TD_TUPLE(td_int(source)), &row);
-        if (rc != SQLITE_ROW) return rc == SQLITE_DONE ? remove_profile(sweeper, source) : rc;
+        int rc = td_db_query(sweeper->db, query, TD_TUPLE(td_int(source), td_int(step)), &row);
+        if (rc != SQLITE_ROW) return td_done(rc);
         td_coverage_key covered = {td_column_int(row, 0), td_column_int(row, 1),
                                    td_column_int(row, 2), source};
         td_db_stop(row);
         rc = td_sweeper_remove(sweeper, covered);
         if (rc != SQLITE_OK) return rc;
     }
+}
+
+int td_sweeper_remove_source(td_sweeper *sweeper, int64_t source) {
+    int rc = remove_each(sweeper, any_coverage_sql, source, TD_NO_INT);
+    for (td_table_id id = TD_FIRST_TABLE; rc == SQLITE_OK && id < TD_TABLE_COUNT; id++)
+        if (td_tables[id].role == TD_BY_SOURCE) rc = delete_by_source(sweeper, id, source);
+    return rc == SQLITE_OK ? remove_profile(sweeper, source) : rc;
+}
+
+int td_sweeper_resume_source(td_sweeper *sweeper, int64_t source, int64_t reread_step) {
+    int rc = delete_by_source(sweeper, TD_TABLE_RESUME_POINTS, source);
+    if (rc != SQLITE_OK || reread_step == TD_NO_INT) return rc;
+    return remove_each(sweeper, any_coverage_of_step_sql, source, reread_step);
 }
 
 /* Deletes the rows of a dictionary that no column of another table refers to. */
@@ -124,4 +149,5 @@ int td_sweeper_finish(td_sweeper *sweeper) {
 
 void td_sweeper_free(td_sweeper *sweeper) {
     td_map_free(&sweeper->removed);
+    td_map_free(&sweeper->stale_curves.first_steps);
 }

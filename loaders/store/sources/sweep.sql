@@ -3,6 +3,9 @@
 -- name: any_coverage
 SELECT rank, step, metric_id FROM main.coverage WHERE source_id = ?1 LIMIT 1
 
+-- name: any_coverage_of_step
+SELECT rank, step, metric_id FROM main.coverage WHERE source_id = ?1 AND step = ?2 LIMIT 1
+
 -- name: covered_targets
 SELECT target_id FROM main.trend_data
 WHERE rank = ?1 AND step = ?2 AND metric_id = ?3 AND source_id = ?4

@@ -73,12 +73,18 @@ static int claim_row(td_fact_writer *writer, const td_table_spec *spec, td_cell 
                      td_claims *claims, int64_t metric_id, bool *is_kept) {
     int64_t *rank = &row[TD_RANK_CELL].field.integer;
     int rc = SQLITE_OK;
+    *is_kept = true;
+    if (spec->role == TD_BY_SOURCE && !spec->has_rank) return rc;
     if (*rank == TD_NO_INT) *rank = writer->given_rank;
     if (*rank != writer->rank && spec->kind == TD_KIND_PROFILE)
         rc = td_sources_reserve_rank(claims->sources, *rank);
     writer->rank = writer->records++ == 0 || writer->rank == *rank ? *rank : TD_NO_INT;
 
-    *is_kept = true;
+    if (spec->kind == TD_KIND_CURVE) {
+        claims->has_records = true;
+        return td_stale_curves_note(&claims->sweeper->stale_curves, *rank,
+                                    row[TD_STEP_CELL].field.integer);
+    }
     if (rc != SQLITE_OK || !spec->has_rank || (spec->flags & TD_UNCLAIMED)) return rc;
     td_claim *claim = NULL;
     td_coverage_key key = {*rank, row[TD_STEP_CELL].field.integer, metric_id, claims->source_id};
@@ -111,8 +117,9 @@ static int add_table(td_fact_writer *writer, td_table_id table, td_batch *batch,
     const td_table_spec *spec = &td_tables[table];
     const td_kind_spec *kind = &td_kinds[spec->kind];
     int64_t metric_id = 0;
-    int rc = td_targets_metric_id(writer->targets,
-                                  td_text_of(kind->metric ? kind->metric : kind->name), &metric_id);
+    td_text metric = td_text_of(kind->metric ? kind->metric : kind->name);
+    int rc = spec->flags & TD_UNCLAIMED ? SQLITE_OK
+                                        : td_targets_metric_id(writer->targets, metric, &metric_id);
     if (rc == SQLITE_OK && spec->kind == TD_KIND_PROFILE && writer->first_id == 0)
         rc = begin_profile(writer, batch, claims);
 

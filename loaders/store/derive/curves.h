@@ -1,0 +1,22 @@
+/* Settles which value of a curve is the latest for its rank, name and step, and keeps those as the
+ * rows of trend_data under the metric `curve`. Any file may overrule any other, so this is done
+ * when all are stored, and only from the first step on that has changed. */
+#ifndef TD_DERIVE_CURVES_H
+#define TD_DERIVE_CURVES_H
+#include "loaders/store/insert/targets.h"
+
+/* It starts out zeroed. */
+typedef struct td_stale_curves {
+    td_map first_steps; /* by rank */
+    bool are_all;
+} td_stale_curves;
+
+/* Notes that points of this rank and step were added or removed. */
+int td_stale_curves_note(td_stale_curves *stale, int64_t rank, int64_t step);
+
+/* `*rows` grows by the rows that trend_data gains. */
+int td_derive_curves(td_targets *targets, td_stale_curves *stale, int64_t *rows);
+/* Whether a merge has made micro-steps for curves that two shards have. They are unused now. */
+int td_curves_left_targets(td_db *db, bool *has_left);
+
+#endif
