@@ -8,8 +8,9 @@ static const td_flag export_flags[] = {
      .alias = "o"},
     {"format", TD_WORD, "F", .help = "summary: csv or json"},
     {"table", TD_WORD, "NAME", .help = "summary: only this table"},
-    {"ranks", TD_WORD, "0-7,16", .help = "summary, timeline: only these ranks"},
-    {"steps", TD_WORD, "10-20", .help = "summary, timeline: only these steps"},
+    {"ranks", TD_WORD, "0-7,16", .help = "all but trend-db: only these ranks"},
+    {"steps", TD_WORD, "10-20", .help = "all but trend-db: only these steps"},
+    {"by", TD_WORD, "TIME", .help = "flame: host (the default) or device"},
     {"replace", TD_SWITCH, .help = "trend-db: overwrite the file if it exists"},
     {0},
 };
@@ -63,8 +64,8 @@ static int run_data2db(td_arguments *arguments) {
 
 const td_command td_export_command = {
     .name = "export",
-    .synopsis = "summary|timeline|trend-db DB -o PATH",
-    .purpose = "Writes the profiles' tables, a Chrome trace, or a file for the Trend Analyzer.",
+    .synopsis = "summary|timeline|flame|trend-db DB -o PATH",
+    .purpose = "Writes the profiles' tables, trace or folded stacks, or a Trend Analyzer's file.",
     .flags = export_flags,
     .least_operands = 2,
     .most_operands = 2,

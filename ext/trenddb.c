@@ -15,6 +15,7 @@ static int (*const groups[])(sqlite3 *, td_error *) = {
     td_register_nonfinite,
     td_register_comparisons,
     td_register_tensors,
+    td_register_time_tables,
     /* What computes from its arguments alone. */
     td_register_ops,
     td_register_keys,

@@ -44,6 +44,4 @@ int td_site_find(td_db *db, td_row_key key, td_arena *arena, td_site *site);
 /* Negative if `a` ran before `b`. The rows of one metric of parameters are simultaneous. */
 int td_site_compare(const td_site *a, const td_site *b);
 
-#define TD_COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
-
 #endif

@@ -7,9 +7,8 @@ static const struct {
     const char *name;
     td_exporter *write;
 } kinds[] = {
-    {"report", td_export_report},
-    {"summary", td_export_summary},
-    {"timeline", td_export_timeline},
+    {"flame", td_export_flame},       {"report", td_export_report},
+    {"summary", td_export_summary},   {"timeline", td_export_timeline},
     {"trend-db", td_export_trend_db},
 };
 
@@ -32,7 +31,7 @@ int td_export(td_db *db, const char *kind, const char *path, td_text options, td
     for (size_t i = 0; i < TD_COUNT(kinds); i++)
         if (strcmp(kind, kinds[i].name) == 0)
             return write_files(db, kinds[i].write, path, options, result);
-    return td_fail(db->err, TD_MISUSE,
-                   "unknown kind \"%.200s\"; the kinds are report, summary, timeline, trend-db",
-                   kind);
+    return td_fail(
+        db->err, TD_MISUSE,
+        "unknown kind \"%.200s\"; the kinds are flame, report, summary, timeline, trend-db", kind);
 }

@@ -5,7 +5,8 @@
 
 /* Each lists what it wrote in `files`, with td_list_file. */
 typedef int td_exporter(td_db *db, const char *path, td_text options, td_buffer *files);
-td_exporter td_export_report, td_export_summary, td_export_timeline, td_export_trend_db;
+td_exporter td_export_flame, td_export_report, td_export_summary, td_export_timeline,
+    td_export_trend_db;
 
 /* Fails unless the main database holds a profile. */
 static inline int td_require_profile(td_db *db) {

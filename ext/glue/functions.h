@@ -38,6 +38,7 @@ int td_register_nonfinite(sqlite3 *db, td_error *err);
 int td_register_findings(sqlite3 *db, td_error *err);
 int td_register_comparisons(sqlite3 *db, td_error *err);
 int td_register_tensors(sqlite3 *db, td_error *err);
+int td_register_time_tables(sqlite3 *db, td_error *err);
 int td_register_msprof(sqlite3 *db, td_error *err);
 int td_register_ops(sqlite3 *db, td_error *err);
 int td_register_keys(sqlite3 *db, td_error *err);

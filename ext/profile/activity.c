@@ -36,7 +36,6 @@ static const struct {
     /* CANN, whose calls may have their level in front, as in "AscendCL@". */
     {TD_SYNCHRONISATION, "*aclrtSynchronize*"},
     {TD_SYNCHRONISATION, "*aclrtMemcpy"},
-    {TD_SYNCHRONISATION, "Runtime@*Synchronize*"},
     /* The frameworks' own, for profiles without the runtime's calls. */
     {TD_SYNCHRONISATION, "<built-in function _*_synchronize>"},
     {TD_SYNCHRONISATION, "*torch_npu/npu/*.py(*): synchronize"},

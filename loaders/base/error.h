@@ -8,6 +8,8 @@
 
 #define TD_PRINTF(format_at, arguments_at) __attribute__((format(printf, format_at, arguments_at)))
 #define TD_COUNT(array) (sizeof(array) / sizeof((array)[0]))
+/* -1, 0 or 1, as qsort wants it. */
+#define TD_COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
 
 /* What is wrong with an input file. These cost the file; any other failure ends the load. */
 enum {
