@@ -99,10 +99,11 @@ WHERE d.rank = ?1 AND d.step = ?2 AND d.target_id = ?3 AND d.metric_id = ?4
 SELECT ifnull(max(metric_id), 0) FROM main.monitoring_metrics
 
 -- name: selected_metrics
--- The one called ?1, or else all but the profiles'.
+-- The one called ?1, or else all but the profiles' and the curves.
 SELECT metric_id, metric_name FROM main.monitoring_metrics
 WHERE ifnull(metric_name = ?1,
-             metric_id NOT IN (SELECT metric_id FROM main.coverage WHERE kind = TD_KIND_PROFILE))
+             metric_name <> 'curve'
+             AND metric_id NOT IN (SELECT metric_id FROM main.coverage WHERE kind = TD_KIND_PROFILE))
 
 -- name: places
 -- By rank if ?1, else by step.
@@ -141,7 +142,7 @@ SELECT ifnull(max(target_id), 0) FROM main.monitoring_targets
 SELECT 1 FROM main.coverage WHERE rank = ?1 AND step = ?2 AND metric_id = ?3
 
 -- name: nonfinite_steps
-SELECT rank, step FROM main.coverage WHERE nan_rows + inf_rows > 0
+SELECT rank, step FROM main.coverage WHERE nan_rows + inf_rows > 0 AND kind <> TD_KIND_CURVE
 UNION
 SELECT rank, step FROM main.dump_entries WHERE is_nan
 ORDER BY rank, step
@@ -191,5 +192,5 @@ WHERE rank = ?1 AND step = ?2
 -- The rows that belong to no dump entry. An activation with nothing worse than -inf is masked.
 SELECT target_id, metric_id, has_nan
 FROM main.trend_data JOIN main.monitoring_metrics USING (metric_id)
-WHERE rank = ?1 AND step = ?2 AND seq ISNULL
+WHERE rank = ?1 AND step = ?2 AND seq ISNULL AND metric_name <> 'curve'
   AND (has_nan OR has_inf AND (max IS 9e999 OR metric_name NOT IN ('actv', 'forward', 'recompute')))

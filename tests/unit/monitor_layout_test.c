@@ -110,7 +110,7 @@ TEST(file_is_taken_for_a_monitors_by_its_name_folder_or_header) {
         {"/run/notes.csv", "the vpp_stage is 0\n", NULL},
     };
     for (size_t i = 0; i < TD_COUNT(cases); i++) {
-        td_candidate file = {td_text_of(cases[i].path), td_text_of(cases[i].head)};
+        td_candidate file = {.path = td_text_of(cases[i].path), .head = td_text_of(cases[i].head)};
         const td_format *format = td_format_detect(td_formats, &file, NULL);
         CHECK_TEXT(cases[i].path, td_text_of(format ? format->name : NULL), cases[i].format);
     }

@@ -13,7 +13,7 @@ static bool has_values(const td_candidate *file, bool is_unasked, td_curve_reade
 }
 
 static bool is_named(const td_candidate *file) {
-    return file->head.data != NULL;
+    return file->head.data && file->stored_path;
 }
 
 static bool is_regular(const td_candidate *file) {
