@@ -74,14 +74,17 @@ int td_jobs_add(td_jobs *jobs, const td_job *job) {
     return SQLITE_OK;
 }
 
-/* Numbers go by value, so that part 10 follows part 9. */
+/* Numbers go by value, so that part 10 follows part 9. They precede letters, so that actv_0-9.csv
+ * comes before actv_grad_0-9.csv and numbers the layers from first to last. */
 static int compare_paths(const char *a, const char *b) {
     size_t same = 0;
     while (a[same] && a[same] == b[same])
         same++;
     size_t a_digits = strspn(a + same, "0123456789");
     size_t b_digits = strspn(b + same, "0123456789");
-    return a_digits == b_digits ? strcmp(a, b) : a_digits < b_digits ? -1 : 1;
+    bool are_numbers = (a_digits > 0 && b_digits > 0) || (same > 0 && td_is_digit(a[same - 1]));
+    if (!are_numbers || a_digits == b_digits) return strcmp(a, b);
+    return a_digits < b_digits ? -1 : 1;
 }
 
 static int compare_jobs(const void *a, const void *b) {

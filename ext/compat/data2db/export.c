@@ -49,7 +49,19 @@ static int copy_table(td_db *from, const char *read_sql, td_db *to, const char *
     return td_done(rc);
 }
 
-static int copy_rows(td_db *db, td_output *output) {
+/* A profile's bytes and nanoseconds pass msprobe's limit in any healthy run. */
+static int find_profile_metrics(td_db *db, td_map *ids) {
+    sqlite3_stmt *row = NULL;
+    int rc = td_db_query(db, read_metrics_of_kind_sql, TD_TUPLE(td_int(TD_KIND_PROFILE)), &row);
+    while (rc == SQLITE_ROW) {
+        int64_t id = td_column_int(row, 0);
+        rc = td_map_put(ids, TD_KEY(id), 0) ? td_db_next(db, row) : SQLITE_NOMEM;
+    }
+    td_db_stop(row);
+    return td_done(rc);
+}
+
+static int copy_rows(td_db *db, const td_map *profile_metrics, td_output *output) {
     sqlite3_stmt *row = NULL;
     int rc = td_db_query(db, read_rows_sql, TD_EMPTY_TUPLE, &row);
     while (rc == SQLITE_ROW) {
@@ -61,6 +73,7 @@ static int copy_rows(td_db *db, td_output *output) {
             if (sqlite3_column_type(row, column) != SQLITE_NULL)
                 td_values_set(&values, output->columns[i], sqlite3_column_double(row, column));
         }
+        td_output_clamp(&values, td_map_find(profile_metrics, TD_KEY(key.metric)) != NULL);
         rc = td_output_add(output, key, &values);
         if (rc == SQLITE_OK) rc = td_db_next(db, row);
     }
@@ -84,7 +97,10 @@ static int copy_all(td_db *db, const char *path, sqlite3_stmt *extent, const td_
     int rc = td_output_open(&output, path, kind, statistics, db->err);
     for (size_t i = 0; rc == SQLITE_OK && i < TD_COUNT(tables); i++)
         rc = copy_table(db, tables[i][0], &output.db, tables[i][1]);
-    if (rc == SQLITE_OK) rc = copy_rows(db, &output);
+    td_map profile_metrics = {0};
+    if (rc == SQLITE_OK) rc = find_profile_metrics(db, &profile_metrics);
+    if (rc == SQLITE_OK) rc = copy_rows(db, &profile_metrics, &output);
+    td_map_free(&profile_metrics);
     if (rc == SQLITE_OK)
         rc = td_output_set_extent(&output,
                                   (td_extent){td_column_int(extent, 0), td_column_int(extent, 1),

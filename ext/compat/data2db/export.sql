@@ -9,6 +9,9 @@ SELECT metric_id, metric_name FROM main.monitoring_metrics
 -- name: write_metric
 INSERT INTO monitoring_metrics VALUES (?, ?)
 
+-- name: read_metrics_of_kind
+SELECT DISTINCT metric_id FROM main.coverage WHERE kind = ?1
+
 -- name: read_targets
 SELECT target_id, target_name, vpp_stage, micro_step FROM main.monitoring_targets
 -- name: write_target

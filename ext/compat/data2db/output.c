@@ -59,7 +59,7 @@ static void bind_row(td_binder *binder, const void *rows, size_t index) {
     td_bind_key(binder, &row->key);
     for (int i = 0; i < output->column_count; i++) {
         if (row->values.numbers & TD_BIT(output->columns[i]))
-            td_bind_double(binder, td_clamp(row->values.of[output->columns[i]]));
+            td_bind_double(binder, row->values.of[output->columns[i]]);
         else
             td_bind_null(binder);
     }
@@ -74,17 +74,26 @@ static int insert_waiting(td_output *output) {
     return rc;
 }
 
+void td_output_clamp(td_values *values, bool only_infinities) {
+    for (td_statistic statistic = 0; statistic < TD_STATISTICS; statistic++)
+        if ((values->numbers & TD_BIT(statistic)) &&
+            (!only_infinities || isinf(values->of[statistic])))
+            values->of[statistic] = td_clamp(values->of[statistic]);
+}
+
 int td_output_add(td_output *output, td_key key, const td_values *values) {
     output->waiting[output->waiting_count++] = (struct td_output_row){key, *values};
     return output->waiting_count == ROWS_AT_ONCE ? insert_waiting(output) : SQLITE_OK;
 }
 
 int td_output_add_named(td_output *output, const td_row *row) {
+    td_values values = row->values;
+    td_output_clamp(&values, false);
     td_key key = {.rank = row->rank, .step = row->step};
     int rc = td_targets_metric_id(&output->targets, row->metric.name, &key.metric);
     if (rc == SQLITE_OK)
         rc = td_targets_id(&output->targets, &row->target, row->metric, &key.target);
-    return rc == SQLITE_OK ? td_output_add(output, key, &row->values) : rc;
+    return rc == SQLITE_OK ? td_output_add(output, key, &values) : rc;
 }
 
 int td_output_set_extent(td_output *output, td_extent extent) {

@@ -27,9 +27,11 @@ typedef struct td_output {
 /* Call td_output_close whatever the result. */
 int td_output_open(td_output *output, const char *path, td_output_kind kind,
                    td_statistic_set statistics, td_error *err);
-/* The first row with a key wins. */
+/* Keeps the values within what msprobe stores. */
+void td_output_clamp(td_values *values, bool only_infinities);
+/* The first row with a key wins. The caller has clamped the values. */
 int td_output_add(td_output *output, td_key key, const td_values *values);
-/* The same by names, which get ids and data2db's tags. */
+/* The same by names, which get ids and data2db's tags. It clamps the values itself. */
 int td_output_add_named(td_output *output, const td_row *row);
 /* Writes the row of global_stats; td_overview_set_metric can then add to it. */
 int td_output_set_extent(td_output *output, td_extent extent);
