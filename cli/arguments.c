@@ -108,10 +108,20 @@ static bool is_yaml_next(const parser *state) {
                                (strcmp(ending, ".yaml") == 0 || strcmp(ending, ".yml") == 0));
 }
 
+static int read_on_off(parser *state, const td_flag *flag) {
+    const char *word = state->attached ? take_word(state) : "on";
+    if (strcmp(word, "off") == 0) return TD_EXIT_DONE;
+    if (strcmp(word, "on") != 0)
+        return td_complain(TD_EXIT_USAGE, "--%s takes on or off", flag->name);
+    return cJSON_AddTrueToObject(state->arguments->options, flag->name) ? TD_EXIT_DONE
+                                                                        : td_out_of_memory();
+}
+
 static int read_values(parser *state, const td_flag *flag) {
     cJSON *options = state->arguments->options;
     if (flag->kind != TD_WORDS && cJSON_GetObjectItemCaseSensitive(options, flag->name))
         return td_complain(TD_EXIT_USAGE, "--%s is given twice", flag->name);
+    if (flag->kind == TD_ON_OFF) return read_on_off(state, flag);
     if (flag->kind == TD_SWITCH || (flag->kind == TD_SWITCH_OR_YAML && !is_yaml_next(state))) {
         if (state->attached) return td_complain(TD_EXIT_USAGE, "--%s takes no value", flag->name);
         return cJSON_AddTrueToObject(options, flag->name) ? TD_EXIT_DONE : td_out_of_memory();

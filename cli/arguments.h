@@ -8,6 +8,7 @@ enum { TD_EXIT_DONE, TD_EXIT_FAILED, TD_EXIT_USAGE, TD_EXIT_REFUSED };
 
 typedef enum td_flag_kind {
     TD_SWITCH,
+    TD_ON_OFF, /* a switch that may be followed by "=on" or "=off" */
     TD_WORD,
     TD_NUMBER,
     TD_TRUTH,          /* takes true or false */

@@ -22,7 +22,13 @@ static const td_flag flags[] = {
      .alias = "reports"},
     {"rule", TD_WORD, "R,R", .help = "analyze: communication, communication_matrix", .alias = "r"},
     {"type", TD_WORD, "T", .help = "analyze: text (the default) or db"},
-    {"clear", TD_SWITCH, .help = "export, analyze: keep no database in the folder's sqlite/"},
+    {"clear", TD_ON_OFF, .help = "export, analyze: keep no database in the folder's sqlite/"},
+    {"export", TD_ON_OFF, .help = "--export=on: all three exports, or with --type=db only that"},
+    {"parse", TD_ON_OFF, .help = "--parse=on: the same as import"},
+    {"query", TD_ON_OFF, .help = "--query=on: the same as query"},
+    {"analyze", TD_ON_OFF, .help = "--analyze=on: the same as analyze; both rules by default"},
+    {"output", TD_WORD, "DIR", .help = "the folder, for those four"},
+    {"summary-format", TD_WORD, "F", .help = "--export=on: csv (the default) or json"},
     {0},
 };
 
@@ -75,19 +81,14 @@ static int report(const td_arguments *arguments, const cJSON *result) {
     return TD_EXIT_DONE;
 }
 
-static int run(td_arguments *arguments) {
-    char command[COMMAND_BYTES];
-    const char *kind = td_operand(arguments, 1);
-    snprintf(command, sizeof command, "%s%s%s", td_operand(arguments, 0), kind ? " " : "",
-             kind ? kind : "");
-    if (!td_require_flag(arguments, "collection-dir")) return TD_EXIT_USAGE;
-
+static int call(const td_arguments *arguments, const char *command, const char *folder,
+                cJSON *options) {
     td_session session;
     cJSON *result = NULL;
     int status = td_session_open(&session, NULL, TD_NO_FILE);
     if (status == TD_EXIT_DONE)
-        status = td_session_call(&session, "SELECT trend_msprof(?1, ?2, ?3, ?4)", command,
-                                 td_operand(arguments, kind ? 2 : 1), arguments->options, &result);
+        status = td_session_call(&session, "SELECT trend_msprof(?1, ?2, ?3, ?4)", command, folder,
+                                 options, &result);
     td_session_close(&session);
     if (result) status = report(arguments, result);
     if (status == TD_EXIT_DONE && td_number_in(result, "refused") > 0) status = TD_EXIT_REFUSED;
@@ -95,12 +96,90 @@ static int run(td_arguments *arguments) {
     return status;
 }
 
+/* Removes an option, and says whether it was there. */
+static bool take_option(cJSON *options, const char *name) {
+    bool was_there = cJSON_HasObjectItem(options, name);
+    cJSON_DeleteItemFromObjectCaseSensitive(options, name);
+    return was_there;
+}
+
+/* Each export gets the options but for those that only the others take, which end with NULL. */
+static int export_part(const td_arguments *arguments, const char *command,
+                       const char *const *others) {
+    cJSON *options = cJSON_Duplicate(arguments->options, true);
+    if (!options) return td_out_of_memory();
+    for (; *others; others++)
+        take_option(options, *others);
+    int status = call(arguments, command, td_operand(arguments, 0), options);
+    cJSON_Delete(options);
+    return status;
+}
+
+/* The summary comes last, so that --clear leaves nothing and the collection is loaded once. */
+static int export_all(td_arguments *arguments) {
+    static const struct {
+        const char *command, *others[8];
+    } parts[] = {
+        {"export timeline", {"type", "format", "clear"}},
+        {"export db",
+         {"type", "format", "clear", "reports", "model-id", "iteration-id", "iteration-count"}},
+        {"export summary", {"type", "reports"}},
+    };
+    cJSON *options = arguments->options;
+    const char *type = cJSON_GetStringValue(cJSON_GetObjectItemCaseSensitive(options, "type"));
+    if (type && strcmp(type, "db") == 0)
+        return export_part(arguments, "export db", (const char *[]){"type", NULL});
+    if (type && strcmp(type, "text") != 0)
+        return td_complain(TD_EXIT_USAGE, "--type takes text or db");
+    cJSON *format = cJSON_DetachItemFromObjectCaseSensitive(options, "summary-format");
+    if (format && !cJSON_AddItemToObject(options, "format", format)) {
+        cJSON_Delete(format);
+        return td_out_of_memory();
+    }
+
+    int status = TD_EXIT_DONE;
+    for (size_t i = 0;
+         i < sizeof parts / sizeof *parts && (status == TD_EXIT_DONE || status == TD_EXIT_REFUSED);
+         i++)
+        status = export_part(arguments, parts[i].command, parts[i].others);
+    return status;
+}
+
+/* The form of CANN's own program: msprof --export=on --output=DIR. */
+static int run_by_switch(td_arguments *arguments) {
+    cJSON *options = arguments->options;
+    bool exports = take_option(options, "export");
+    bool parses = take_option(options, "parse");
+    bool queries = take_option(options, "query");
+    bool analyzes = take_option(options, "analyze");
+    if (exports + parses + queries + analyzes != 1)
+        return td_complain(TD_EXIT_USAGE, "name a command, or give one of --export=on, --parse=on, "
+                                          "--query=on and --analyze=on; see trenddb msprof --help");
+    if (!td_require_flag(arguments, "output")) return TD_EXIT_USAGE;
+    if (exports) return export_all(arguments);
+    if (analyzes && !cJSON_HasObjectItem(options, "rule") &&
+        !cJSON_AddStringToObject(options, "rule", "communication,communication_matrix"))
+        return td_out_of_memory();
+    const char *command = parses ? "import" : "query";
+    return call(arguments, analyzes ? "analyze" : command, td_operand(arguments, 0), options);
+}
+
+static int run(td_arguments *arguments) {
+    if (!td_operand(arguments, 0)) return run_by_switch(arguments);
+    char command[COMMAND_BYTES];
+    const char *kind = td_operand(arguments, 1);
+    snprintf(command, sizeof command, "%s%s%s", td_operand(arguments, 0), kind ? " " : "",
+             kind ? kind : "");
+    if (!td_require_flag(arguments, "collection-dir")) return TD_EXIT_USAGE;
+    return call(arguments, command, td_operand(arguments, kind ? 2 : 1), arguments->options);
+}
+
 const td_command td_msprof_command = {
     .name = "msprof",
     .synopsis = "import|query|analyze|export summary|timeline|db -dir DIR",
     .purpose = "Does what msprof's commands do, for raw or exported collections.",
     .flags = flags,
-    .least_operands = 1,
+    .least_operands = 0,
     .most_operands = 2,
     .run = run,
 };

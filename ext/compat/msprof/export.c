@@ -4,6 +4,8 @@
 #include "ext/compat/msprof/queries/database.sql.h"
 #include "ext/compat/msprof/queries/summary.sql.h"
 #include "ext/compat/msprof/queries/timeline.sql.h"
+#include "loaders/base/folder.h"
+#include "loaders/formats/ascend_raw/slices.h"
 #include "loaders/read/json/json.h"
 
 static const char *output_path(td_collection *collection, const char *name, const char *extension) {
@@ -101,10 +103,48 @@ int td_msprof_timeline(td_collection *collection) {
     return rc;
 }
 
+typedef struct session_file {
+    td_db *db;
+    int64_t device;
+} session_file;
+
+static int add_to_session(void *context, td_json *json, const td_json_value *member) {
+    (void)json;
+    const session_file *file = context;
+    if (member->type == TD_JSON_OBJECT || member->type == TD_JSON_ARRAY) return SQLITE_OK;
+    return td_db_execute(file->db, add_to_session_sql,
+                         TD_TUPLE(td_int(file->device), td_txt(member->key), td_txt(member->text)));
+}
+
+/* A file that is missing or damaged only leaves its facts unknown. */
+static int read_session(td_collection *collection, const char *folder) {
+    static const char *const names[] = {"info.json", "start_info", "end_info"};
+    session_file file = {.db = &collection->db};
+    if (!td_raw_device_of(td_text_of(folder), &file.device)) return SQLITE_OK;
+    for (size_t i = 0; i < TD_COUNT(names); i++) {
+        td_error unread;
+        const char *path = td_msprof_format(
+            collection->run, file.device == TD_RAW_HOST ? "%s/%s/%s" : "%s/%s/%s.%lld",
+            collection->path, folder, names[i], (long long)file.device);
+        int rc =
+            path ? td_json_read_members(path, NULL, add_to_session, &file, &unread) : SQLITE_NOMEM;
+        if (rc != SQLITE_OK && rc != TD_DAMAGED && rc != TD_UNREADABLE && rc != TD_CUT) return rc;
+    }
+    return SQLITE_OK;
+}
+
 int td_msprof_database(td_collection *collection) {
     td_msprof *run = collection->run;
+    td_folder listing;
+    int rc = td_folder_list(&listing, td_text_of(collection->path), collection->db.err);
+    if (rc == SQLITE_OK) rc = td_db_script(&collection->db, "%s", define_session_sql);
+    for (size_t i = 0; rc == SQLITE_OK && i < listing.count; i++)
+        rc = read_session(collection, listing.names[i]);
+    td_folder_free(&listing);
+    if (rc != SQLITE_OK) return rc;
     return td_collection_write_database(
         collection, td_msprof_format(run, "%s/msprof_%s.db", collection->path, run->time),
-        td_msprof_format(run, "%s%s%s%s", define_database_sql, fill_host_tables_sql,
-                         fill_task_tables_sql, fill_communication_tables_sql));
+        td_msprof_format(run, "%s%s%s%s%s", define_database_sql, fill_session_tables_sql,
+                         fill_host_tables_sql, fill_task_tables_sql,
+                         fill_communication_tables_sql));
 }

@@ -5,6 +5,7 @@ import shutil
 import sqlite3
 
 import pytest
+from builders import write
 from profile_builders import read_csv
 from raw_builder import BEGIN, Collection, training
 from support import column, connect, loaded, plain, rows, trenddb, value
@@ -259,6 +260,9 @@ def test_reports_switch_lanes_off(folder, tmp_path):
     path.write_text(json.dumps({"json_process": switches}))
     msprof("export timeline", folder, "-reports", path)
     assert {e["process"] for e in timeline(folder)} == {"Ascend Hardware", "Overlap Analysis"}
+    path.write_text(json.dumps({"json_process": switches | {"overlap_analyse": False}}))
+    msprof("export timeline", folder, "-reports", path)
+    assert {e["process"] for e in timeline(folder)} == {"Ascend Hardware"}
     path.write_text('{"json_process": {"cann": "no"}}')
     assert (
         "cann must be true or false"
@@ -287,6 +291,63 @@ def test_export_db(request, source):
         ("MatMul", 660_000),
     ]
     assert column(db, "SELECT transit_ns FROM comm_ops") == [100_000] * 3
+
+
+@pytest.mark.parametrize("source", ["folder", "exported"])
+def test_export_db_has_what_the_vendors_viewer_queries(request, source):
+    folder = request.getfixturevalue(source)
+    write(folder / "host/end_info", json.dumps({"collectionTimeEnd": str(BEGIN // 1000 + 9000)}))
+    msprof("export db", folder)
+    with plain(next(folder.glob("msprof_*.db"))) as db:
+        assert rows(db, "SELECT * FROM NPU_INFO") == [(0, "Ascend910B")]
+        assert rows(db, "SELECT * FROM SESSION_TIME_INFO") == [(BEGIN, BEGIN + 9_000_000)]
+        assert value(db, "SELECT value FROM META_DATA WHERE name = 'SCHEMA_VERSION'") == "1.2.0"
+        assert value(db, "SELECT hostUid FROM HOST_INFO") == "0"
+        known = "(SELECT id FROM STRING_IDS)"
+        sql = f"""SELECT count(*) FROM COMPUTE_TASK_INFO
+                  WHERE blockNum = blockDim AND opType IN {known}
+                  AND attrInfo IN {known} AND opState IN {known} AND hf32Eligible IN {known}"""
+        assert value(db, sql) == 6
+        sql = """SELECT isMaster, bandwidth, relay, retry
+                 FROM COMMUNICATION_TASK_INFO AS t JOIN COMMUNICATION_OP USING (opId, groupName)
+                 WHERE size > 0 AND t.name = opName AND notifyId NOTNULL"""
+        assert rows(db, sql) == [(1, 20e9, None, None)] * 3
+        sql = """SELECT s.value, p.value
+                 FROM TASK_PMU_INFO AS p JOIN STRING_IDS AS s ON s.id = p.name
+                 WHERE globalTaskId = (SELECT min(globalTaskId) FROM TASK_PMU_INFO)"""
+        counts = dict(rows(db, sql))
+    assert not [name for name in counts if "(" in name]
+    assert counts["aic_mac_time"] == pytest.approx(counts["aic_total_time"] / 2)
+    msprof("export summary", folder)
+    times = [float(us) for (us,) in table(folder, "op_summary", "aicore_time(us)") if us != "N/A"]
+    assert counts["aic_total_time"] == pytest.approx(1000 * times[0], abs=1)
+
+
+def test_the_flags_of_canns_own_program(folder):
+    def run(*flags, **options):
+        return trenddb("msprof", *flags, f"--output={folder}", **options)
+
+    assert "Iteration Number" in run("--query=on").stdout
+    run("--export=on", "--type=db")
+    assert len(list(folder.glob("msprof_*.db"))) == 1 and not (folder / OUTPUT).exists()
+    run("--export=on", f"--model-id={STEPS}", "--iteration-id=2", "--clear=on")
+    assert len(table(folder, "op_statistic", "OP Type")) == 2 and timeline(folder)
+    assert not (folder / "sqlite").exists()
+    run("--export=on", "--summary-format=json", "--clear=off")
+    assert json.loads(newest(folder, "op_summary", "json").read_text())
+    run("--analyze=on")
+    assert len(list((folder / "analyze").glob("*.json"))) == 2
+    run("--parse=on")
+    assert "--export=on" in run("--export=off", status=2).stderr
+    assert "on or off" in run("--export=yes", status=2).stderr
+
+
+def test_analyze_into_a_database_has_the_sum_sdma_without_sizes(folder):
+    msprof("analyze", folder, "-r", "communication", "--type", "db")
+    sql = """SELECT transport_type, transit_size, bandwidth, package_size, count, total_duration
+             FROM CommAnalyzerBandwidth ORDER BY 1"""
+    with plain(folder / "analyze/communication_analyzer.db") as db:
+        assert rows(db, sql) == [("HCCS", 2, 20, 2, 1, 0.1)] * 3 + [("SDMA", 2, 20, 0, 0, 0)] * 3
 
 
 @pytest.mark.parametrize("source", ["folder", "exported"])

@@ -83,15 +83,16 @@ SELECT name, comm_group, start_ns / 1e3, dur_ns / 1e6, transit_ns / 1e6, wait_ns
        idle_ns / 1e6
 FROM op_times WHERE id > 0 ORDER BY start_ns;
 
--- The figures of a transport are repeated for each size of packet.
+-- The figures of a transport are repeated for each size of packet. SDMA, a sum, lists no sizes.
 CREATE TABLE output.CommAnalyzerBandwidth (hccl_op_name TEXT, group_name TEXT, transport_type TEXT,
                                            transit_size NUMERIC, transit_time NUMERIC, bandwidth NUMERIC,
                                            large_packet_ratio NUMERIC, package_size NUMERIC, count INTEGER,
                                            total_duration NUMERIC);
 INSERT INTO CommAnalyzerBandwidth
-SELECT name, comm_group, transport, mb, ms, gb_per_s, large_ratio, bytes / 1e6, count, ns / 1e6
-FROM op_times JOIN op_bandwidths ON op = id JOIN op_packets USING (op, transport)
-WHERE id > 0 ORDER BY start_ns;
+SELECT name, comm_group, transport, mb, ms, gb_per_s, large_ratio, ifnull(bytes, 0) / 1e6, ifnull(count, 0),
+       ifnull(ns, 0) / 1e6
+FROM op_times JOIN op_bandwidths ON op = id LEFT JOIN op_packets USING (op, transport)
+WHERE id > 0 AND mb + ms > 0 ORDER BY start_ns;
 
 -- name: matrix_tables
 CREATE TABLE output.CommAnalyzerMatrix (hccl_op_name TEXT, group_name TEXT, src_rank TEXT, dst_rank TEXT,

@@ -12,7 +12,8 @@ CREATE TEMP TABLE items (ph TEXT, process TEXT, device INTEGER, tid INTEGER, thr
 CREATE INDEX temp.items_by_part ON items (part) WHERE part NOTNULL;
 
 -- name: switch_off
-INSERT INTO switched_off VALUES (iif(?1 = 'hccl', 'communication', ?1))
+INSERT INTO switched_off
+VALUES (CASE ?1 WHEN 'hccl' THEN 'communication' WHEN 'overlap_analyse' THEN 'overlap_analysis' ELSE ?1 END)
 
 -- name: add_host_items
 CREATE TEMP TABLE calls (connection INTEGER PRIMARY KEY ON CONFLICT IGNORE, tid INTEGER, start_ns INTEGER);
