@@ -261,13 +261,25 @@ static int reconcile(file *input) {
     return is_same_file ? merge_same_file(input, held) : merge_changed_file(input, held);
 }
 
+/* `cause` is why the file is unread although it looks like input, or NULL. */
+static int ignore(td_sources *sources, const char *path, const char *cause) {
+    int rc = td_sources_ignore(sources, path);
+    if (rc != SQLITE_OK || !cause) return rc;
+    td_error why;
+    td_error_set(&why, TD_NO_OFFSET, "%s", cause);
+    return td_sources_warn_unread(sources, path, &why);
+}
+
 static int merge_file(td_files *files, sqlite3_stmt *row) {
-    enum { ID, PATH, IS_IGNORED };
+    enum { ID, PATH, IS_IGNORED, UNREAD };
     td_text path;
     int rc = td_column_text(row, PATH, &path);
     if (rc != SQLITE_OK) return rc;
-    if (sqlite3_column_int(row, IS_IGNORED))
-        return td_sources_ignore(&files->store->sources, path.data);
+    if (sqlite3_column_int(row, IS_IGNORED)) {
+        td_text cause;
+        rc = td_column_text(row, UNREAD, &cause);
+        return rc == SQLITE_OK ? ignore(&files->store->sources, path.data, cause.data) : rc;
+    }
 
     file input = {.files = files, .db = files->store->db, .path = path.data};
     rc = td_version_read(files->shard, td_column_int(row, ID), &input.theirs);

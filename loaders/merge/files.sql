@@ -2,10 +2,13 @@
 
 -- name: list_files
 -- Files that only contribute to another's rows, its members, are copied with that owner.
-SELECT source_id, path, status = 'ignored' FROM (
+SELECT source_id, path, status = 'ignored',
+       (SELECT substr(message, length(path || ': ') + 1) FROM main.source_warnings AS w
+        WHERE w.source_id = f.source_id AND kind = 'unread')
+FROM (
     SELECT *, (SELECT min(rank) FROM main.coverage WHERE source_id = s.source_id) AS lowest
     FROM main.sources AS s
-)
+) AS f
 WHERE (owner_id ISNULL OR lowest NOTNULL) AND coalesce(lowest, rank, -1) BETWEEN ?1 AND ?2
 ORDER BY source_id
 

@@ -12,7 +12,7 @@ from pickle import dumps
 import raw_builder
 import small_runs
 import tensor_builders as tensors
-from builders import write
+from builders import write, zstd
 from support import ROOT, unpacked
 
 EXAMPLES = ROOT / "tests/data/examples"
@@ -29,6 +29,7 @@ def resaved(*texts):
     yield from (text.encode(errors="surrogateescape") for text in texts)
     yield from (texts[0].encode(encoding) for encoding in ("utf-8-sig", "utf-16"))
     yield gzip.compress(texts[0].encode(), mtime=0)
+    yield zstd(texts[0].encode())
 
 
 def json(_):

@@ -4,6 +4,7 @@ import gzip
 import itertools
 import json
 import os
+import subprocess
 
 from support import plain
 
@@ -27,6 +28,18 @@ def compress(path):
     archive = write(path.with_name(path.name + ".gz"), gzip.compress(path.read_bytes()))
     path.unlink()
     return archive
+
+
+def zstd(content, *flags):
+    """Packs bytes as a stream, so that the frame does not tell their size."""
+    return subprocess.run(["zstd", *flags], input=content, capture_output=True, check=True).stdout
+
+
+def write_single_save(root, name, data, step=0, rank=0, micro_step=0):
+    folder = root / "data" / name / f"step{step}" / f"rank{rank}"
+    if micro_step is not None:
+        folder /= f"micro_step{micro_step}"
+    return write(folder / f"{name}.json", json.dumps({"data": data}))
 
 
 def cut(path, before):

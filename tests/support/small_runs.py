@@ -17,6 +17,8 @@ from builders import (
     write_monitor,
     write_monitor_v2,
     write_msprobe_db,
+    write_single_save,
+    zstd,
 )
 from support import ROOT
 
@@ -87,8 +89,18 @@ def others(root):
     write(root / "notes.txt", "nothing")
 
 
+def dialects(root):
+    """A stage of verl's, SingleSave, a file packed with zstd, and two that are not read."""
+    write_dump(root / "step_3/actor_update", process="pid7")
+    write_single_save(root, "loss", [{"max": 1.0, "mean": 0.5, "shape": [2]}])
+    path = write_monitor(root, "0,w,0,1.5", "Total,,,1.5")
+    write(path.with_name("grad_reduced_10-19.csv.zst"), zstd(b"name,step,norm\nw,10,2\n"))
+    write(path.with_name("grad_reduced_0-9 (1).csv"), path.read_bytes())
+    write(root / "rank1.zip", "PK")
+
+
 def msprobe_db(root):
     return write_msprobe_db(root / "a.trend.db", (0, 1, "forward", "Torch.add.output.0", 0, 1, 2))
 
 
-FAMILIES = (dump, monitor, trace, ascend, raw, awkward, others)
+FAMILIES = (dump, monitor, trace, ascend, raw, awkward, others, dialects)

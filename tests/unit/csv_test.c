@@ -46,13 +46,15 @@ TEST(damage_is_named_with_its_line_and_offset) {
     static const unit_reading cases[] = {
         {"a\nb,\"c\"d\n", "1:<a> damaged at 2: line 2: text follows the closing quote of cell 2"},
         {"a\nb,\"c\nd\n", "1:<a> damaged at 2: line 2: the quote of cell 2 is never closed"},
-        {"a\ncaf\xe9\n",
-         "1:<a> damaged at 2: line 2: byte 0xE9 is not UTF-8; save the file as UTF-8"},
-        {"\"\xff\"\n", "damaged at 0: line 1: byte 0xFF is not UTF-8; save the file as UTF-8"},
+        {"a\ncaf\xe9\n", "1:<a> damaged at 2: line 2: byte 0xE9 is not UTF-8; save the file as "
+                         "UTF-8, or load it with the option encoding"},
+        {"\"\xff\"\n", "damaged at 0: line 1: byte 0xFF is not UTF-8; save the file as UTF-8, or "
+                       "load it with the option encoding"},
     };
     CHECK_READINGS(read_records, cases);
     CHECK_READING(read_records, (td_text)TD_LITERAL("a\0b\n"),
-                  "damaged at 0: line 1: a NUL byte is no text; save the file as UTF-8");
+                  "damaged at 0: line 1: a NUL byte is no text; save the file as UTF-8, or load it "
+                  "with the option encoding");
 }
 
 TEST(file_that_ends_inside_quotes_or_a_character_is_cut) {
