@@ -55,18 +55,19 @@ static int connect_to(td_session *session, const char *name, int flags) {
 int td_session_open(td_session *session, const char *path, td_access access) {
     struct stat status;
     *session = (td_session){.path = path};
-    if (access != TD_NO_FILE && !*path)
-        return td_complain(TD_EXIT_USAGE, "the database has no name");
-    if (access != TD_NO_FILE && stat(path, &status) != 0) {
+    bool has_path = access == TD_READ || access == TD_WRITE;
+    if (has_path && !*path) return td_complain(TD_EXIT_USAGE, "the database has no name");
+    if (has_path && stat(path, &status) != 0) {
         if (access == TD_READ) return td_complain(TD_EXIT_FAILED, "%s: %s", path, strerror(errno));
         session->is_new = true;
-    } else if (access != TD_NO_FILE && S_ISDIR(status.st_mode)) {
+    } else if (has_path && S_ISDIR(status.st_mode)) {
         return td_complain(TD_EXIT_FAILED, "%s is a folder, where the database was expected", path);
     }
 
     /* A reader may have to undo a load that was killed, so it too asks for write access. */
     int flags = SQLITE_OPEN_READWRITE | (access == TD_WRITE ? SQLITE_OPEN_CREATE : 0);
-    int result = connect_to(session, access == TD_NO_FILE ? ":memory:" : path, flags);
+    if (!has_path) path = access == TD_SCRATCH ? "" : ":memory:";
+    int result = connect_to(session, path, flags);
     interruptible = session->db;
     if (result != TD_EXIT_DONE || catch_signals()) return result;
     return td_complain(TD_EXIT_FAILED, "cannot catch signals: %s", strerror(errno));
@@ -94,7 +95,8 @@ void td_session_close(td_session *session) {
 /* SQLite goes on writing to a new file that someone has removed. */
 static bool was_removed(const td_session *session) {
     int has_moved = 0;
-    return sqlite3_file_control(session->db, "main", SQLITE_FCNTL_HAS_MOVED, &has_moved) ==
+    return session->path &&
+           sqlite3_file_control(session->db, "main", SQLITE_FCNTL_HAS_MOVED, &has_moved) ==
                SQLITE_OK &&
            has_moved;
 }

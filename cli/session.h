@@ -13,7 +13,8 @@ typedef struct td_session {
     bool expects_signal; /* a signal is the usual way to end this command, and no failure */
 } td_session;
 
-typedef enum td_access { TD_READ, TD_WRITE, TD_NO_FILE } td_access;
+/* The last two take no path. A scratch database is a temporary file, which SQLite removes. */
+typedef enum td_access { TD_READ, TD_WRITE, TD_NO_FILE, TD_SCRATCH } td_access;
 
 /* From here on, SIGINT and SIGTERM interrupt the running call. Close it whatever the result. */
 int td_session_open(td_session *session, const char *path, td_access access);

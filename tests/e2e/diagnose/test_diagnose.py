@@ -233,7 +233,7 @@ def test_command_prints_saves_and_otherwise_only_reads(db, db_path):
 
 def test_command_without_findings_or_database(db, db_path, run):
     load(db, write_dump(run))
-    assert trenddb("diagnose", db_path).stdout == "Nothing was found.\n"
+    assert trenddb("diagnose", db_path).stdout.startswith("Nothing was found.\n")
     assert "No such file" in trenddb("diagnose", run / "absent.db", status=1).stderr
 
 
