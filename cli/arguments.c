@@ -41,7 +41,7 @@ static int print_help(const td_command *command) {
     printf("usage: trenddb %s %s [FLAG]...\n%s\n\n", command->name, command->synopsis,
            command->purpose);
     for (const td_flag *flag = command->flags; flag->name; flag++)
-        print_flag(flag);
+        if (flag->help) print_flag(flag);
     print_flag(&json_flag);
     return TD_EXIT_DONE;
 }

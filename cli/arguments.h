@@ -20,8 +20,8 @@ typedef enum td_flag_kind {
 typedef struct td_flag {
     const char *name; /* without its dashes; it is also the name of the option */
     td_flag_kind kind;
-    const char *value, *help;
-    const char *alias; /* follows a single dash */
+    const char *value, *help; /* --help leaves out a flag that has none */
+    const char *alias;        /* follows a single dash */
 } td_flag;
 
 typedef struct td_arguments {

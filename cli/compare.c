@@ -1,5 +1,6 @@
 /* trenddb compare */
 #include "cli/compare_kinds.h"
+#include "cli/compare_msprobe.h"
 #include "cli/print.h"
 #include "cli/session.h"
 
@@ -17,12 +18,13 @@ static const td_flag flags[] = {
     {"golden-path", TD_WORD, "PATH", .help = "instead of GOLDEN", .alias = "gp"},
     {"output", TD_WORD, "PATH", .help = "write msprobe's CSV to this file, or into this folder",
      .alias = "o"},
+    {"xlsx", TD_SWITCH, .help = "write Excel workbooks instead, by default into output/"},
     {"save", TD_SWITCH, .help = "keep every row in the table `comparison` of TARGET"},
     {"ranks", TD_WORD, "0-7,16", .help = "only these ranks of the target"},
     {"steps", TD_WORD, "10-20", .help = "only these steps of the target"},
     {"pair-ranks", TD_WORD, "0:4,1:5", .help = "compare these ranks of target and golden instead"},
     {"pair-steps", TD_WORD, "0-9:100", .help = "compare these steps of target and golden instead"},
-    {"mode", TD_WORD, "M", .help = "auto, statistics, checksum or tensor"},
+    {"mode", TD_WORD, "M", .help = "auto, statistics, checksum or tensor", .alias = "m"},
     {"tolerance", TD_WORD, "T", .help = "the relative error allowed: 1e-3, or bfloat16=0.1,..."},
     {"pairing", TD_WORD, "P", .help = "auto, exact, fuzzy or aligned"},
     {"fuzzy-match", TD_SWITCH, .help = "the same as --pairing fuzzy", .alias = "fm"},
@@ -33,6 +35,22 @@ static const td_flag flags[] = {
     {"layer-mapping", TD_SWITCH_OR_YAML, "[FILE]", .help = "pair calls by their place in the model",
      .alias = "lm"},
     {"threads", TD_NUMBER, "N", .help = "how many threads read"},
+    /* The rest are msprobe's; see compare_msprobe.c. */
+    {"output-path", TD_WORD, "DIR", .help = "the same as --output DIR/"},
+    {"rank", TD_WORD, "0,1", .help = "the same as --ranks"},
+    {"step", TD_WORD, "0,1", .help = "the same as --steps"},
+    {"diff-analyze", TD_SWITCH, .help = "find the first divergence; always on", .alias = "da"},
+    {"is-print-compare-log", TD_SWITCH, .alias = "tensor_log"},
+    {"consistent-check", .kind = TD_SWITCH},
+    {"backend", TD_WORD, .value = "NAME"},
+    {"fusion-rule-file", TD_WORD, "FILE", .alias = "fr"},
+    {"quant-fusion-rule-file", TD_WORD, "FILE", .alias = "qfr"},
+    {"close-fusion-rule-file", TD_WORD, "FILE", .alias = "cfr"},
+    {"input-data", TD_WORD, .value = "FILES"},
+    {"input-shape", TD_WORD, .value = "SHAPES"},
+    {"output-size", TD_WORD, .value = "SIZES"},
+    {"dym-shape-range", TD_WORD, .value = "RANGES"},
+    {"onnx-fusion-switch", TD_WORD, "True|False", .alias = "ofs"},
     {0},
 };
 
@@ -76,9 +94,11 @@ static int print_result(const td_arguments *arguments, const cJSON *result) {
 
 static int run(td_arguments *arguments) {
     if (!take_paths(arguments)) return TD_EXIT_USAGE;
+    int status = td_translate_msprobe_flags(arguments->options);
+    if (status != TD_EXIT_DONE) return status;
     td_session session;
     cJSON *result = NULL;
-    int status = td_session_open(&session, NULL, TD_NO_FILE);
+    status = td_session_open(&session, NULL, TD_NO_FILE);
     if (status == TD_EXIT_DONE)
         status = td_session_call(&session, "SELECT trend_compare_paths(?1, ?2, ?3, ?4)",
                                  td_operand(arguments, 0), td_operand(arguments, 1),

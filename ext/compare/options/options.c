@@ -108,7 +108,7 @@ static int read_tolerance(const td_setting *setting, const cJSON *value, void *f
 #define RENAMED(option, field, reader)                                                             \
     .name = (option), .read = (reader), .offset = offsetof(td_compare_options, field)
 
-enum { WRITING_SETTINGS = 2 };
+enum { WRITING_SETTINGS = 3 };
 static const td_setting settings[] = {
     {SETTING(ranks, td_read_ranges)},
     {SETTING(steps, td_read_ranges)},
@@ -124,6 +124,7 @@ static const td_setting settings[] = {
     {SETTING(tolerance, read_tolerance)},
     {SETTING(threads, td_read_integer), .least = 1, .most = 1024},
     {SETTING(output, td_read_string)},
+    {SETTING(xlsx, td_read_flag)},
     {SETTING(save, td_read_flag)},
 };
 
@@ -134,6 +135,9 @@ int td_compare_options_parse(td_compare_options *options, td_text json, bool may
     int rc = td_settings_read(json, settings, count, options, &options->document, err);
     if (rc == SQLITE_OK && options->output && !*options->output)
         return td_fail(err, TD_MISUSE, "option output: must not be empty");
+    if (rc == SQLITE_OK && options->xlsx && !options->output)
+        return td_fail(err, TD_MISUSE, "option xlsx: needs the option output");
+    options->xlsx |= td_text_ends_with(td_text_of(options->output), ".xlsx");
     return rc == SQLITE_OK ? td_mappings_read(&options->mappings, err) : rc;
 }
 

@@ -30,8 +30,8 @@ typedef struct td_compare_options {
     td_mappings mappings;
     td_tolerances tolerance;
     int64_t threads;
-    const char *output; /* these two are not for the table-valued functions */
-    bool save;
+    const char *output; /* these three are not for the table-valued functions */
+    bool xlsx, save;
     cJSON *document;
 } td_compare_options;
 

@@ -32,23 +32,39 @@ static void write_header(td_msprobe_csv *csv) {
 static int begin_file(td_msprobe_csv *csv, td_rank_step rank_step) {
     const char *output = csv->comparison->options.output;
     td_db *db = &csv->comparison->target.db;
+    bool is_workbook = csv->comparison->options.xlsx;
     csv->is_folder = is_folder(output);
     csv->has_rank_and_step = !csv->is_folder && csv->comparison->schedule.count > 1;
     csv->rows = 0;
     int rc = csv->is_folder ? td_path_make_folders(output, db->err) : SQLITE_OK;
     if (rc != SQLITE_OK) return rc;
     csv->path = csv->is_folder
-                    ? sqlite3_mprintf("%s%scompare_result_rank%lld_step%lld.csv", output,
+                    ? sqlite3_mprintf("%s%scompare_result_rank%lld_step%lld.%s", output,
                                       td_text_ends_with(td_text_of(output), "/") ? "" : "/",
-                                      (long long)rank_step.rank, (long long)rank_step.step)
+                                      (long long)rank_step.rank, (long long)rank_step.step,
+                                      is_workbook ? "xlsx" : "csv")
                     : sqlite3_mprintf("%s", output);
     if (!csv->path) return SQLITE_NOMEM;
     rc = td_text_file_open(&csv->file, db, csv->path);
     if (rc == SQLITE_OK) write_header(csv);
+    if (rc != SQLITE_OK || !is_workbook) return rc;
+    td_buffer *header = &csv->file.text;
+    if (header->failed) return SQLITE_NOMEM;
+    rc = td_workbook_open(&csv->workbook, &csv->file.staged, td_buffer_text(header), db->err);
+    header->size = 0;
+    return rc;
+}
+
+static int pass_on_line(td_msprobe_csv *csv) {
+    td_buffer *line = &csv->file.text;
+    if (!csv->workbook.book) return td_text_file_drain(&csv->file);
+    int rc = line->failed ? SQLITE_NOMEM : td_workbook_add(&csv->workbook, td_buffer_text(line));
+    line->size = 0;
     return rc;
 }
 
 static void close_file(td_msprobe_csv *csv) {
+    td_workbook_free(&csv->workbook);
     td_text_file_close(&csv->file);
     sqlite3_free(csv->path);
     csv->file = (td_text_file){0};
@@ -56,7 +72,9 @@ static void close_file(td_msprobe_csv *csv) {
 }
 
 int td_msprobe_csv_finish(td_msprobe_csv *csv) {
-    int rc = csv->path ? td_text_file_commit(&csv->file, csv->rows, &csv->written) : SQLITE_OK;
+    int rc = csv->workbook.book ? td_workbook_finish(&csv->workbook) : SQLITE_OK;
+    if (rc == SQLITE_OK && csv->path)
+        rc = td_text_file_commit(&csv->file, csv->rows, &csv->written);
     close_file(csv);
     return rc;
 }
@@ -97,7 +115,7 @@ static int write_row(td_msprobe_csv *csv, const td_op_matches *call, const td_ma
     }
     end_line(out);
     csv->rows++;
-    return rc == SQLITE_OK ? td_text_file_drain(&csv->file) : rc;
+    return rc == SQLITE_OK ? pass_on_line(csv) : rc;
 }
 
 int td_msprobe_csv_add(td_msprobe_csv *csv, const td_op_matches *call) {

@@ -1,7 +1,9 @@
-/* Writes a comparison in msprobe's columns, to the file or the folder of the option `output`. */
+/* Writes a comparison in msprobe's columns, as CSV or as a workbook, to the file or the folder of
+ * the option `output`. */
 #ifndef TD_MSPROBE_CSV_H
 #define TD_MSPROBE_CSV_H
 #include "ext/compare/judge/comparison.h"
+#include "ext/compare/output/workbook.h"
 #include "ext/export/text_file.h"
 
 /* It starts out zeroed but for `comparison`. */
@@ -9,7 +11,8 @@ typedef struct td_msprobe_csv {
     td_comparison *comparison;
     td_buffer written; /* the files, as the elements of a JSON array */
     td_text_file file;
-    char *path; /* NULL unless `file` is open */
+    td_workbook workbook; /* with the option xlsx, it takes the lines and writes `file` */
+    char *path;           /* NULL unless `file` is open */
     int64_t rows;
     bool is_folder, has_rank_and_step;
     td_buffer cell;
