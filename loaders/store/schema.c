@@ -1,6 +1,7 @@
 #include "loaders/store/schema.h"
 
 #include "loaders/base/identity.h"
+#include "loaders/store/derive/bandwidth.h"
 #include "loaders/store/schema.sql.h"
 #include "schema/scripts.h"
 
@@ -157,6 +158,7 @@ static int check_names_are_free(td_db *db, int64_t version) {
 static int migrate(td_db *db, int64_t version) {
     int rc = check_names_are_free(db, version);
     if (rc == SQLITE_OK) rc = run_scripts(db, version, TD_CURRENT_FORMAT);
+    if (rc == SQLITE_OK && version < 2) rc = td_derive_bandwidth(db, 0);
     if (rc != SQLITE_ERROR) return rc;
     return td_fail(db->err, rc, "%s stays in format %lld, in which it can still be read: %s",
                    file_name(db, "main"), (long long)version, db->err->message);

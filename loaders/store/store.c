@@ -1,5 +1,6 @@
 #include "loaders/store/store.h"
 
+#include "loaders/store/derive/bandwidth.h"
 #include "loaders/store/derive/overview.h"
 #include "loaders/store/derive/profile.h"
 
@@ -144,8 +145,11 @@ int td_store_finish(td_store *store) {
     td_writer_reset(&store->writer);
     if (rc == SQLITE_OK) rc = td_sweeper_finish(&store->sweeper);
     bool must_rebuild = store->sweeper.has_removed_profile;
-    if (rc == SQLITE_OK && (store->has_added_profile || must_rebuild))
-        rc = td_derive_summaries(store->db, must_rebuild ? 0 : store->first_new_event);
+    if (rc == SQLITE_OK && (store->has_added_profile || must_rebuild)) {
+        int64_t first_id = must_rebuild ? 0 : store->first_new_event;
+        rc = td_derive_summaries(store->db, first_id);
+        if (rc == SQLITE_OK) rc = td_derive_bandwidth(store->db, first_id);
+    }
     return rc == SQLITE_OK ? td_overview_update(store->db) : rc;
 }
 

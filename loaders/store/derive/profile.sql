@@ -82,7 +82,7 @@ WITH tasks AS MATERIALIZED (
 INSERT INTO main.comm_ops
 SELECT e.rank, e.step, t.name, t.op_type, d.comm_group, e.start_ns, e.dur_ns,
        ifnull(x.transit_ns, d.transit_ns), ifnull(x.wait_ns, d.wait_ns), ifnull(x.sync_ns, d.sync_ns),
-       ifnull(x.idle_ns, d.idle_ns), ifnull(x.bytes, d.bytes), d.launched_by, e.id
+       ifnull(x.idle_ns, d.idle_ns), ifnull(x.bytes, d.bytes), d.launched_by, e.id, NULL, NULL
 FROM main.comm_details AS d
 CROSS JOIN main.profile_events AS e USING (id)
 CROSS JOIN main.event_types AS t USING (type_id)
