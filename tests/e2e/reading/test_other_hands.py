@@ -168,3 +168,9 @@ def test_a_checkers_last_row_needs_no_message_or_line_end(db, run, last, errors,
     load(db, run)
     assert column(db, "SELECT op FROM api_checks WHERE status <> 'pass'") == errors
     assert only_warning(db)["kind"] == kind
+
+
+def test_a_monitors_file_may_end_in_capitals(db, run):
+    write_monitor(run, "0,w,0,1", file="grad_reduced_0-9.CSV")
+    load(db, run, strict=True)
+    assert rows(db, "SELECT metric, norm FROM trends") == [("grad_reduced", 1)]
