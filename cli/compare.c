@@ -11,6 +11,7 @@ static const struct printer {
     void (*print)(const cJSON *result);
 } printers[] = {
     {"dumps", td_print_dump_comparison},
+    {"runs", td_print_run_comparison},
 };
 
 static const td_flag flags[] = {

@@ -5,5 +5,6 @@
 #include <cjson/cJSON.h>
 
 void td_print_dump_comparison(const cJSON *result);
+void td_print_run_comparison(const cJSON *result);
 
 #endif

@@ -14,6 +14,8 @@ static int (*const groups[])(sqlite3 *, td_error *) = {
     td_register_anomalies,
     td_register_nonfinite,
     td_register_comparisons,
+    td_register_run_divergence,
+    td_register_curve_events,
     td_register_tensors,
     td_register_time_tables,
     /* What computes from its arguments alone. */

@@ -16,5 +16,6 @@ typedef struct td_comparison_kind {
 } td_comparison_kind;
 
 extern const td_comparison_kind td_dump_comparison;
+extern const td_comparison_kind td_run_comparison;
 
 #endif

@@ -6,6 +6,7 @@
 /* In order of preference, for sides that hold several. */
 static const td_comparison_kind *const kinds[] = {
     &td_dump_comparison,
+    &td_run_comparison,
 };
 
 /* Chooses the first kind that both sides hold. Failing that, it chooses the first that one side

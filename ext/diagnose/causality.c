@@ -22,7 +22,7 @@ static const struct {
 td_stage td_stage_of(td_text metric) {
     for (size_t i = 0; i < TD_COUNT(stages); i++)
         if (td_text_is(metric, stages[i].metric)) return stages[i].stage;
-    return td_text_ends_with(metric, "_hook") ? TD_ACTIVATIONS : TD_DUMPED;
+    return td_text_ends_with(metric, "_hook") ? TD_ACTIVATIONS : TD_ANY_STAGE;
 }
 
 static bool is_signal(td_text dtype_name, td_text op, td_text name) {
@@ -78,5 +78,5 @@ int td_site_compare(const td_site *a, const td_site *b) {
         return TD_COMPARE(a->micro_step, b->micro_step);
     if (a->stage != b->stage) return TD_COMPARE(a->stage, b->stage);
     if (a->seq != b->seq) return TD_COMPARE(a->seq, b->seq);
-    return are_passes || a->stage == TD_DUMPED ? TD_COMPARE(a->position, b->position) : 0;
+    return are_passes || a->stage == TD_ANY_STAGE ? TD_COMPARE(a->position, b->position) : 0;
 }

@@ -5,7 +5,7 @@
 
 /* The parts of a training step, in order. A dump has all of them, and orders them itself. */
 typedef enum td_stage {
-    TD_DUMPED,
+    TD_ANY_STAGE,
     TD_WEIGHTS,
     TD_ACTIVATIONS,
     TD_ACTIVATION_GRADIENTS,

@@ -25,7 +25,7 @@ static td_episode *open_episode(const search *self) {
 
 static bool is_in_gradient(const td_onset *onset) {
     td_stage stage = onset->site.stage;
-    if (stage != TD_DUMPED) return stage >= TD_ACTIVATION_GRADIENTS && stage < TD_MOMENTS;
+    if (stage != TD_ANY_STAGE) return stage >= TD_ACTIVATION_GRADIENTS && stage < TD_MOMENTS;
     return td_text_is(onset->site.metric, "backward") ||
            td_text_is(onset->site.metric, "parameters_grad");
 }

@@ -50,7 +50,7 @@ static bool is_earlier(const td_site *a, const td_site *b) {
 
 static int describe(const sightings *all, td_arena *arena, td_onset *onset) {
     static const td_cause causes[] = {
-        [TD_DUMPED] = TD_FIRST_OUTPUT,       [TD_WEIGHTS] = TD_IN_PARAMETER,
+        [TD_ANY_STAGE] = TD_FIRST_OUTPUT,    [TD_WEIGHTS] = TD_IN_PARAMETER,
         [TD_ACTIVATIONS] = TD_FIRST_OUTPUT,  [TD_ACTIVATION_GRADIENTS] = TD_FIRST_OUTPUT,
         [TD_OWN_GRADIENTS] = TD_IN_GRADIENT, [TD_REDUCED_GRADIENTS] = TD_RECEIVED,
         [TD_MOMENTS] = TD_IN_OPTIMIZER,      [TD_UPDATED_WEIGHTS] = TD_IN_OPTIMIZER,

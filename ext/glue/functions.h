@@ -37,6 +37,8 @@ int td_register_anomalies(sqlite3 *db, td_error *err);
 int td_register_nonfinite(sqlite3 *db, td_error *err);
 int td_register_findings(sqlite3 *db, td_error *err);
 int td_register_comparisons(sqlite3 *db, td_error *err);
+int td_register_run_divergence(sqlite3 *db, td_error *err);
+int td_register_curve_events(sqlite3 *db, td_error *err);
 int td_register_tensors(sqlite3 *db, td_error *err);
 int td_register_time_tables(sqlite3 *db, td_error *err);
 int td_register_msprof(sqlite3 *db, td_error *err);

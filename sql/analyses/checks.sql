@@ -24,8 +24,12 @@ recorded AS MATERIALIZED (
            kind = TD_KIND_MONITOR OR kind IN TD_DUMPED AS has_tensors
     FROM main.coverage JOIN main.monitoring_metrics USING (metric_id) GROUP BY kind, metric_id
 ),
+logged AS MATERIALIZED (SELECT DISTINCT quantity FROM main.curves),
 checks (name, is_checked, needs) AS (
     VALUES
+    ('the loss', 'loss' IN logged, 'a log, an event file or a table with the loss'),
+    ('stalls and slowdowns', 'step_time' IN logged OR 'throughput' IN logged,
+     'a log with the step time or the throughput'),
     ('NaN and infinity', EXISTS (SELECT 1 FROM recorded WHERE has_tensors),
      'a dump or a monitor'),
     ('spikes', EXISTS (SELECT 1 FROM recorded WHERE has_tensors AND steps >= {steps_for_spikes}),

@@ -10,6 +10,11 @@
 -- gets the gravest severity and the greatest weight among them. A finding that is explained takes
 -- in no others, so list a cause with its indirect effects too.
 --
+-- A `symptom` is what the logged curves show, and names no tensor or rank. Any finding that does,
+-- at about the same steps, explains it. The symptom is told first, since the user saw it first.
+--
+-- threshold {logging_lag} = 2
+--     Trainers count steps from 0 or from 1, and a logged loss is that of the weights before the step.
 -- threshold {rest_of_run} = 9e999
 -- threshold {near} = 16
 --     The onset of a slow change is uncertain, and a jump stands out until its baseline has caught up.
@@ -32,7 +37,21 @@ CREATE TABLE x (
 -- name: diagnose
 WITH
 {finding_tables},
+symptoms (symptom, area) AS (
+    VALUES ('loss_nan', 'nan'), ('loss_spike', 'values'), ('loss_divergence', 'values'),
+           ('restart_jump', 'values'), ('loss_scale_collapse', 'values'),
+           ('stall', 'time'), ('slowdown', 'time')
+),
+locators (locator, area) AS (
+    VALUES ('nonfinite', 'nan'), ('spike', 'values'), ('drift', 'values'), ('odd_rank', 'values'),
+           ('rank_outlier', 'values'), ('replicas_differ', 'values'), ('optimizer_reset', 'values'),
+           ('slow_rank', 'time')
+),
 causes (cause_kind, effect_kind, steps_before, steps_after) AS (
+    SELECT locator, symptom, iif(symptom IN ('slowdown', 'loss_divergence'), {near}, {logging_lag}),
+           iif(symptom IN ('loss_nan', 'loss_divergence'), {rest_of_run}, {near})
+    FROM symptoms JOIN locators USING (area)
+    UNION ALL
     VALUES
     -- Once replicas have parted, or the optimizer has gone wrong, anything may follow.
     ('replicas_differ', 'rank_outlier', 0, {rest_of_run}),
@@ -45,6 +64,8 @@ causes (cause_kind, effect_kind, steps_before, steps_after) AS (
     ('odd_rank', 'rank_outlier', {near}, {rest_of_run}),
     ('odd_rank', 'drift', {near}, {near}),
     ('odd_rank', 'spike', 1, {near}),
+    ('loss_divergence', 'loss_nan', 0, {rest_of_run}),
+    ('loss_divergence', 'loss_scale_collapse', {near}, {rest_of_run}),
     -- A model whose values have run away is unstable from then on.
     ('drift', 'rank_outlier', 0, {near}),
     ('drift', 'spike', 0, {rest_of_run}),
@@ -68,22 +89,28 @@ leaders AS MATERIALIZED (
     WHERE cause_id NOT IN (SELECT id FROM links) GROUP BY id
 ),
 members AS (
-    SELECT *, ifnull(leader, id) AS story,
-           row_number() OVER (PARTITION BY leader ORDER BY gravity DESC, id) AS importance
-    FROM numbered LEFT JOIN leaders USING (id)
+    SELECT *, ifnull(leader, id) AS story, leader NOTNULL AND symptom NOTNULL AS is_symptom,
+           row_number() OVER (PARTITION BY leader ORDER BY symptom ISNULL, gravity DESC, id)
+           AS importance
+    FROM numbered LEFT JOIN leaders USING (id) LEFT JOIN symptoms ON symptom = kind
 ),
 stories AS (
     SELECT *, max(gravity) OVER whole AS story_gravity, max(weight) OVER whole AS story_weight,
            count(*) OVER whole - 1 - {effects_told} AS untold,
+           group_concat(message, ' ')
+               FILTER (WHERE is_symptom AND importance <= {effects_told}) OVER whole AS seen,
            group_concat(printf(' At step %d: %s', step, message), '')
-               FILTER (WHERE leader NOTNULL AND importance <= {effects_told}) OVER whole AS effects
+               FILTER (WHERE leader NOTNULL AND NOT is_symptom AND importance <= {effects_told})
+               OVER whole AS effects
     FROM members
     WINDOW whole AS (PARTITION BY story ORDER BY id
                      ROWS BETWEEN UNBOUNDED PRECEDING AND UNBOUNDED FOLLOWING)
 )
 SELECT CASE story_gravity WHEN 2 THEN 'error' WHEN 1 THEN 'warning' ELSE 'info' END,
        kind, rank, step, subject,
-       message || ifnull(effects, '')
+       iif(seen ISNULL, '', printf('%s It began in step %d%s: ', seen, step,
+                                   ifnull(' on rank ' || rank, '')))
+       || message || ifnull(effects, '')
        || iif(untold > 0, printf(' %d more of its effects are left out.', untold), ''),
        query
 FROM stories WHERE leader ISNULL
