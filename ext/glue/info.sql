@@ -85,7 +85,8 @@ runs (kind, list, rank, first, last) AS MATERIALIZED (
 lists (kind, list, rank, text, gaps) AS MATERIALIZED (
     SELECT kind, list, rank, group_concat(iif(first = last, first, first || '-' || last)),
            group_concat(iif(gap = first - 1, gap, gap || '-' || (first - 1)))
-               FILTER (WHERE gap < first)
+               -- Often only some ranks are profiled, so a lone rank 3 does not call for ranks 0-2.
+               FILTER (WHERE gap < first AND NOT (kind = TD_KIND_PROFILE AND gap = 0 AND first > last - first))
     FROM (SELECT *, lag(last, 1, -1) OVER (PARTITION BY kind, list, rank ORDER BY first) + 1 AS gap
           FROM runs ORDER BY kind, list, rank, first)
     GROUP BY kind, list, rank

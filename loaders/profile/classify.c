@@ -1,6 +1,7 @@
 #include "loaders/profile/classify.h"
 
 #include "loaders/base/number.h"
+#include "loaders/profile/notes.h"
 
 static const struct {
     td_text category;
@@ -27,6 +28,21 @@ static bool read_number_after(td_text text, const char *prefix, int64_t *number)
     return td_text_cut_prefix(&text, prefix) && td_parse_digits(td_text_trim(text), number);
 }
 
+/* MTIA has one category for all that its device does. */
+static int64_t kind_of_mtia_event(td_text name) {
+    if (td_text_starts_with(name, "dma_")) return TD_COPY;
+    return td_text_starts_with(name, "event_") ? TD_OTHER : TD_KERNEL;
+}
+
+/* Each back end has its own categories of calls, such as xpu_runtime and privateuse1_driver. */
+static int64_t kind_on_other_back_end(const td_event *event) {
+    td_text category = event->category;
+    if (td_text_is(category, "mtia_ccp_events")) return kind_of_mtia_event(event->name);
+    bool is_call = td_text_ends_with(category, "_runtime") ||
+                   td_text_ends_with(category, "_driver") || td_text_is(category, "hpu_op");
+    return is_call ? TD_API : TD_OTHER;
+}
+
 static int64_t kind_of_category(const td_event *event) {
     if (!event->category.data) return TD_OP;
 #pragma GCC unroll 16 /* so that it compares with constants */
@@ -36,7 +52,7 @@ static int64_t kind_of_category(const td_event *event) {
         /* Kineto gives a kernel a type only if it is a collective. */
         return kind == TD_KERNEL && event->op_type.data ? TD_COMM : kind;
     }
-    return TD_OTHER;
+    return kind_on_other_back_end(event);
 }
 
 static int64_t kind_of_device_task(const td_event *event) {
@@ -58,17 +74,24 @@ static td_lane_role role_of(const td_lane *lane) {
     td_text process = lane->process->name;
     if (td_text_is(process, "Step Trace") || td_text_starts_with(lane->name, "Step Trace"))
         return TD_STEP_LANE;
-    if (td_text_is(process, "Overlap Analysis")) return TD_OVERLAP_LANE;
+    if (td_text_is(process, "Overlap Analysis") || td_text_is(process, "Scope Layer")) return TD_DERIVED_LANE;
     if (is_communication(lane->process))
         return td_text_starts_with(lane->name, "Plane") ? TD_PLANE_LANE : TD_COMM_LANE;
     if (td_text_is(process, "Ascend Hardware")) return TD_HARDWARE_LANE;
     return td_text_is(process, "CANN") ? TD_CANN_LANE : TD_PLAIN_LANE;
 }
 
+/* SGLang's merger turns the pid 500 into "[TP01] 500". */
+static int64_t part_of(td_text pid) {
+    if (!td_text_starts_with(pid, "[") || !td_text_has(pid, "] ")) return 0;
+    return td_name_hash(td_text_take_first(&pid, ']'));
+}
+
 void td_classify_lanes(td_lanes *lanes) {
     for (td_lane *lane = td_map_first(&lanes->threads); lane; lane = td_map_next(lane)) {
         if (!lane->process) continue; /* it was one too many */
         lane->role = role_of(lane);
+        lane->part = part_of(lane->process->id);
         lane->is_group =
             is_communication(lane->process) && td_text_has(lane->name, "Communication");
         lane->device = lane->process->device;
@@ -79,7 +102,7 @@ void td_classify_lanes(td_lanes *lanes) {
 }
 
 static int64_t kind_of(const td_event *event, td_lane_role role) {
-    if (role == TD_OVERLAP_LANE || role == TD_STEP_LANE) return TD_DERIVED;
+    if (role == TD_DERIVED_LANE || role == TD_STEP_LANE) return TD_DERIVED;
     if (role == TD_PLANE_LANE) return TD_COMM_TASK;
     if (role == TD_COMM_LANE) return TD_COMM;
     if (role == TD_HARDWARE_LANE || event->core.data) return kind_of_device_task(event);
@@ -96,9 +119,13 @@ static td_text collective_type(td_text name) {
 static void find_step_span(td_event *event, const td_lane *lane) {
     bool is_host = event->kind == TD_OP || (event->kind == TD_MARK && !event->domain.data);
     bool is_device = event->kind == TD_DERIVED && lane->role == TD_STEP_LANE;
-    if ((is_host && read_number_after(event->name, "ProfilerStep#", &event->step)) ||
-        (is_device && read_number_after(event->name, "Iteration ", &event->step)))
+    td_text name = event->name;
+    td_text_cut_prefix(&name, "Python::PythonObserved::"); /* MindSpore's */
+    if ((is_host && read_number_after(name, "ProfilerStep#", &event->step)) ||
+        (is_device && read_number_after(name, "Iteration ", &event->step))) {
         event->kind = TD_STEP;
+        event->name = name;
+    }
 }
 
 void td_classify(td_event *event, const td_lane *lane) {

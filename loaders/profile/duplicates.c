@@ -1,6 +1,9 @@
 #include "loaders/profile/duplicates.h"
 
+#include "loaders/profile/profile.h"
+
 #include <limits.h>
+#include <stdlib.h>
 
 /* Reads are small, because a timeline may go through a table once for each stream. */
 enum { STRIDE_BYTES = 8 << 10 };
@@ -23,6 +26,42 @@ static td_note_key duplicate_key(int64_t from, const td_event *event, int offset
     if (from == TD_FROM_REPORT)
         return (td_note_key){TD_NOTE_REPORT, 0, name_of(event), event->step};
     return (td_note_key){TD_NOTE_TABLE_ROW, event->start + offset, name_of(event), event->stream};
+}
+
+/* Where a table's starts are rounded, a task is known by its name, stream and task id, and only
+ * roughly by its start. A table may lack the ids. */
+static td_note_key rough_key(td_topic topic, const td_event *event, bool has_ids) {
+    int64_t ids[] = {event->stream, event->task_id};
+    has_ids &= event->kind != TD_COMM && event->stream != TD_NO_INT && event->task_id != TD_NO_INT;
+    return (td_note_key){topic, name_of(event), has_ids ? td_name_hash(TD_KEY(ids)) : 0,
+                         event->start};
+}
+
+static bool is_device_task(const td_event *event) {
+    return event->kind == TD_KERNEL || event->kind == TD_COPY || event->kind == TD_OTHER;
+}
+
+static bool is_matched_roughly(const td_duplicates *self, const td_event *event, int64_t from) {
+    return self->rounding_ns > 0 && event->from == from && event->start != TD_NO_INT &&
+           (is_device_task(event) || event->kind == TD_COMM);
+}
+
+/* Moves `key` to the note whose start is nearest, among those within the rounding. */
+static int find_nearest(td_duplicates *self, td_note_key *key, bool *is_found) {
+    enum { MOST_CANDIDATES = 16 };
+    int64_t start = key->c;
+    int64_t least_distance = self->rounding_ns + 1;
+    td_note_key next = {key->topic, key->a, key->b, start + self->rounding_ns};
+    *is_found = false;
+    for (int i = 0; i < MOST_CANDIDATES; i++, next.c--) {
+        bool has_next = false;
+        int rc = td_notes_get_floor(self->notes, &next, &(td_note){0}, &has_next);
+        if (rc != SQLITE_OK || !has_next || llabs(next.c - start) >= least_distance) return rc;
+        least_distance = llabs(next.c - start);
+        *key = next;
+        *is_found = true;
+    }
+    return SQLITE_OK;
 }
 
 static size_t bit_of(const td_duplicates *self, const td_event *duplicate) {
@@ -49,26 +88,36 @@ static int log_record(td_duplicates *self, const td_event *duplicate, td_note *p
     return self->is_merged.failed ? SQLITE_NOMEM : td_event_write(&self->log, duplicate);
 }
 
+static int index_timeline_task(td_duplicates *self, const td_event *task) {
+    int rc = td_notes_put(self->notes, rough_key(TD_NOTE_TIMELINE_TASK, task, true), (td_note){0});
+    if (rc != SQLITE_OK) return rc;
+    return td_notes_put(self->notes, rough_key(TD_NOTE_TIMELINE_TASK, task, false), (td_note){0});
+}
+
 int td_duplicates_index(td_duplicates *self, const td_event *event) {
     td_note place = {0};
     if (event->kind == TD_COMM_TASK)
         return td_notes_put(self->notes, task_key(TD_NOTE_PLANE_TASK, event), place);
+    if (is_matched_roughly(self, event, TD_FROM_TIMELINE)) return index_timeline_task(self, event);
     if (event->kind != TD_TASK_NOTE && event->from == TD_FROM_TIMELINE) return SQLITE_OK;
 
     int rc = log_record(self, event, &place);
     if (rc != SQLITE_OK) return rc;
     if (event->kind == TD_TASK_NOTE) return td_notes_put(self->notes, task_args_key(event), place);
     rc = td_notes_put(self->notes, duplicate_key(event->from, event, 0), place);
+    if (rc == SQLITE_OK && is_matched_roughly(self, event, TD_FROM_TABLE))
+        rc = td_notes_put(self->notes, rough_key(TD_NOTE_ROUNDED_ROW, event, true), place);
     if (rc != SQLITE_OK || event->task_id == TD_NO_INT) return rc;
     return td_notes_put(self->notes, task_key(TD_NOTE_TABLE_TASK, event), place);
 }
 
-static bool is_device_task(const td_event *event) {
-    return event->kind == TD_KERNEL || event->kind == TD_COPY || event->kind == TD_OTHER;
-}
-
 int td_duplicates_is_repeat(td_duplicates *self, const td_event *event, bool *is_repeat) {
     *is_repeat = event->from != TD_FROM_TIMELINE && is_merged(self, event);
+    /* Of the rows that rounding has made alike, only one was merged. */
+    if (!*is_repeat && is_matched_roughly(self, event, TD_FROM_TABLE)) {
+        td_note_key key = rough_key(TD_NOTE_TIMELINE_TASK, event, true);
+        return find_nearest(self, &key, is_repeat);
+    }
     if (event->from != TD_FROM_TIMELINE || event->kind == TD_KERNEL || !is_device_task(event) ||
         event->stream == TD_NO_INT)
         return SQLITE_OK;
@@ -113,7 +162,10 @@ static int merge(td_duplicates *self, td_note_key key, td_spool_reader *reader, 
     if (!reader->spool) *reader = td_spool_reader_of(&self->log, STRIDE_BYTES);
     reader->next = place.numbers[0];
     rc = td_event_read(reader, &duplicate);
-    return rc == SQLITE_ROW ? merge_fields(self, &duplicate, event) : rc;
+    if (rc != SQLITE_ROW) return rc;
+    if (key.topic == TD_NOTE_ROUNDED_ROW && self->rounding_ns > TD_USABLE_ROUNDING_NS)
+        duplicate.dur = duplicate.step = TD_NO_INT; /* it may be another run of the same task */
+    return merge_fields(self, &duplicate, event);
 }
 
 /* Tries the exact key, and then any stream or step: the timeline may lack them, or number them
@@ -127,13 +179,18 @@ static int merge_nearest(td_duplicates *self, td_note_key key, td_spool_reader *
 
 /* Matches without the name, since task_time.csv gives the binary's name or none, and the table
  * gives the operator's. */
-static int merge_by_task_id(td_duplicates *self, td_event *event) {
+static int merge_by_task_id(td_duplicates *self, td_event *event, bool *is_found) {
     td_text own_name = event->name;
-    bool is_found = false;
     event->name = TD_NO_TEXT; /* so that it takes the table's */
-    int rc = merge(self, task_key(TD_NOTE_TABLE_TASK, event), &self->rows, event, &is_found);
-    if (!is_found) event->name = own_name;
+    int rc = merge(self, task_key(TD_NOTE_TABLE_TASK, event), &self->rows, event, is_found);
+    if (!*is_found) event->name = own_name;
     return rc;
+}
+
+static int merge_roughly(td_duplicates *self, td_event *event, bool has_ids, bool *is_found) {
+    td_note_key key = rough_key(TD_NOTE_ROUNDED_ROW, event, has_ids);
+    int rc = find_nearest(self, &key, is_found);
+    return rc == SQLITE_OK && *is_found ? merge(self, key, &self->rows, event, is_found) : rc;
 }
 
 int td_duplicates_merge_tables(td_duplicates *self, td_event *event) {
@@ -146,7 +203,11 @@ int td_duplicates_merge_tables(td_duplicates *self, td_event *event) {
         rc = merge_nearest(self, duplicate_key(TD_FROM_TABLE, event, offsets[i]), &self->rows,
                            event, &is_found);
     if (rc == SQLITE_OK && !is_found && event->kind != TD_COMM && event->task_id != TD_NO_INT)
-        rc = merge_by_task_id(self, event);
+        rc = merge_by_task_id(self, event, &is_found);
+    if (rc == SQLITE_OK && !is_found && self->rounding_ns > 0) {
+        rc = merge_roughly(self, event, true, &is_found);
+        if (rc == SQLITE_OK && !is_found) rc = merge_roughly(self, event, false, &is_found);
+    }
     if (rc != SQLITE_OK || event->kind != TD_KERNEL || !self->notes->has[TD_NOTE_TASK_ARGS])
         return rc;
     return merge(self, task_args_key(event), &self->task_args, event, &is_found);

@@ -5,9 +5,10 @@
 #include "loaders/profile/event.h"
 #include "loaders/profile/notes.h"
 
-/* It starts out zeroed but for `notes` and the budget and `err` of `log`. */
+/* It starts out zeroed but for `notes`, `rounding_ns`, and the budget and `err` of `log`. */
 typedef struct td_duplicates {
     td_notes *notes;
+    int64_t rounding_ns; /* see td_profile */
     td_spool log; /* the records that may be merged into others */
     td_spool_reader rows, reports, task_args;
     int64_t first_index; /* in the log */

@@ -1,6 +1,7 @@
 #include "loaders/profile/emit.h"
 
 #include "loaders/profile/communication.h"
+#include "loaders/profile/describe.h"
 #include "loaders/profile/group.h"
 #include "loaders/profile/links.h"
 
@@ -14,9 +15,11 @@ typedef struct emitter {
     td_links links;
     td_communication communication;
     td_buffer type, lane, group;
-    const td_lane *latest_lane; /* the one that is packed */
-    int64_t total_ns;           /* of all durations so far */
-    int64_t device;             /* of the last kernel, or TD_NO_INT */
+    const td_lane *latest_lane;       /* the one that is packed */
+    int64_t total_ns;                 /* of all durations so far */
+    int64_t device;                   /* of the last kernel, or TD_NO_INT */
+    int64_t part;                     /* of a merged trace: see td_lane */
+    bool has_kernels, has_other_work; /* on a device */
 } emitter;
 
 static int add(emitter *self, td_table_id table, const td_event *event, td_tuple fields) {
@@ -77,6 +80,8 @@ static int add_event(emitter *self, const td_event *event, const td_lane *lane) 
     int rc = add(self, TD_TABLE_EVENTS, event,
                  TD_TUPLE(td_int(event->index), type, place, td_int(event->start),
                           td_int(event->dur), td_txt(event->args)));
+    if (rc == SQLITE_OK && td_links_is_nested(&self->links, event))
+        rc = td_task_mark_nested(self->profile->task, event->index);
     return rc == SQLITE_OK && has_details(event) ? add_details(self, event, lane) : rc;
 }
 
@@ -142,6 +147,48 @@ static int check_device(emitter *self, const td_event *event) {
         (long long)last, (long long)event->device);
 }
 
+static int check_part(emitter *self, const td_event *event) {
+    int64_t last = self->part;
+    int64_t part = event->lane == TD_NO_INT ? 0 : self->profile->lanes.by_number[event->lane]->part;
+    if (part != 0) self->part = part;
+    if (last == 0 || last == self->part) return SQLITE_OK;
+    return td_task_warn(self->profile->task, TD_WARN_UNSURE_PLACE, TD_NO_OFFSET,
+                        "it merges the traces of several ranks, which count as one rank; load "
+                        "those traces instead");
+}
+
+/* Kineto records collectives among the kernels, so where it has those, it has all. Ascend records
+ * them apart, and without a category. */
+static bool is_recorded_as_kernel(const td_event *event) {
+    return event->kind == TD_KERNEL ||
+           (event->kind == TD_COMM && event->category.data && !td_is_host_collective(event->name));
+}
+
+/* A span of an unknown category that was launched on a stream may well be a kernel. */
+static bool is_other_device_work(const td_event *event) {
+    if (event->kind == TD_COMM) return !td_is_host_collective(event->name);
+    return event->kind == TD_OTHER && event->category.data && event->link != TD_NO_INT &&
+           event->stream != TD_NO_INT && !td_text_starts_with(event->category, "cuda_");
+}
+
+static void note_work(emitter *self, const td_event *event) {
+    td_profile *profile = self->profile;
+    self->has_kernels |= is_recorded_as_kernel(event);
+    self->has_other_work |= is_other_device_work(event);
+    profile->task->profile.has_rough_starts |=
+        event->from == TD_FROM_TABLE && profile->table_rounding_ns > TD_USABLE_ROUNDING_NS;
+}
+
+static int check_kernels(const emitter *self) {
+    td_task *task = self->profile->task;
+    task->profile.has_kernels = self->has_kernels;
+    task->profile.has_device = self->has_kernels || self->has_other_work;
+    if (self->has_kernels || !self->has_other_work) return SQLITE_OK;
+    return td_task_warn(task, TD_WARN_NO_KERNELS, TD_NO_OFFSET,
+                        "it shows a device at work but has no kernels, so the time of computing is "
+                        "not known");
+}
+
 static int shift_step(td_task *task, td_event *event) {
     if (event->step == TD_NO_STEP) return SQLITE_OK;
     if (event->step + task->job->step_offset < 0)
@@ -160,8 +207,10 @@ static int emit_record(void *context, td_event *event) {
     if (event->rank == TD_NO_INT) {
         event->rank = self->profile->rank;
         rc = td_communication_classify(&self->communication, event);
+        if (rc == SQLITE_OK) rc = check_part(self, event);
         if (rc == SQLITE_OK) rc = check_device(self, event);
     }
+    note_work(self, event);
     if (rc == SQLITE_OK) rc = shift_step(task, event);
     if (rc != SQLITE_OK) return rc;
 
@@ -182,8 +231,9 @@ int td_emit(td_profile *profile) {
                     .communication = {&profile->task->options->communication},
                     .device = TD_NO_INT};
     int rc = td_links_build(&self.links, profile);
-    profile->task->has_steps = self.links.has_steps;
+    if (rc == SQLITE_OK) rc = td_describe_profile(&self.links);
     if (rc == SQLITE_OK) rc = td_profile_replay(profile, &profile->spool, emit_record, &self);
+    if (rc == SQLITE_OK) rc = check_kernels(&self);
     td_links_free(&self.links);
     td_communication_free(&self.communication);
     td_buffer_free(&self.type);

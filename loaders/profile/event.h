@@ -5,7 +5,6 @@
 #include "loaders/base/tuple.h"
 #include "schema/registry.h"
 
-/* The step number of work that is outside every step. */
 enum td_event_kind {
     /* The values of events.kind. */
     TD_OP,
@@ -34,19 +33,22 @@ enum td_event_kind {
     TD_FLOW_START,
     TD_FLOW_END,
     TD_MARK_COPY, /* the times of a mark on the device */
+    /* `bytes` were taken at the address `link`, or released there if they are negative. */
+    TD_MEMORY_CHANGE,
     TD_TASK_NOTE, /* more args for the kernel with the same name, stream and task id */
 };
 
 /* The kind of file that a record is from. Records of later kinds are merged into earlier ones. */
 enum { TD_FROM_TIMELINE, TD_FROM_TABLE, TD_FROM_REPORT };
 
-enum { TD_EVENT_INTS = 27, TD_EVENT_TEXTS = 14 };
+enum { TD_EVENT_INTS = 28, TD_EVENT_TEXTS = 14 };
 
 /* Any field may be TD_NO_INT or TD_NO_TEXT. Times are nanoseconds. */
 typedef struct td_event {
     union {
         struct {
             int64_t index; /* counts the records of a profile */
+            int64_t offset; /* in the spool that it was replayed from */
             int64_t kind, from;
             int64_t lane, step, start, dur;
             int64_t link;      /* shared by a launch and its task, or by the ends of a flow */

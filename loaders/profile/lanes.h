@@ -14,7 +14,7 @@ typedef struct td_process {
 /* What Ascend's names of a process and thread say of their spans. */
 typedef enum td_lane_role {
     TD_PLAIN_LANE,
-    TD_OVERLAP_LANE,
+    TD_DERIVED_LANE,
     TD_STEP_LANE,
     TD_PLANE_LANE,
     TD_COMM_LANE,
@@ -31,6 +31,8 @@ typedef struct td_lane {
     /* What td_classify_lanes makes of the names. */
     td_lane_role role;
     int64_t device, plane;       /* or TD_NO_INT */
+    /* A hash of the label that a merged trace gives the processes of one rank, or 0. */
+    int64_t part;
     bool is_group;               /* it holds the collectives of a group, and not their tasks */
     const struct td_lane *group; /* the lane of a plane's group; set by td_group_lane_of */
 } td_lane;

@@ -84,15 +84,25 @@ static int find_floor(td_notes *notes, const td_note_key *key, const entry **flo
     return SQLITE_ROW;
 }
 
-int td_notes_get(td_notes *notes, td_note_key key, td_note *note, bool *is_found) {
+int td_notes_get_floor(td_notes *notes, td_note_key *key, td_note *note, bool *is_found) {
     const entry *floor = NULL;
     *is_found = false;
-    int rc = notes->has[key.topic] ? find_floor(notes, &key, &floor) : SQLITE_DONE;
+    int rc = notes->has[key->topic] ? find_floor(notes, key, &floor) : SQLITE_DONE;
     if (!floor) return td_done(rc);
-    if (key.c == TD_ANY) key.c = floor->key.c;
-    *is_found = compare_keys(&floor->key, &key) == 0;
-    if (*is_found) *note = floor->note;
+    *is_found = floor->key.topic == key->topic && floor->key.a == key->a && floor->key.b == key->b;
+    if (!*is_found) return SQLITE_OK;
+    key->c = floor->key.c;
+    *note = floor->note;
     return SQLITE_OK;
+}
+
+int td_notes_get(td_notes *notes, td_note_key key, td_note *note, bool *is_found) {
+    td_note_key floor = key;
+    td_note found;
+    int rc = td_notes_get_floor(notes, &floor, &found, is_found);
+    *is_found &= key.c == TD_ANY || key.c == floor.c;
+    if (*is_found) *note = found;
+    return rc;
 }
 
 void td_notes_free(td_notes *notes) {

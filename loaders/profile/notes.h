@@ -12,14 +12,18 @@ typedef enum td_topic {
     TD_NOTE_API_FLOW,        /* index of a task: the link of the flow from its API call */
     TD_NOTE_MARK_FLOW,       /* lane, time: the link of the mark's flow that starts or ends there */
     TD_NOTE_MARK_COPY,       /* link: the mark's start and duration on the device */
-    TD_NOTE_OP_LAUNCH,       /* link: its time, and its operator's index and hash of name */
-    TD_NOTE_API_LAUNCH,      /* link: the same, as an API call tells it */
+    TD_NOTE_OP_LAUNCH,       /* link: its time, and its operator's index and offset */
+    TD_NOTE_API_LAUNCH,      /* link, merged trace, process: the same, as an API call tells it */
+    TD_NOTE_ALLOCATOR, /* index of an allocation: its operator's offset */
+    TD_NOTE_RELEASE, /* index of an allocation: the time of its release */
     TD_NOTE_TASK_COLLECTIVE, /* index of a task: the operation that it belongs to */
     TD_NOTE_COLLECTIVE,      /* operation: its collective's index and step */
     TD_NOTE_PLANE_TASK,      /* start, stream, task id: nothing */
     TD_NOTE_TABLE_ROW,       /* start, hash of name, stream: the record's offset in the log */
     TD_NOTE_TABLE_TASK,      /* start, stream, task id: the same */
-    TD_NOTE_REPORT,          /* 0, hash of name, step: the same */
+    TD_NOTE_ROUNDED_ROW, /* hash of name, hash of stream and task id, start: the same */
+    TD_NOTE_TIMELINE_TASK, /* the same key: nothing */
+    TD_NOTE_REPORT,          /* 0, hash of name, step: the record's offset in the log */
     TD_NOTE_TASK_ARGS,       /* stream, task id, hash of name: the same */
     TD_TOPICS,
 } td_topic;
@@ -52,6 +56,8 @@ int td_notes_put(td_notes *notes, td_note_key key, td_note note);
 int td_notes_seal(td_notes *notes);
 /* `*note` is left as it is unless `*is_found`. */
 int td_notes_get(td_notes *notes, td_note_key key, td_note *note, bool *is_found);
+/* The same for the note with the greatest `c` up to that of `key`, which is then set to it. */
+int td_notes_get_floor(td_notes *notes, td_note_key *key, td_note *note, bool *is_found);
 void td_notes_free(td_notes *notes);
 
 static inline int64_t td_name_hash(td_text name) {

@@ -37,7 +37,9 @@ int td_profile_replay(td_profile *profile, const td_spool *log, td_event_visitor
     td_spool_reader reader = td_spool_reader_of(log, 0);
     td_event event;
     int rc = SQLITE_OK;
-    while (rc == SQLITE_OK && (rc = td_event_read(&reader, &event)) == SQLITE_ROW) {
+    for (int64_t offset = 0; rc == SQLITE_OK && (rc = td_event_read(&reader, &event)) == SQLITE_ROW;
+         offset = reader.next) {
+        event.offset = offset;
         rc = complete(profile, &event);
         if (rc == SQLITE_OK) rc = visit(context, &event);
         if (profile->task->meter->cancelled)

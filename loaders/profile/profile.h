@@ -10,6 +10,10 @@
 #include "loaders/profile/lanes.h"
 #include "loaders/records/task.h"
 
+/* A spreadsheet's 15 digits leave Unix times this exact. Coarser starts do not even tell the order
+ * of kernels. */
+enum { TD_USABLE_ROUNDING_NS = 10000 };
+
 typedef struct td_profile {
     td_task *task;
     int64_t device;  /* as the path of the file being read tells, or TD_NO_INT */
@@ -17,6 +21,8 @@ typedef struct td_profile {
     int64_t base_ns; /* is added to every time */
     bool has_flows;  /* whether any flow leads to the device */
     bool is_timeline_cut;
+    /* How far the starts of its kernel table may be off, if that was saved again; else 0. */
+    int64_t table_rounding_ns;
     td_lanes lanes;
 
     td_spool spool;

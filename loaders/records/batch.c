@@ -223,6 +223,7 @@ void td_batch_free(td_batch *batch) {
         td_arena_free(&batch->arena);
         td_map_free(&batch->types);
         td_map_free(&batch->lanes);
+        td_map_free(&batch->nested);
         for (int table = 0; table < TD_TABLE_COUNT; table++)
             free(batch->facts[table].cells);
         free(batch->rows);

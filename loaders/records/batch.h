@@ -3,6 +3,7 @@
 #ifndef TD_BATCH_H
 #define TD_BATCH_H
 #include "loaders/records/facts.h"
+#include "loaders/records/profile_info.h"
 #include "loaders/records/record.h"
 #include "loaders/records/vocabulary.h"
 
@@ -35,8 +36,10 @@ typedef struct td_batch {
     td_packed_entry *entries;
     size_t entry_count, entry_capacity;
     td_facts facts[TD_TABLE_COUNT];
-    size_t fact_cells;          /* the capacity of them all */
-    bool lacks_rank, has_steps; /* of the profile that they are from */
+    size_t fact_cells;       /* the capacity of them all */
+    td_profile_info profile; /* that they are from */
+    bool lacks_rank;
+    td_map nested; /* the indexes of the events that enter no total */
     td_map types, lanes;
     td_vocabulary *vocabulary;
     size_t symbol_bytes;

@@ -22,6 +22,8 @@ const char *td_warning_name(td_warning_kind kind) {
         [TD_WARN_NO_TIME] = "no_time",
         [TD_WARN_UNSURE_PLACE] = "unsure_place",
         [TD_WARN_SHORT_ROW] = "short_row",
+        [TD_WARN_ROUNDED] = "rounded",
+        [TD_WARN_NO_KERNELS] = "no_kernels",
         [TD_WARN_BAD_TENSOR] = "bad_tensor",
         [TD_WARN_UNREAD] = "unread",
         [TD_WARN_REFILTERED] = "refiltered",

@@ -26,6 +26,8 @@ typedef enum td_warning_kind {
     TD_WARN_NO_TIME,
     TD_WARN_UNSURE_PLACE,
     TD_WARN_SHORT_ROW,
+    TD_WARN_ROUNDED,
+    TD_WARN_NO_KERNELS,
     TD_WARN_BAD_TENSOR,
     TD_WARN_UNREAD,
     TD_WARN_REFILTERED,

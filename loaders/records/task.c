@@ -5,6 +5,7 @@ enum { BATCH_BYTES = 2 << 20, VOCABULARY_BYTES = 12 << 20, RECORDS_PER_SIZE_CHEC
 static int ship(td_task *task) {
     td_batch *batch = task->batch;
     task->batch = NULL;
+    batch->profile = task->profile;
     if (td_vocabulary_bytes(*task->vocabulary) > VOCABULARY_BYTES) {
         td_vocabulary_release(*task->vocabulary);
         *task->vocabulary = NULL;
@@ -60,8 +61,11 @@ int td_task_add_fact(td_task *task, td_table_id table, int64_t rank, int64_t ste
     }
     int rc = make_room(task);
     if (rc != SQLITE_OK) return rc;
-    task->batch->has_steps = task->has_steps;
     return td_batch_add_fact(task->batch, table, rank, step, columns);
+}
+
+int td_task_mark_nested(td_task *task, int64_t index) {
+    return td_map_put(&task->batch->nested, TD_KEY(index), 0) ? SQLITE_OK : SQLITE_NOMEM;
 }
 
 int td_task_note(td_task *task, int file, td_warning_kind kind) {

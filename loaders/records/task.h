@@ -19,7 +19,7 @@ typedef struct td_task {
     td_vocabulary **vocabulary; /* the worker's, which may be NULL, and is replaced when full */
     td_batch *batch;
     int64_t records;
-    bool has_steps; /* it is a profile, and knows of steps */
+    td_profile_info profile; /* if it is one */
     /* Takes the batch over, whatever its result, and may wait for the writer. */
     int (*ship)(void *receiver, td_batch *batch);
     void *receiver;
@@ -31,6 +31,8 @@ int td_task_add_entry(td_task *task, const td_entry *entry);
 /* See loaders/records/facts.h. The loader of a profile applies those filters itself. */
 int td_task_add_fact(td_task *task, td_table_id table, int64_t rank, int64_t step,
                      td_tuple columns);
+/* Says that the event that was just added lies within another of its name, and enters no total. */
+int td_task_mark_nested(td_task *task, int64_t index);
 /* Counts a record that a filter dropped. */
 void td_task_leave_out(td_task *task);
 

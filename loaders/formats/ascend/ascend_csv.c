@@ -1,6 +1,7 @@
 #include "loaders/formats/ascend/ascend_csv.h"
 
 #include "loaders/base/number.h"
+#include "loaders/formats/ascend/resaved.h"
 #include "loaders/formats/cells.h"
 #include "loaders/read/json/json_write.h"
 
@@ -48,6 +49,7 @@ struct csv_file {
     int indexes[MOST_COLUMNS];
     bool *is_read;      /* for each column of the table: the layout has it */
     bool has_allocated; /* a column, which tells memory_record from npu_module_mem */
+    int64_t rounding_ns; /* the least of its starts so far, or TD_NO_INT */
     td_buffer args, name;
 };
 
@@ -263,14 +265,54 @@ static int keep_rest(csv_file *file, td_event *event) {
     return rc == SQLITE_OK ? td_buffer_status(&file->args) : rc;
 }
 
+/* The cell for a field of the line; empty if the file has none. */
+static td_text cell_for(const csv_file *file, size_t offset) {
+    for (int i = 0; i < MOST_COLUMNS; i++)
+        if (file->layout->columns[i].offset == offset && file->indexes[i] != TD_NO_COLUMN)
+            return td_table_cell(&file->table, file->indexes[i]);
+    return td_text_of("");
+}
+
+/* Whatever its label, a row of a kernel table without a start, a type and a stream is no task. */
+static bool is_totals_row(const csv_file *file) {
+    if (td_is_totals_label(td_table_cell(&file->table, 0))) return true;
+    if (file->layout->kind != TD_KERNEL) return false;
+    return td_is_totals_label(cell_for(file, AT(event.name))) ||
+           (cell_for(file, AT(event.start)).size == 0 && cell_for(file, AT(event.core)).size == 0 &&
+            cell_for(file, AT(event.op_type)).size == 0 && cell_for(file, AT(event.stream)).size == 0);
+}
+
+static void note_rounding(csv_file *file, int64_t start) {
+    if (file->rounding_ns == 0 || start == TD_NO_INT) return;
+    int64_t rounding = td_rounding_of(cell_for(file, AT(event.start)), start);
+    if (file->rounding_ns == TD_NO_INT || rounding < file->rounding_ns)
+        file->rounding_ns = rounding;
+}
+
+static int report_rounding(csv_file *file) {
+    enum { A_MICROSECOND = 1000 };
+    td_profile *profile = file->profile;
+    if (file->layout->kind == TD_KERNEL && file->rounding_ns > profile->table_rounding_ns)
+        profile->table_rounding_ns = file->rounding_ns;
+    if (file->rounding_ns <= A_MICROSECOND) return SQLITE_OK;
+    return td_task_warn(profile->task, TD_WARN_ROUNDED, TD_NO_OFFSET,
+                        "its times are rounded to %lld us, as a spreadsheet saves them, so only its "
+                        "durations are exact; load the file that the profiler wrote",
+                        (long long)(file->rounding_ns / A_MICROSECOND));
+}
+
 static int read_line(void *context) {
     csv_file *file = context;
     const layout *known = file->layout;
+    if (is_totals_row(file))
+        return td_task_warn(file->profile->task, TD_WARN_SKIPPED, file->table.csv.offset,
+                            "line %lld holds totals, and is left out", (long long)file->table.csv.line);
     line row = {td_event_make(known->kind), TD_NO_INT, TD_NO_INT, TD_NO_INT};
     td_event *event = &row.event;
     int rc = SQLITE_OK;
     for (int i = 0; rc == SQLITE_OK && i < MOST_COLUMNS; i++)
         rc = read_cell(file, &known->columns[i], file->indexes[i], &row);
+    note_rounding(file, event->start);
     if (rc == SQLITE_OK && known->keeps_rest) rc = keep_rest(file, event);
     if (event->start != TD_NO_INT && row.end >= event->start) event->dur = row.end - event->start;
     if (event->dur < 0) event->dur = TD_NO_INT;
@@ -313,11 +355,15 @@ static int find_columns(csv_file *file) {
 
 int td_ascend_read_csv(td_profile *profile, const char *path) {
     td_task *task = profile->task;
-    csv_file file = {.profile = profile};
+    csv_file file = {.profile = profile, .rounding_ns = TD_NO_INT};
     int rc = td_table_open(&file.table, path, td_ascend_is_csv_header, task->meter, task->err);
     if (rc == SQLITE_OK) rc = find_layout(&file);
     if (rc == SQLITE_OK) rc = find_columns(&file);
     if (rc == SQLITE_OK) rc = td_cells_each_row(task, &file.table, read_line, &file);
+    if (file.layout && (rc == SQLITE_OK || rc == TD_CUT)) {
+        if (rc == TD_CUT) rc = td_task_note(task, task->file, TD_WARN_CUT);
+        if (rc == SQLITE_OK) rc = report_rounding(&file);
+    }
     free(file.is_read);
     td_buffer_free(&file.args);
     td_buffer_free(&file.name);

@@ -18,6 +18,7 @@ VALUES
              || 'modelId'),
     ('COMPUTE_TASK_INFO', 'globalTaskId,name,opType,taskType,blockDim,block_dim,blockNum,inputShapes,'
                           || 'inputDataTypes,inputFormats,outputShapes,outputDataTypes,outputFormats'),
+    ('COMMUNICATION_SCHEDULE_TASK_INFO', 'globalTaskId,name,opType'),
     ('TASK_PMU_INFO', 'globalTaskId,name,value'),
     ('COMMUNICATION_OP', 'opId,opName,opType,startNs,endNs,connectionId,groupName,count,dataType,'
                          || 'algType,deviceId'),
@@ -135,12 +136,12 @@ SELECT 'CANN' AS process, 'Thread ' || (a.globalTid & 0xFFFFFFFF) AS thread,
 FROM CANN_API AS a
 
 -- name: read_tasks
--- Every task but those of collectives and marks.
+-- Every task but those of collectives and marks. One that schedules communication is no kernel.
 SELECT CASE WHEN k.globalTaskId NOTNULL THEN 'kernel' WHEN type.text GLOB 'MEMCPY*' THEN 'copy'
             ELSE 'other' END AS kind,
        'Ascend Hardware' AS process, 'Stream ' || t.streamId AS thread,
-       ifnull((SELECT text FROM strings WHERE id = k.name), type.text) AS name,
-       (SELECT text FROM strings WHERE id = k.opType) AS op_type,
+       ifnull((SELECT text FROM strings WHERE id = ifnull(k.name, s.name)), type.text) AS name,
+       (SELECT text FROM strings WHERE id = ifnull(k.opType, s.opType)) AS op_type,
        (SELECT text FROM strings WHERE id = k.taskType) AS core,
        (SELECT trim(text, '"') FROM strings WHERE id = k.inputShapes) AS shapes,
        (SELECT trim(text, '"') FROM strings WHERE id = k.inputDataTypes) AS dtypes,
@@ -156,6 +157,7 @@ SELECT CASE WHEN k.globalTaskId NOTNULL THEN 'kernel' WHEN type.text GLOB 'MEMCP
 FROM TASK AS t
 LEFT JOIN strings AS type ON type.id = t.taskType
 LEFT JOIN COMPUTE_TASK_INFO AS k ON k.globalTaskId = t.globalTaskId
+LEFT JOIN COMMUNICATION_SCHEDULE_TASK_INFO AS s ON s.globalTaskId = t.globalTaskId
 WHERE type.text IS NOT 'MsTx'
   AND (k.globalTaskId NOTNULL OR t.globalTaskId ISNULL
        OR t.globalTaskId NOT IN (SELECT globalTaskId FROM COMMUNICATION_TASK_INFO))

@@ -26,16 +26,27 @@ enum {
     TIMELINE = TASKS | COLLECTIVES | MARKS | STEPS,
     RAW = TIMELINE | KERNEL_TABLE | COMM_TIMES | COMM_MATRIX,
     EVERYTHING = (1 << 12) - 1,
+    OF_MSPROF = EVERYTHING & ~(MEMORY | OP_MEMORY | STATIC_MEMORY),
 };
 
 enum { TIME_DIGITS = sizeof "YYYYMMDDhhmmss" - 1 };
+
+/* MindSpore's database is only msprof's under another name. The framework's operators and steps are
+ * in trace_view.json, which as a rule has all that the device did too. */
+static int read_unless_timeline_has_tasks(td_profile *profile, const char *path) {
+    bool has_records = td_spool_size(&profile->spool) > 0;
+    for (const td_process *process = td_map_first(&profile->lanes.processes);
+         has_records && process; process = td_map_next(process))
+        if (td_text_is(process->name, "Ascend Hardware")) return SQLITE_OK;
+    return td_ascend_read_database(profile, path);
+}
 
 /* A kind is loaded unless one above it covers any of the same facts. They are read in this order,
  * so the timeline stands above the files that complete it. */
 static const td_ascend_kind kinds[] = {
     {"ascend_pytorch_profiler", "db", true, EVERYTHING, td_ascend_read_database},
-    {"ascend_mindspore_profiler", "db", true, EVERYTHING, td_ascend_read_database},
     {"trace_view", "json", false, TIMELINE, td_trace_read},
+    {"ascend_mindspore_profiler", "db", true, OF_MSPROF, read_unless_timeline_has_tasks},
     {"msprof", "db", true, EVERYTHING, td_ascend_read_database},
     {"msprof", "json", true, TIMELINE, td_trace_read},
     {"task_time", "json", true, TASKS, td_trace_read},
@@ -94,7 +105,7 @@ const td_ascend_kind *td_ascend_kind_of(td_text path) {
 }
 
 bool td_ascend_is_database(const td_ascend_kind *kind) {
-    return kind && kind->read == td_ascend_read_database;
+    return kind && strcmp(kind->extension, "db") == 0;
 }
 
 /* Whether `other`, of the same kind, makes `path` needless. */
@@ -208,9 +219,10 @@ int td_ascend_choose(td_text root, td_strings *paths, td_strings *chosen, td_are
     for (const td_ascend_kind *kind = kinds; rc == SQLITE_OK && kind < kinds + TD_COUNT(kinds);
          kind++) {
         size_t before = chosen->count;
-        if (kind->covers ? !(kind->covers & covered) : covered != 0)
+        bool is_reserve = kind->read == read_unless_timeline_has_tasks && covered == TIMELINE;
+        if (is_reserve || (kind->covers ? !(kind->covers & covered) : covered != 0))
             rc = choose_kind(kind, paths, found, chosen);
-        if (chosen->count > before) covered |= kind->covers;
+        if (chosen->count > before && !is_reserve) covered |= kind->covers;
     }
     remove_chosen(paths, chosen);
     free(found);

@@ -3,6 +3,7 @@
 #include "loaders/base/number.h"
 #include "loaders/base/path.h"
 #include "loaders/formats/format.h"
+#include "loaders/formats/trace/merged.h"
 #include "loaders/formats/trace/trace_args.h"
 #include "loaders/profile/load.h"
 #include "loaders/profile/notes.h"
@@ -13,6 +14,10 @@
 #include <math.h>
 
 enum { MICROSECONDS = 3 };
+
+/* No recording lasts a year. Kineto subtracts the start of an event from an end that was never set,
+ * which may overflow into centuries. */
+#define LONGEST_SPAN_NS (INT64_C(366) * 24 * 3600 * 1000000000)
 
 /* The members of one event; each may be NULL. */
 typedef struct members {
@@ -132,6 +137,20 @@ static int add_memory_sample(trace *file, const td_json_value *args, const td_ev
     return td_profile_add(file->profile, &sample);
 }
 
+static int add_memory_change(trace *file, const td_json_value *args, const td_event *instant) {
+    td_event change = td_event_make(TD_MEMORY_CHANGE);
+    change.lane = instant->lane;
+    change.rank = instant->rank;
+    change.step = instant->step;
+    change.start = instant->start;
+    change.device = td_known_id(td_json_int(td_json_member(args, "Device Id")));
+    change.link = td_json_int(td_json_member(args, "Addr"));
+    change.bytes = td_json_int(td_json_member(args, "Bytes"));
+    bool is_usable = change.start != TD_NO_INT && change.link != TD_NO_INT &&
+                     change.bytes != TD_NO_INT && change.bytes != 0;
+    return is_usable ? td_profile_add(file->profile, &change) : SQLITE_OK;
+}
+
 static int add_event(trace *file, const members *event, td_event *record) {
     file->args.size = 0;
     if (event->args && event->args->type != TD_JSON_NULL) {
@@ -150,9 +169,18 @@ static int add_event(trace *file, const members *event, td_event *record) {
     return rc == SQLITE_OK ? td_profile_add(file->profile, record) : rc;
 }
 
+/* A number that is out of range leaves the duration unknown. */
+static int read_duration(trace *file, const td_json_value *value, int64_t *dur) {
+    td_text text = td_text_trim(td_json_text(value));
+    double number;
+    if (text.data && (td_parse_scaled(text, MICROSECONDS, dur) || td_parse_double(text, &number)))
+        return SQLITE_OK;
+    return read_time(file, value, dur);
+}
+
 static int read_span(trace *file, const members *event, td_event *span) {
-    int rc = read_time(file, event->dur, &span->dur);
-    if (rc == SQLITE_OK && span->dur < 0) {
+    int rc = read_duration(file, event->dur, &span->dur);
+    if (rc == SQLITE_OK && (span->dur < 0 || span->dur > LONGEST_SPAN_NS)) {
         span->dur = TD_NO_INT;
         rc =
             td_task_warn(file->profile->task, TD_WARN_UNFINISHED, file->json.record_offset,
@@ -164,8 +192,9 @@ static int read_span(trace *file, const members *event, td_event *span) {
 static int read_instant(trace *file, const members *event, td_event *instant) {
     instant->kind = TD_OTHER;
     int rc = add_event(file, event, instant);
-    if (rc != SQLITE_OK || event->own || !td_text_is(instant->name, "[memory]")) return rc;
-    return add_memory_sample(file, event->args, instant);
+    if (rc != SQLITE_OK || !td_text_is(instant->name, "[memory]")) return rc;
+    if (!event->own) rc = add_memory_sample(file, event->args, instant);
+    return rc == SQLITE_OK ? add_memory_change(file, event->args, instant) : rc;
 }
 
 /* B and E nest on their lane; b and e nest among those with the same category and id. */
@@ -200,6 +229,7 @@ static int read_event(trace *file, const td_json_value *value) {
     record.lane = lane->number;
     record.name = text_or_empty(event.name);
     record.category = td_json_text(event.category);
+    if (record.category.size == 0) record.category = TD_NO_TEXT;
 
     td_text phase = td_json_text(event.phase);
     switch (phase.size == 1 ? phase.data[0] : '?') {
@@ -316,4 +346,4 @@ const td_format td_trace_format = {.name = "trace",
                                    .matches = matches,
                                    .recognizes = recognizes,
                                    .needs_head = needs_head,
-                                   .load = load};
+                                   .load = load, .finish_search = td_trace_leave_out_merged};

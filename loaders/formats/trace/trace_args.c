@@ -13,7 +13,6 @@ static const struct {
     td_event_field field;
 } known_args[] = {
     /* Kineto */
-    INT_ARG("correlation", link),
     INT_ARG("device", device),
     INT_ARG("stream", stream),
     TEXT_ARG("Collective name", op_type),
@@ -110,13 +109,16 @@ void td_trace_read_args(const td_json_value *args, td_event *event) {
             *td_event_text(event, field) = td_json_text(arg);
         } else if (field) {
             *td_event_int(event, field) = td_known_id(td_json_int(arg));
+        } else if (td_text_is(arg->key, "correlation")) {
+            int64_t id = td_json_int(arg);
+            event->link = id == 0 ? TD_NO_INT : td_known_id(id); /* 0 stands for none */
         } else if (td_text_is(arg->key, "task type")) {
             event->kind = TD_COMM_TASK;
         } else if (td_text_is(arg->key, "event_type")) {
             td_text domain = td_json_text(td_json_member(args, "domain"));
             event->kind = TD_MARK;
             event->domain = domain.data ? domain : td_text_of("default");
-        } else if (td_text_is(arg->key, "level") && !event->category.data) {
+        } else if (td_text_is(arg->key, "level") && !event->category.data && arg->type == TD_JSON_STRING) {
             event->category = td_json_text(arg);
         } else if (td_text_is(arg->key, "In msg nelems")) {
             event->bytes = bytes_of(td_json_member(args, "dtype"), td_json_int(arg));

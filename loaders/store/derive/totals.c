@@ -1,7 +1,6 @@
 #include "loaders/store/derive/totals.h"
 
 #include "loaders/base/number.h"
-#include "loaders/profile/communication.h"
 #include "loaders/store/derive/profile.sql.h"
 #include "loaders/store/insert/bulk.h"
 
@@ -9,13 +8,7 @@
 
 enum { OPEN_TOTALS = 4096, SORTER_BYTES = 6 << 20 };
 
-typedef enum activity {
-    NO_WORK,
-    COMPUTING,
-    COMMUNICATING,
-    RECEIVING,
-    COMMUNICATING_ON_HOST
-} activity;
+typedef enum activity { NO_WORK, COMPUTING, COMMUNICATING, RECEIVING } activity;
 
 /* A finished kernel or collective. */
 typedef struct device_work {
@@ -40,7 +33,6 @@ static activity activity_of(td_text type) {
     td_tuple_unpack(type, fields, FIELDS);
     if (td_text_is(fields[KIND].text, "kernel")) return COMPUTING;
     if (!td_text_is(fields[KIND].text, "comm")) return NO_WORK;
-    if (td_is_host_collective(fields[NAME].text)) return COMMUNICATING_ON_HOST;
     return td_text_starts_with(fields[NAME].text, "hcom_receive") ? RECEIVING : COMMUNICATING;
 }
 
@@ -64,7 +56,7 @@ static void add_work(breakdown *step, const device_work *work) {
     if (work->activity == RECEIVING) step->bubble += work->end - work->start;
 }
 
-/* If the profile has no kernels, only the communication is known. */
+/* Without a record of the kernels, only the communication is known. */
 static int store_step(td_db *db, int64_t source, const breakdown *step, bool has_kernels) {
     if (!has_kernels)
         return td_db_execute(db, add_communication_only_sql,
@@ -78,8 +70,7 @@ static int store_step(td_db *db, int64_t source, const breakdown *step, bool has
 }
 
 /* Writes the rows of step_breakdown. Those of event_totals must be in place. */
-static int store_breakdown(td_totals *totals, td_db *db, int64_t source) {
-    td_sorter *work = &totals->work;
+static int store_breakdown(td_sorter *work, td_db *db, int64_t source, bool has_kernels) {
     device_work next;
     int rc = td_sorter_next(work, &next);
     while (rc == SQLITE_ROW) {
@@ -88,9 +79,7 @@ static int store_breakdown(td_totals *totals, td_db *db, int64_t source) {
         for (; rc == SQLITE_ROW && next.rank == step.rank && next.step == step.step;
              rc = td_sorter_next(work, &next))
             add_work(&step, &next);
-        int stored = rc == SQLITE_ROW || rc == SQLITE_DONE
-                         ? store_step(db, source, &step, totals->has_kernels)
-                         : rc;
+        int stored = rc == SQLITE_ROW || rc == SQLITE_DONE ? store_step(db, source, &step, has_kernels) : rc;
         if (stored != SQLITE_OK) return stored;
     }
     return td_done(rc);
@@ -156,8 +145,6 @@ int td_totals_add(td_totals *totals, const td_finished_event *event) {
         if (rc != SQLITE_OK) return rc;
         *open = one;
         open->activity = activity_of(td_symbol_tuple(event->type));
-        totals->has_kernels |= open->activity == COMPUTING;
-        totals->has_device |= open->activity != NO_WORK && open->activity != COMMUNICATING_ON_HOST;
     }
     if (open->activity == NO_WORK) return SQLITE_OK;
     return td_sorter_add(&totals->work, &(device_work){event->rank, event->step, event->start,
@@ -214,19 +201,19 @@ static int store_totals(td_totals *totals, td_db *db, int64_t source) {
     return rc == SQLITE_DONE ? insert_totals(db, (total_run){joined, source}, count) : rc;
 }
 
-int td_totals_store(td_totals *totals, td_db *db, int64_t source) {
+int td_totals_store(td_totals *totals, td_db *db, int64_t source, const td_profile_info *profile) {
     if (!totals->open) return SQLITE_OK;
     int rc = SQLITE_OK;
     for (size_t i = 0; rc == SQLITE_OK && i < OPEN_TOTALS; i++)
         rc = set_aside(totals, &totals->open[i]);
     if (rc == SQLITE_OK) rc = store_totals(totals, db, source);
-    return rc == SQLITE_OK && totals->has_device ? store_breakdown(totals, db, source) : rc;
+    if (rc != SQLITE_OK || !profile->has_device || profile->has_rough_starts) return rc;
+    return store_breakdown(&totals->work, db, source, profile->has_kernels);
 }
 
 void td_totals_free(td_totals *totals) {
     free(totals->open);
     totals->open = NULL;
-    totals->has_kernels = totals->has_device = false;
     td_sorter_free(&totals->parts);
     td_sorter_free(&totals->work);
 }

@@ -5,14 +5,13 @@
 #define TD_STORE_TOTALS_H
 #include "loaders/base/db.h"
 #include "loaders/base/sorter.h"
+#include "loaders/records/profile_info.h"
 #include "loaders/records/vocabulary.h"
 
 typedef struct td_totals {
     struct td_total *open; /* those being added to, in a slot chosen by their type */
     td_sorter parts;       /* those that another pushed out; several may be parts of one */
     td_sorter work;        /* kernels and collectives */
-    bool has_kernels;
-    bool has_device; /* some of the work ran on one */
 } td_totals;
 
 typedef struct td_finished_event {
@@ -25,7 +24,7 @@ td_totals td_totals_make(td_error *err);
 /* The durations of one profile must add up to less than 2^62. */
 int td_totals_add(td_totals *totals, const td_finished_event *event);
 /* Writes the rows of event_totals and step_breakdown. Nothing may be added afterwards. */
-int td_totals_store(td_totals *totals, td_db *db, int64_t source);
+int td_totals_store(td_totals *totals, td_db *db, int64_t source, const td_profile_info *profile);
 void td_totals_free(td_totals *totals); /* leaves it empty and usable */
 
 #endif

@@ -1,6 +1,7 @@
 #include "loaders/store/sources/claims.h"
 
 #include "loaders/base/path.h"
+#include "loaders/store/sources/cycles.h"
 
 #include "loaders/store/sources/claims.sql.h"
 
@@ -100,11 +101,28 @@ static int give_way(td_claims *claims, td_claim *claim, const holder *other) {
     return td_report_warn(claims->report, td_job_path(claims->job), TD_WARN_SKIPPED, &note);
 }
 
+/* Profiles without steps all hold step -1, and only their times tell whether they are of one run.
+ * With `replace`, those of earlier loads give way all the same. */
+static int check_cycles(td_claims *claims, const td_claim *claim, const holder *other,
+                        relation *found) {
+    td_sources *sources = claims->sources;
+    if (*found != OTHER_RUN || claim->kind != TD_KIND_PROFILE || claim->key.step != TD_NO_STEP ||
+        (sources->options->replace && !td_map_find(&sources->begun, TD_KEY(other->key.source))))
+        return SQLITE_OK;
+    bool do_follow = false;
+    int rc = td_cycles_follow(sources->db, &claims->profile, other->key.source, &do_follow);
+    if (do_follow) *found = SAME_RUN;
+    return rc;
+}
+
 /* Deals with one holder. `*eviction` is set to the reason if its rows have to go. */
 static int resolve_overlap(td_claims *claims, td_claim *claim, const holder *other,
                            const char **eviction) {
     td_error note;
-    switch (classify(claims, claim, other)) {
+    relation found = classify(claims, claim, other);
+    int rc = check_cycles(claims, claim, other, &found);
+    if (rc != SQLITE_OK) return rc;
+    switch (found) {
     case SAME_RUN:
         claim->is_shared = true;
         return SQLITE_OK;

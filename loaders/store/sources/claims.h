@@ -2,6 +2,7 @@
  * file claims them, and is checked against the files that hold them in `coverage`. */
 #ifndef TD_CLAIMS_H
 #define TD_CLAIMS_H
+#include "loaders/records/profile_info.h"
 #include "loaders/store/insert/pending.h"
 #include "loaders/store/sources/sources.h"
 #include "loaders/store/sources/sweep.h"
@@ -24,7 +25,8 @@ typedef struct td_claims {
     const td_job *job;
     int64_t source_id;
     td_report *report;
-    bool is_part; /* see coverage.is_part */
+    bool is_part;            /* see coverage.is_part */
+    td_profile_info profile; /* if it is one */
 
     int64_t origin_id;
     td_map made;

@@ -273,5 +273,6 @@ int td_sources_reserve_rank(td_sources *sources, int64_t rank) {
 
 void td_sources_free(td_sources *sources) {
     td_map_free(&sources->profile_ranks);
+    td_map_free(&sources->cycles);
     td_map_free(&sources->begun);
 }

@@ -12,6 +12,7 @@ typedef struct td_sources {
     int64_t naming, key_filter; /* digests of the options */
     td_summary *summary;
     td_map profile_ranks; /* those that the profiles of this load have */
+    td_map cycles;        /* the latest of each process; see cycles.h */
     td_map begun;         /* the ids of the files that this load has read */
 } td_sources;
 

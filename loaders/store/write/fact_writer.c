@@ -1,6 +1,7 @@
 #include "loaders/store/write/fact_writer.h"
 
 #include "loaders/store/insert/facts.h"
+#include "loaders/store/sources/cycles.h"
 #include "loaders/store/write/fact_writer.sql.h"
 
 td_fact_writer td_fact_writer_make(td_db *db, td_targets *targets, td_dictionary *texts) {
@@ -22,10 +23,8 @@ void td_fact_writer_begin_job(td_fact_writer *writer) {
 }
 
 /* Profiles come in the order of their paths, and each takes the lowest rank that is free. */
-static int give_rank(td_fact_writer *writer, td_claims *claims) {
+static int give_free_rank(td_fact_writer *writer, td_claims *claims) {
     td_sources *sources = claims->sources;
-    writer->given_rank = claims->job->likely_rank;
-    if (writer->given_rank != TD_NO_INT) return SQLITE_OK;
     writer->given_rank = sources->options->as_rank;
     while (td_map_find(&sources->profile_ranks, TD_KEY(writer->given_rank)))
         writer->given_rank++;
@@ -37,6 +36,15 @@ static int give_rank(td_fact_writer *writer, td_claims *claims) {
                  "it tells no rank, so it is numbered by its path as rank %lld",
                  (long long)writer->given_rank);
     return td_report_warn(claims->report, td_job_path(claims->job), TD_WARN_UNSURE_PLACE, &note);
+}
+
+static int give_rank(td_fact_writer *writer, const td_profile_info *profile, td_claims *claims) {
+    int rc = SQLITE_OK;
+    writer->given_rank = claims->job->likely_rank;
+    if (writer->given_rank == TD_NO_INT)
+        rc = td_cycles_find_rank(claims->sources, profile, &writer->given_rank);
+    if (rc == SQLITE_OK && writer->given_rank == TD_NO_INT) rc = give_free_rank(writer, claims);
+    return rc == SQLITE_OK ? td_cycles_remember(claims->sources, profile, writer->given_rank) : rc;
 }
 
 /* The dictionary for a column whose cells are symbols, or NULL. */
@@ -93,10 +101,17 @@ static int claim_row(td_fact_writer *writer, const td_table_spec *spec, td_cell 
     return rc;
 }
 
-static int resolve_row(td_fact_writer *writer, td_table_id table, td_cell *row, size_t width) {
+static bool is_nested(const td_batch *batch, const td_cell *event) {
+    return batch->nested.count > 0 &&
+           td_map_find(&batch->nested, TD_KEY(event[TD_FIRST_COLUMN_CELL].field.integer));
+}
+
+static int resolve_row(td_fact_writer *writer, const td_batch *batch, td_table_id table,
+                       td_cell *row) {
+    size_t width = batch->facts[table].width;
     const td_column_spec *column = td_tables[table].columns;
-    td_finished_event event =
-        table == TD_TABLE_EVENTS ? event_of(row) : (td_finished_event){.dur = TD_NO_INT};
+    bool is_totalled = table == TD_TABLE_EVENTS && !is_nested(batch, row);
+    td_finished_event event = is_totalled ? event_of(row) : (td_finished_event){.dur = TD_NO_INT};
     int rc = SQLITE_OK;
     for (size_t i = TD_FIRST_COLUMN_CELL; rc == SQLITE_OK && i < width; i++, column++)
         if (column->refers_to != TD_NO_TABLE) rc = resolve(writer, column->refers_to, &row[i]);
@@ -108,7 +123,7 @@ static int resolve_row(td_fact_writer *writer, td_table_id table, td_cell *row, 
 static int begin_profile(td_fact_writer *writer, const td_batch *batch, td_claims *claims) {
     int rc = td_db_select_int(writer->db, next_event_id_sql, TD_EMPTY_TUPLE, &writer->first_id);
     writer->last_id = writer->first_id;
-    claims->is_part = batch->has_steps;
+    claims->is_part = batch->profile.has_steps;
     return rc;
 }
 
@@ -130,7 +145,7 @@ static int add_table(td_fact_writer *writer, td_table_id table, td_batch *batch,
         bool is_kept;
         rc = claim_row(writer, spec, row, claims, metric_id, &is_kept);
         if (rc != SQLITE_OK || !is_kept) continue;
-        rc = resolve_row(writer, table, row, facts->width);
+        rc = resolve_row(writer, batch, table, row);
         if (kept < cell) memcpy(&facts->cells[kept], row, facts->width * sizeof *row);
         kept += facts->width;
     }
@@ -141,12 +156,14 @@ static int add_table(td_fact_writer *writer, td_table_id table, td_batch *batch,
 }
 
 int td_fact_writer_add(td_fact_writer *writer, td_batch *batch, td_claims *claims) {
-    int rc = batch->lacks_rank && writer->given_rank == TD_NO_INT ? give_rank(writer, claims)
-                                                                  : SQLITE_OK;
+    int rc = batch->lacks_rank && writer->given_rank == TD_NO_INT
+                 ? give_rank(writer, &batch->profile, claims)
+                 : SQLITE_OK;
     if (batch->lacks_rank && !td_ranges_contain(claims->job->ranks, writer->given_rank)) {
         claims->report->left_out++;
         return rc;
     }
+    claims->profile = batch->profile;
     for (td_table_id table = TD_FIRST_TABLE; rc == SQLITE_OK && table < TD_TABLE_COUNT; table++)
         if (batch->facts[table].count > 0) rc = add_table(writer, table, batch, claims);
     return rc;

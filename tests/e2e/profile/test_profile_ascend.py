@@ -265,9 +265,68 @@ def write_database(path, rank=-1):
     return path
 
 
-@pytest.mark.parametrize("name", ["ascend_pytorch_profiler_0.db", "ascend_mindspore_profiler.db"])
-def test_a_database_is_preferred_to_the_text_beside_it(db, run, name):
-    write_database(write_ascend(run, [npu("from_text", 0, 7)]) / name)
+def mindspore_timeline():
+    """MindSpore's spans have an empty category, and its scopes repeat the device's time."""
+    operator = span("PynativeFramework::LaunchTask::Add", 10, 50, lane=(1, 100))
+    marked = span("Python::PythonObserved::ProfilerStep#4", 0, 100, lane=(1, 100))
+    events = [
+        item | {"cat": ""} for item in (operator, marked, span("Default", 200, 7, lane=(3, 0)))
+    ]
+    return [*events, named("process", 1, 0, "MindSpore"), named("process", 3, 0, "Scope Layer")]
+
+
+@pytest.mark.parametrize("has_database", [False, True])
+def test_mindspores_operators_steps_and_memory_are_in_its_text(db, run, has_database):
+    events = mindspore_timeline()
+    kernel = npu("from_text", 200, 7)
+    events += [kernel, *flow("async_npu", "7", events[0], kernel)]
+    output = write_ascend(run, events, suffix="ms")
+    write_csv(output / "operator_memory.csv", "Name,Size(KB),Allocation Time(us)", ("a", 1, at(20)))
+    if has_database:
+        write_database(output / "ascend_mindspore_profiler_0.db")
+    load(db, run)
+    found = rows(db, "SELECT name, step, launched_by FROM kernels")
+    assert found == [("from_text", 4, "PynativeFramework::LaunchTask::Add")]
+    assert column(db, "SELECT kind FROM events ORDER BY id") == ["op", "step", "derived", "kernel"]
+    assert rows(db, "SELECT step, preparing_ns FROM step_breakdown") == [(4, 200)]
+    assert rows(db, "SELECT step, bytes FROM allocations") == [(4, 1024)]
+
+
+@pytest.mark.parametrize("has_timeline", [False, True])
+def test_mindspores_database_gives_the_kernels_that_no_timeline_has(db, run, has_timeline):
+    output = write_ascend(run, mindspore_timeline() if has_timeline else None, suffix="ms")
+    write_csv(output / "operator_memory.csv", "Name,Size(KB),Allocation Time(us)", ("a", 1, at(20)))
+    write_database(output / "ascend_mindspore_profiler_0.db")
+    load(db, run)
+    assert rows(db, "SELECT name, step FROM kernels") == [("from_db", 4 if has_timeline else -1)]
+    assert column(db, "SELECT bytes FROM allocations") == [1024]
+
+
+def test_a_task_that_schedules_communication_is_named_and_is_no_kernel(db, run):
+    path = write_database(write_ascend(run) / "ascend_pytorch_profiler_0.db")
+    with plain(path) as source:
+        source.executescript(f"""
+            INSERT INTO STRING_IDS VALUES (3, 'allreduceAicpuKernel'), (4, 'KERNEL_AICPU');
+            ALTER TABLE TASK ADD COLUMN taskId DEFAULT 1;
+            INSERT INTO TASK VALUES ({EPOCH + 10}, {EPOCH + 90}, 6, 9, 4, 2, 2);
+            CREATE TABLE COMMUNICATION_SCHEDULE_TASK_INFO AS SELECT 2 AS globalTaskId, 3 AS name;
+        """)
+    load(db, run)
+    found = rows(db, "SELECT name, kind FROM events ORDER BY start_ns")
+    assert found == [("from_db", "kernel"), ("allreduceAicpuKernel", "comm_task")]
+
+
+def test_the_cycles_of_one_npu_are_one_rank(db, run):
+    for n in (1, 2):
+        events = [step(n, 1000 * n, 500, "cpu_op"), npu("Add", 1000 * n + 10, 5)]
+        output = run / f"host_77_2025010{n}_ascend_pt" / "ASCEND_PROFILER_OUTPUT"
+        write_timeline(output / "trace_view.json", events)
+    assert load(db, run)["warnings"] == []
+    assert rows(db, "SELECT rank, step FROM kernels ORDER BY 2") == [(0, 1), (0, 2)]
+
+
+def test_a_database_is_preferred_to_the_text_beside_it(db, run):
+    write_database(write_ascend(run, [npu("from_text", 0, 7)]) / "ascend_pytorch_profiler_0.db")
     load(db, run)
     assert timed(db, "events", "name, op_type") == [("from_db", "Add", 0, 7)]
 

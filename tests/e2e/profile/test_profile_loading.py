@@ -306,7 +306,7 @@ def test_rankless_files_of_successive_steps_share_a_rank_if_loaded_one_by_one(db
 
 
 def test_durations_that_no_integer_can_sum_cost_only_their_file(db, run):
-    write_kineto(run / "bad.json", [op("endless", 0, 4 * 10**18)] * 3, 0)
+    write_kineto(run / "bad.json", [op("endless", 0, 3 * 10**16)] * 400, 0)
     write_kineto(run / "good.json", training(1), 1)
     load(db, run)
     assert "bad.json" in value(db, "SELECT message FROM load_warnings WHERE kind = 'refused'")

@@ -46,13 +46,13 @@ def test_many_types_in_interleaved_steps_are_each_added_up_once(run):
     durations = collections.defaultdict(list)
     for _ in range(40_000):
         number, name, dur = rng.randrange(2), f"f{rng.randrange(6000)}", rng.randrange(9000)
-        events.append(op(name, number * STEP_NS, dur))
+        events.append(span(name, number * STEP_NS, dur, "cuda_runtime"))
         durations[number, name].append(dur)
     db = loaded(write_kineto(run / "trace.json", events))
     assert rows(
         db,
         "SELECT step, name, count, total_ns, min_ns, max_ns FROM event_totals"
-        " JOIN event_types USING (type_id) WHERE kind = 'op' ORDER BY 1, 2",
+        " JOIN event_types USING (type_id) WHERE kind = 'api' ORDER BY 1, 2",
     ) == [(*key, *summary(own)) for key, own in sorted(durations.items())]
 
 

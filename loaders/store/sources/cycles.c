@@ -1,0 +1,66 @@
+#include "loaders/store/sources/cycles.h"
+
+#include "loaders/store/sources/cycles.sql.h"
+#include "schema/registry.h"
+
+/* Without steps, only time tells a later stage from another run. Stages are minutes apart. */
+#define LONGEST_PAUSE_NS (INT64_C(3600) * 1000000000)
+
+typedef struct cycle {
+    td_profile_extent extent;
+    int64_t rank;
+} cycle;
+
+static bool overlap(td_range a, td_range b) {
+    return a.first <= b.last && b.first <= a.last;
+}
+
+static bool follow_each_other(td_profile_extent a, td_profile_extent b) {
+    if (a.time.first > a.time.last || overlap(a.time, b.time)) return false;
+    if (a.steps.last != TD_NO_STEP && b.steps.last != TD_NO_STEP) return !overlap(a.steps, b.steps);
+    td_range near = {a.time.first - LONGEST_PAUSE_NS, a.time.last + LONGEST_PAUSE_NS};
+    return overlap(near, b.time);
+}
+
+int td_cycles_follow(td_db *db, const td_profile_info *profile, int64_t source, bool *do_follow) {
+    sqlite3_stmt *row = NULL;
+    *do_follow = false;
+    int rc = td_db_query(db, find_extent_sql, TD_TUPLE(td_int(source)), &row);
+    if (rc != SQLITE_ROW) return td_done(rc);
+    td_profile_extent other = {{td_column_int(row, 0), td_column_int(row, 1)},
+                               {td_column_int(row, 2), td_column_int(row, 3)}};
+    td_db_stop(row);
+    *do_follow = follow_each_other(profile->extent, other);
+    return SQLITE_OK;
+}
+
+/* Finds a cycle that this load has named too, but has not read because it is unchanged. */
+static int find_unchanged(td_sources *sources, const td_profile_info *profile, int64_t *rank) {
+    sqlite3_stmt *row = NULL;
+    int rc =
+        td_db_query(sources->db, find_latest_cycle_sql, TD_TUPLE(td_str(profile->process)), &row);
+    if (rc != SQLITE_ROW) return td_done(rc);
+    int64_t source = td_column_int(row, 0);
+    int64_t its_rank = td_column_int(row, 1);
+    td_db_stop(row);
+    bool do_follow = false;
+    rc = td_cycles_follow(sources->db, profile, source, &do_follow);
+    if (do_follow && td_map_find(&sources->profile_ranks, TD_KEY(its_rank))) *rank = its_rank;
+    return rc;
+}
+
+int td_cycles_find_rank(td_sources *sources, const td_profile_info *profile, int64_t *rank) {
+    *rank = TD_NO_INT;
+    if (!*profile->process) return SQLITE_OK;
+    const cycle *latest = td_map_find(&sources->cycles, td_text_of(profile->process));
+    if (!latest) return find_unchanged(sources, profile, rank);
+    if (follow_each_other(profile->extent, latest->extent)) *rank = latest->rank;
+    return SQLITE_OK;
+}
+
+int td_cycles_remember(td_sources *sources, const td_profile_info *profile, int64_t rank) {
+    cycle *latest = td_map_put(&sources->cycles, td_text_of(profile->process), sizeof *latest);
+    if (!latest) return SQLITE_NOMEM;
+    *latest = (cycle){profile->extent, rank};
+    return SQLITE_OK;
+}
