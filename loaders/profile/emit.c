@@ -44,12 +44,18 @@ static bool has_details(const td_event *event) {
            event->kind == TD_COPY || (event->kind == TD_MARK && event->domain.data);
 }
 
+/* The kernel that drives a collective is on no plane, and has the details of any other kernel. */
+static bool has_task_details(const td_event *event) {
+    if (event->kind != TD_COMM_TASK) return event->kind == TD_KERNEL || event->kind == TD_COPY;
+    return event->plane == TD_NO_INT && event->operation == TD_NO_INT && !event->transport.data;
+}
+
 static int add_details(emitter *self, const td_event *event, const td_lane *lane) {
     td_text group = event->group;
     if (event->kind == TD_COMM && !group.data)
         group = td_group_of_lane(td_thread_name(lane), &self->group);
     if (self->group.failed) return SQLITE_NOMEM;
-    if (event->kind == TD_KERNEL || event->kind == TD_COPY)
+    if (has_task_details(event))
         return add(self, TD_TABLE_TASK_DETAILS, event,
                    TD_TUPLE(td_int(event->index), td_int(event->device), td_int(event->stream),
                             td_int(event->task_id), td_txt(event->core), td_txt(event->shapes),

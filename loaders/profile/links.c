@@ -7,8 +7,8 @@
 #include <limits.h>
 #include <stdlib.h>
 
-/* Reads are small, because the work of each stream goes through the operators once. */
-enum { OPERATOR_STRIDE_BYTES = 16 << 10 };
+/* Reads are small, because kernels that follow each other may be of operators far apart. */
+enum { OPERATOR_STRIDE_BYTES = 4 << 10 };
 
 /* The numbers of a launch's note. */
 enum { LAUNCH_TIME, OPERATOR_INDEX, OPERATOR_OFFSET };

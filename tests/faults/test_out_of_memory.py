@@ -4,6 +4,7 @@ import os
 import re
 import subprocess
 
+import profile_builders as p
 import pytest
 import small_runs
 from builders import write
@@ -57,6 +58,26 @@ def test_a_load_beside_earlier_data(tmp_path, earlier, family):
     assert tried["libc in workers"] > 0
     with plain(tmp_path / "db") as db:
         assert_same_data(db, loaded(earlier, more_paths=[str(path)]))
+
+
+def test_a_load_of_profiles_that_need_every_kind_of_link(tmp_path):
+    run = tmp_path / "run"
+    inputs = {"Input Dims": [[2, 3]], "Input type": ["float"]}
+    for n in (1, 2):
+        start = n * 10_000
+        events = [*p.training(n), p.span("aten::mm", start + 120, 90, "cpu_op", args=inputs)]
+        events += [p.gpu("my_ring", start + 2000, 5, 0)]
+        for later, size in ((130, 8), (900, -8)):
+            events += [p.event("i", "[memory]", start + later, args={"Bytes": size, "Addr": 1})]
+        p.write_kineto(run / f"host_1.{n}.pt.trace.json", events)
+    for n in (1, 2):
+        output = p.write_ascend(run / f"role{n}", [p.npu("Add", 1000 * n, 5)], rank=7)
+        line = ("", "Add", "Add", "AI_CORE", "1.76E+15", 0.005, "")
+        p.write_csv(output / "kernel_details.csv", p.KERNEL_DETAILS, line)
+    options = '{"threads": 1, "communication": "my_*"}'
+    starve(tmp_path / "db", f"SELECT trend_load('{run}', '{options}')", trials=TRIALS)
+    with plain(tmp_path / "db") as db:
+        assert_same_data(db, loaded(run, communication="my_*"))
 
 
 def test_a_load_in_the_callers_transaction(tmp_path, earlier):

@@ -3,17 +3,20 @@
 import pytest
 from profile_builders import (
     KERNEL_DETAILS,
+    OP_SUMMARY,
     PYTHON,
     at,
     collective,
     gpu,
     group,
     npu,
+    read_csv,
     span,
     step,
     write_ascend,
     write_csv,
     write_kineto,
+    write_msprof,
 )
 from support import column, load, load_error, rows, trenddb, value
 
@@ -105,6 +108,16 @@ def test_the_kernel_that_drives_a_collective_is_its_task(db, run, files, name, c
     assert rows(db, PARTS) == [(100, 500, 0)]
     assert column(db, "SELECT name FROM comm_ops") == [hcom]
     assert column(db, "SELECT kind FROM events WHERE name = ?", name) == ["comm_task"]
+
+
+def test_msprofs_summary_still_lists_the_kernel_that_drives_a_collective(run):
+    output = write_msprof(run)
+    lines = [("Add", "AI_CORE", 0), ("allreduceAicpuKernel", "AI_CPU", 200)]
+    old = output / "op_summary_20200101000000.csv"
+    write_csv(old, OP_SUMMARY, *((0, n, n, core, at(t), 0.1) for n, core, t in lines))
+    trenddb("msprof", "export", "summary", "-dir", output.parent)
+    (new,) = set(output.glob("op_summary_*.csv")) - {old}
+    assert [(r["Op Name"], r["Task Type"]) for r in read_csv(new)] == [line[:2] for line in lines]
 
 
 def test_a_change_of_the_users_patterns_reads_the_profile_again(db, db_path, run):

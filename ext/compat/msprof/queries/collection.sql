@@ -17,9 +17,12 @@ SELECT ifnull(max(rank), -1) AS rank, min(device) AS device, count(device) AS de
                WHERE path GLOB '*/data/*.slice_*' AND status <> 'ignored') AS is_raw
 FROM folders;
 
--- One row per finished event, with all that is known of it.
+-- One row per finished event, with all that is known of it. msprof lists the kernel that drives a
+-- collective among the others, though it does not count it as computing.
 CREATE TEMP VIEW placed AS
-SELECT e.id, e.step, t.kind, t.name, t.op_type, t.category, l.process, l.thread, e.start_ns, e.dur_ns,
+SELECT e.id, e.step, iif(t.kind = 'comm_task' AND k.id NOTNULL, 'kernel', t.kind) AS kind,
+       t.kind = 'kernel' AS is_computing,
+       t.name, t.op_type, t.category, l.process, l.thread, e.start_ns, e.dur_ns,
        e.args, k.task_id AS known_task_id, k.core, k.shapes, k.dtypes, c.collective_id, c.comm_group, c.plane,
        replace(l.thread, 'Thread ', '') + 0 AS host_thread,
        coalesce(k.device, c.device, iif(l.label GLOB 'NPU [0-9]*', substr(l.label, 5) + 0, NULL),
