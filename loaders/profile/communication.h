@@ -17,8 +17,8 @@ typedef struct td_communication {
 } td_communication;
 
 /* Makes a complete event a collective, or the task of one, if a rule says so. */
-int td_communication_classify(td_communication *communication, td_event *event);
-void td_communication_free(td_communication *communication);
+int td_communication_classify(td_communication *self, td_event *event);
+void td_communication_free(td_communication *self);
 
 /* Whether a range of the host with this name is a collective. */
 bool td_is_host_collective(td_text name);

@@ -181,8 +181,7 @@ static void note_work(emitter *self, const td_event *event) {
     td_profile *profile = self->profile;
     self->has_kernels |= is_recorded_as_kernel(event);
     self->has_other_work |= is_other_device_work(event);
-    profile->task->profile.has_rough_starts |=
-        event->from == TD_FROM_TABLE && profile->table_rounding_ns > TD_USABLE_ROUNDING_NS;
+    profile->task->profile.has_rough_starts |= td_profile_has_rough_start(profile, event);
 }
 
 static int check_kernels(const emitter *self) {

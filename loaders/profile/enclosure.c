@@ -11,7 +11,7 @@ static int compare_intervals(const void *a, const void *b) {
     const td_interval *right = b;
     if (left->lane != right->lane) return td_compare_ints(left->lane, right->lane);
     if (left->start != right->start) return td_compare_ints(left->start, right->start);
-    if (left->is_point != right->is_point) return td_compare_ints(left->is_point, right->is_point);
+    if (left->is_point != right->is_point) return left->is_point ? 1 : -1;
     if (left->end != right->end) return td_compare_ints(right->end, left->end);
     return td_compare_ints(left->id, right->id);
 }

@@ -129,6 +129,12 @@ static bool is_source(const td_event *event) {
            event->kind == TD_MARK_COPY || may_be_mark_copy(event);
 }
 
+static void widen_time(td_links *links, const td_event *event) {
+    int64_t end = event->start + (event->dur == TD_NO_INT ? 0 : event->dur);
+    if (event->start != 0 && event->start < links->earliest) links->earliest = event->start;
+    if (end > links->latest) links->latest = end;
+}
+
 static int index_record(void *context, td_event *event) {
     td_links *links = context;
     int rc = td_duplicates_index(&links->duplicates, event);
@@ -139,9 +145,7 @@ static int index_record(void *context, td_event *event) {
     if (event->from == TD_FROM_REPORT || event->kind == TD_REPORTED_LINK)
         links->prefers_reports = links->profile->is_timeline_cut;
     if (rc != SQLITE_OK || event->start == TD_NO_INT) return rc;
-    if (event->start != 0 && event->start < links->earliest) links->earliest = event->start;
-    int64_t end = event->start + (event->dur == TD_NO_INT ? 0 : event->dur);
-    if (end > links->latest) links->latest = end;
+    if (!td_profile_has_rough_start(links->profile, event)) widen_time(links, event);
     switch (event->kind) {
     case TD_MEMORY_CHANGE:
         return add_memory_change(links, event);

@@ -30,6 +30,10 @@ typedef struct td_profile {
     td_spill_map ends; /* the index of a span that was left open, to the time of its end */
 } td_profile;
 
+static inline bool td_profile_has_rough_start(const td_profile *profile, const td_event *event) {
+    return event->from == TD_FROM_TABLE && profile->table_rounding_ns > TD_USABLE_ROUNDING_NS;
+}
+
 /* Reads the file at `path`. */
 typedef int td_profile_reader(td_profile *profile, const char *path);
 

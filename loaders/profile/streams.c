@@ -41,12 +41,14 @@ int td_streams_seal(td_streams *streams) {
     run next;
     int rc;
     while ((rc = td_sorter_next(&streams->work, &next)) == SQLITE_ROW) {
-        run *latest = streams->count > 0 ? &streams->runs[streams->count - 1] : NULL;
-        if (latest && latest->lane == next.lane && latest->step == next.step) {
-            latest->last = next.last;
-            continue;
-        }
         if (!TD_RESERVE(streams->runs, streams->capacity, streams->count + 1)) return SQLITE_NOMEM;
+        if (streams->count > 0) {
+            run *latest = &streams->runs[streams->count - 1];
+            if (latest->lane == next.lane && latest->step == next.step) {
+                latest->last = next.last;
+                continue;
+            }
+        }
         streams->runs[streams->count++] = next;
     }
     td_sorter_free(&streams->work);

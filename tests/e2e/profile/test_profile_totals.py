@@ -9,7 +9,6 @@ from profile_builders import (
     OP_SUMMARY,
     at,
     gpu,
-    op,
     span,
     step,
     write_csv,
