@@ -18,6 +18,7 @@ static int (*const groups[])(sqlite3 *, td_error *) = {
     td_register_curve_events,
     td_register_tensors,
     td_register_time_tables,
+    td_register_stragglers,
     /* What computes from its arguments alone. */
     td_register_ops,
     td_register_keys,

@@ -41,6 +41,7 @@ int td_register_run_divergence(sqlite3 *db, td_error *err);
 int td_register_curve_events(sqlite3 *db, td_error *err);
 int td_register_tensors(sqlite3 *db, td_error *err);
 int td_register_time_tables(sqlite3 *db, td_error *err);
+int td_register_stragglers(sqlite3 *db, td_error *err);
 int td_register_msprof(sqlite3 *db, td_error *err);
 int td_register_ops(sqlite3 *db, td_error *err);
 int td_register_keys(sqlite3 *db, td_error *err);

@@ -9,6 +9,7 @@ import pytest
 import small_runs
 from builders import write
 from contents import assert_same_data, assert_sound
+from pipeline_run import Fault, Job, Simulation
 from support import BUILD, ROOT, connect, load, loaded, plain
 
 # Of SQLite's allocations, and of those of a query that is slow to prepare, so many are tried.
@@ -136,6 +137,15 @@ def test_an_analysis(runs, name):
     starve(runs[0], QUERIES[name], f"ATTACH '{runs[1]}' AS golden", trials=trials)
     with plain(runs[0]) as db:
         assert_sound(db)
+
+
+@pytest.mark.parametrize(
+    "fault", [Fault("worker", 1, 2), Fault("link", 1, 40), Fault("uneven", 0, 1)]
+)
+def test_a_search_for_stragglers(tmp_path, fault):
+    job = Job(stages=2, replicas=3, micro_batches=2, steps=2)
+    db_path = fill(tmp_path / "db", Simulation(job, fault).write(tmp_path / "run"))
+    starve(db_path, "SELECT * FROM trend_stragglers()")
 
 
 def test_a_comparison_of_a_folder_with_a_database(tmp_path, runs, monkeypatch):
