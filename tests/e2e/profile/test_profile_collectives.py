@@ -1,5 +1,7 @@
 """Which kernels and ranges are communication."""
 
+import json
+
 import pytest
 from profile_builders import (
     KERNEL_DETAILS,
@@ -118,6 +120,17 @@ def test_msprofs_summary_still_lists_the_kernel_that_drives_a_collective(run):
     trenddb("msprof", "export", "summary", "-dir", output.parent)
     (new,) = set(output.glob("op_summary_*.csv")) - {old}
     assert [(r["Op Name"], r["Task Type"]) for r in read_csv(new)] == [line[:2] for line in lines]
+
+
+def test_msprofs_overlap_lanes_leave_that_kernel_out(run):
+    output = write_msprof(run)
+    lines = [("Add", "AI_CORE", 0), ("allreduceAicpuKernel", "AI_CPU", 200)]
+    rows_of_table = ((0, n, n, core, at(t), 0.1) for n, core, t in lines)
+    write_csv(output / "op_summary_20200101000000.csv", OP_SUMMARY, *rows_of_table)
+    trenddb("msprof", "export", "timeline", "-dir", output.parent)
+    (path,) = output.glob("msprof_2*.json")
+    spans = [item for item in json.loads(path.read_text()) if item["ph"] == "X"]
+    assert [item["dur"] for item in spans if item["name"] == "Computing"] == [0.1]
 
 
 def test_a_change_of_the_users_patterns_reads_the_profile_again(db, db_path, run):

@@ -131,7 +131,7 @@ FROM ends JOIN step_lanes USING (id) WHERE ns NOTNULL;
 INSERT INTO items (ph, process, device, tid, thread, name, start_ns, dur_ns)
 WITH work AS MATERIALIZED (
     SELECT device, start_ns, start_ns + dur_ns AS end_ns,
-           kind = 'kernel' AS computes, kind = 'comm' AS communicates
+           is_computing AS computes, kind = 'comm' AS communicates
     FROM chosen
     WHERE kind IN ('kernel', 'comm')
        OR kind IN ('copy', 'other') AND stream NOTNULL AND name NOT GLOB 'PROFILING_*ABLE'
