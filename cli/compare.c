@@ -10,6 +10,7 @@ static const struct printer {
     const char *kind;
     void (*print)(const cJSON *result);
 } printers[] = {
+    {"checkpoints", td_print_checkpoint_comparison},
     {"dumps", td_print_dump_comparison},
     {"runs", td_print_run_comparison},
 };

@@ -4,6 +4,7 @@
 #define TD_CLI_COMPARE_KINDS_H
 #include <cjson/cJSON.h>
 
+void td_print_checkpoint_comparison(const cJSON *result);
 void td_print_dump_comparison(const cJSON *result);
 void td_print_run_comparison(const cJSON *result);
 

@@ -15,6 +15,7 @@ typedef struct td_comparison_kind {
     int (*compare)(td_call *call, td_path_database sides[TD_SIDES]);
 } td_comparison_kind;
 
+extern const td_comparison_kind td_checkpoint_comparison;
 extern const td_comparison_kind td_dump_comparison;
 extern const td_comparison_kind td_run_comparison;
 

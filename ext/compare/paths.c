@@ -5,6 +5,7 @@
 
 /* In order of preference, for sides that hold several. */
 static const td_comparison_kind *const kinds[] = {
+    &td_checkpoint_comparison,
     &td_dump_comparison,
     &td_run_comparison,
 };

@@ -1,6 +1,7 @@
 """Writers of .npy and .pt files, and msprobe's element metrics worked out in plain Python."""
 
 import io
+import json
 import math
 import struct
 import zipfile
@@ -101,3 +102,14 @@ def metrics(target, golden, is_single=True):
         *(sum(error < narrow(limit) for error in errors) / len(errors) for limit in (1e-3, 5e-3)),
         *norms,
     )
+
+
+def write_safetensors(path, tensors):
+    """Each tensor is its dtype, its shape and its bytes."""
+    header, data = {"__metadata__": {"format": "pt"}}, b""
+    for name, (dtype, shape, content) in tensors.items():
+        ends = [len(data), len(data) + len(content)]
+        header[name] = {"dtype": dtype, "shape": shape, "data_offsets": ends}
+        data += content
+    text = json.dumps(header).encode() + b"  "
+    return write(path, struct.pack("<Q", len(text)) + text + data)

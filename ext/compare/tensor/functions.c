@@ -1,6 +1,7 @@
 /* The SQL functions on tensor files. */
 #include "ext/glue/functions.h"
 
+#include "ext/compare/checkpoint/diff.h"
 #include "ext/compare/tensor/workers.h"
 #include "ext/glue/table_function.h"
 #include "loaders/read/tensor/tiles.h"
@@ -225,9 +226,67 @@ static const td_table_function diff_table = {
     .stop = stop_diff,
 };
 
+/* trend_checkpoint_diff(target, golden): the tensors that differ, the worst first. */
+
+typedef struct differences {
+    td_checkpoint_diff diff;
+    size_t current;
+} differences;
+
+static int start_differences(void *state, const td_table_function *function, sqlite3 *db,
+                             sqlite3_value **arguments, td_error *err) {
+    (void)function;
+    differences *self = state;
+    td_db host = {.handle = db, .err = err};
+    const char *paths[2];
+    int rc = read_path(arguments[0], &paths[0], err);
+    if (rc == SQLITE_OK) rc = read_path(arguments[1], &paths[1], err);
+    if (rc == SQLITE_OK) rc = td_checkpoints_compare(&self->diff, paths, 0, &host);
+    td_db_finalize(&host);
+    if (rc != SQLITE_OK) return rc;
+    return self->diff.count > 0 ? SQLITE_ROW : SQLITE_DONE;
+}
+
+static int next_difference(void *state) {
+    differences *self = state;
+    return ++self->current < self->diff.count ? SQLITE_ROW : SQLITE_DONE;
+}
+
+static void difference_column(void *state, sqlite3_context *context, int which) {
+    const differences *self = state;
+    const td_tensor_difference *row = &self->diff.rows[self->current];
+    if (which < TD_DIFFERENCE_TEXTS)
+        td_result_field(context, td_txt(row->texts[which]));
+    else
+        sqlite3_result_double(context, row->figures[which - TD_DIFFERENCE_TEXTS]);
+}
+
+static void stop_differences(void *state) {
+    differences *self = state;
+    td_checkpoint_diff_free(&self->diff);
+}
+
+static const td_table_function differences_table = {
+    .name = "trend_checkpoint_diff",
+    .declaration = "CREATE TABLE x (name TEXT, status TEXT, target TEXT, golden TEXT, "
+                   "rel_err REAL, max_abs_err REAL, cosine REAL, arg_target HIDDEN, "
+                   "arg_golden HIDDEN, PRIMARY KEY (name, arg_target, arg_golden)) WITHOUT ROWID",
+    .columns = TD_DIFFERENCE_TEXTS + TD_DIFFERENCE_FIGURES,
+    .least_arguments = 2,
+    .most_arguments = 2,
+    .needs = "the paths of two checkpoints",
+    .safety = SQLITE_VTAB_DIRECTONLY,
+    .state_size = sizeof(differences),
+    .start = start_differences,
+    .next = next_difference,
+    .column = difference_column,
+    .stop = stop_differences,
+};
+
 int td_register_tensors(sqlite3 *db, td_error *err) {
     static const td_scalar info = {"trend_tensor_info", 1, 1, TD_DIRECT, sql_tensor_info};
     int rc = td_register_scalars(db, &info, 1, err);
     if (rc == SQLITE_OK) rc = td_register_table_function(db, &elements_table, err);
+    if (rc == SQLITE_OK) rc = td_register_table_function(db, &differences_table, err);
     return rc == SQLITE_OK ? td_register_table_function(db, &diff_table, err) : rc;
 }

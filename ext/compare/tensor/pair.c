@@ -131,7 +131,8 @@ static int compare(measurement *self, td_tensor_pair *pair, const atomic_bool *c
 }
 
 static int open_side(td_tensor *tensor, td_pair_side *side, td_error *err) {
-    int rc = td_tensor_open(tensor, side->path, err);
+    if (side->open) *tensor = *side->open;
+    int rc = side->open ? SQLITE_OK : td_tensor_open(tensor, side->path, err);
     if (rc != SQLITE_OK) return rc;
     side->dtype = td_dtype_find(td_text_of(tensor->element->name));
     side->count = tensor->count;
@@ -145,9 +146,9 @@ int td_pair_measure(td_tensor_pair *pair, const atomic_bool *cancelled) {
     if (rc == SQLITE_OK) {
         rc = open_side(&self.tensors[GOLDEN], &pair->golden, &self.err);
         if (rc == SQLITE_OK) rc = compare(&self, pair, cancelled);
-        td_tensor_close(&self.tensors[GOLDEN]);
+        if (!pair->golden.open) td_tensor_close(&self.tensors[GOLDEN]);
     }
-    td_tensor_close(&self.tensors[TARGET]);
+    if (!pair->target.open) td_tensor_close(&self.tensors[TARGET]);
     if (rc != TD_DAMAGED && rc != TD_UNREADABLE) return rc;
     pair->status = TD_PAIR_UNREADABLE;
     pair->message = strdup(self.err.message);

@@ -23,7 +23,8 @@ typedef struct td_element_metrics {
 } td_element_metrics;
 
 typedef struct td_pair_side {
-    const char *path; /* the caller's */
+    const char *path;             /* the caller's */
+    const struct td_tensor *open; /* a tensor that the caller has open, instead; or NULL */
     /* These two are known unless the pair is unreadable. */
     const td_dtype *dtype; /* as stored: MindSpore saves bfloat16 as float32 */
     int64_t count;

@@ -61,27 +61,27 @@ DECODER(decode_uint64, uint64_t, x)
 DECODER(decode_bool, uint8_t, x != 0)
 
 static const td_element elements[] = {
-    {"float32", "f4", "FloatStorage", 1, 4, false, decode_float32},
-    {"bfloat16", NULL, "BFloat16Storage", 1, 2, false, decode_bfloat16},
-    {"float16", "f2", "HalfStorage", 1, 2, false, decode_float16},
-    {"float64", "f8", "DoubleStorage", 1, 8, false, decode_float64},
-    {"float8_e4m3fn", NULL, NULL, 1, 1, false, decode_e4m3fn},
-    {"float8_e5m2", NULL, NULL, 1, 1, false, decode_e5m2},
-    {"float8_e4m3fnuz", NULL, NULL, 1, 1, false, decode_e4m3fnuz},
-    {"float8_e5m2fnuz", NULL, NULL, 1, 1, false, decode_e5m2fnuz},
-    {"float8_e8m0fnu", NULL, NULL, 1, 1, false, decode_e8m0fnu},
-    {"int8", "i1", "CharStorage", 1, 1, true, decode_int8},
-    {"int16", "i2", "ShortStorage", 1, 2, true, decode_int16},
-    {"int32", "i4", "IntStorage", 1, 4, true, decode_int32},
-    {"int64", "i8", "LongStorage", 1, 8, true, decode_int64},
-    {"uint8", "u1", "ByteStorage", 1, 1, true, decode_uint8},
-    {"uint16", "u2", NULL, 1, 2, true, decode_uint16},
-    {"uint32", "u4", NULL, 1, 4, true, decode_uint32},
-    {"uint64", "u8", NULL, 1, 8, true, decode_uint64},
-    {"bool", "b1", "BoolStorage", 1, 1, true, decode_bool},
-    {"complex32", NULL, NULL, 2, 2, false, decode_float16},
-    {"complex64", "c8", "ComplexFloatStorage", 2, 4, false, decode_float32},
-    {"complex128", "c16", "ComplexDoubleStorage", 2, 8, false, decode_float64},
+    {"float32", "f4", "FloatStorage", "F32", 1, 4, false, decode_float32},
+    {"bfloat16", "E2", "BFloat16Storage", "BF16", 1, 2, false, decode_bfloat16},
+    {"float16", "f2", "HalfStorage", "F16", 1, 2, false, decode_float16},
+    {"float64", "f8", "DoubleStorage", "F64", 1, 8, false, decode_float64},
+    {"float8_e4m3fn", NULL, NULL, "F8_E4M3", 1, 1, false, decode_e4m3fn},
+    {"float8_e5m2", NULL, NULL, "F8_E5M2", 1, 1, false, decode_e5m2},
+    {"float8_e4m3fnuz", NULL, NULL, "F8_E4M3FNUZ", 1, 1, false, decode_e4m3fnuz},
+    {"float8_e5m2fnuz", NULL, NULL, "F8_E5M2FNUZ", 1, 1, false, decode_e5m2fnuz},
+    {"float8_e8m0fnu", NULL, NULL, "F8_E8M0", 1, 1, false, decode_e8m0fnu},
+    {"int8", "i1", "CharStorage", "I8", 1, 1, true, decode_int8},
+    {"int16", "i2", "ShortStorage", "I16", 1, 2, true, decode_int16},
+    {"int32", "i4", "IntStorage", "I32", 1, 4, true, decode_int32},
+    {"int64", "i8", "LongStorage", "I64", 1, 8, true, decode_int64},
+    {"uint8", "u1", "ByteStorage", "U8", 1, 1, true, decode_uint8},
+    {"uint16", "u2", NULL, "U16", 1, 2, true, decode_uint16},
+    {"uint32", "u4", NULL, "U32", 1, 4, true, decode_uint32},
+    {"uint64", "u8", NULL, "U64", 1, 8, true, decode_uint64},
+    {"bool", "b1", "BoolStorage", "BOOL", 1, 1, true, decode_bool},
+    {"complex32", NULL, NULL, NULL, 2, 2, false, decode_float16},
+    {"complex64", "c8", "ComplexFloatStorage", "C64", 2, 4, false, decode_float32},
+    {"complex128", "c16", "ComplexDoubleStorage", NULL, 2, 8, false, decode_float64},
 };
 
 const td_element *td_element_named(td_text name) {
@@ -99,5 +99,11 @@ const td_element *td_element_of_numpy(td_text kind_and_size) {
 const td_element *td_element_of_storage(td_text storage) {
     for (const td_element *each = elements; each < elements + TD_COUNT(elements); each++)
         if (each->storage && td_text_is(storage, each->storage)) return each;
+    return NULL;
+}
+
+const td_element *td_element_of_safetensors(td_text dtype) {
+    for (const td_element *each = elements; each < elements + TD_COUNT(elements); each++)
+        if (each->safetensors && td_text_is(dtype, each->safetensors)) return each;
     return NULL;
 }

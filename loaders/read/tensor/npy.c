@@ -77,15 +77,6 @@ static int read_type(td_tensor *tensor, td_text descr, td_error *err) {
     return td_fail(err, TD_DAMAGED, "elements of type '%.*s' cannot be read", TD_QUOTE(descr));
 }
 
-static void set_strides(td_tensor *tensor, bool is_fortran) {
-    int64_t stride = 1;
-    for (int i = 0; i < tensor->axes; i++) {
-        int axis = is_fortran ? i : tensor->axes - 1 - i;
-        tensor->stride[axis] = stride;
-        stride = td_capped_product(stride, tensor->shape[axis]);
-    }
-}
-
 static int read_header(td_tensor *tensor, const char *text, td_extent extent, td_error *err) {
     header self = {.rest = {text, (size_t)extent.size}};
     if (!take_dictionary(&self, tensor) || !take(&self, "\n") || self.rest.size > 0)
@@ -94,7 +85,7 @@ static int read_header(td_tensor *tensor, const char *text, td_extent extent, td
     if (!self.descr.data || !self.has_order || !self.has_shape)
         return td_fail_at(err, TD_DAMAGED, extent.start,
                           "the header lacks descr, fortran_order or shape");
-    set_strides(tensor, self.is_fortran);
+    td_tensor_set_strides(tensor, self.is_fortran);
     return read_type(tensor, self.descr, err);
 }
 

@@ -2,21 +2,54 @@
 
 #include "loaders/read/tensor/npy.h"
 #include "loaders/read/tensor/pt.h"
+#include "loaders/read/tensor/safetensors.h"
 
 /* Strides of 0 let a small file stand for any number of elements. */
 #define MOST_ELEMENTS (INT64_C(1) << 40)
 
-static int describe(td_tensor *tensor, td_error *err) {
-    char magic[6] = "";
-    td_text head = {magic, sizeof magic};
-    if (tensor->file.size == 0) return td_fail(err, TD_DAMAGED, "the file is empty");
-    int rc = td_binary_read(&tensor->file, (td_extent){0, sizeof magic}, magic, err);
+typedef enum file_format { NPY, PT, SAFETENSORS } file_format;
+
+/* A safetensors file begins with any small number in eight bytes, so it is looked for first. */
+static int detect(const td_binary *file, file_format *format, td_error *err) {
+    enum { NPY_MAGIC = 6, HIGH_HALF = 4 };
+    static const char after_length[] = {0, 0, 0, 0, '{'};
+    char magic[HIGH_HALF + sizeof after_length] = "";
+    td_text head = {magic, NPY_MAGIC};
+    if (file->size == 0) return td_fail(err, TD_DAMAGED, "the file is empty");
+    int64_t size = file->size < (int64_t)sizeof magic ? NPY_MAGIC : (int64_t)sizeof magic;
+    int rc = td_binary_read(file, (td_extent){0, size}, magic, err);
     if (rc != SQLITE_OK) return rc;
-    if (td_text_is(head, "\x93NUMPY")) return td_npy_describe(tensor, err);
-    if (td_text_starts_with(head, "PK")) return td_pt_describe(tensor, err);
-    if (td_text_starts_with(head, "\x80\x02"))
+    if (memcmp(magic + HIGH_HALF, after_length, sizeof after_length) == 0)
+        *format = SAFETENSORS;
+    else if (td_text_is(head, "\x93NUMPY"))
+        *format = NPY;
+    else if (td_text_starts_with(head, "PK"))
+        *format = PT;
+    else if (td_text_starts_with(head, "\x80\x02"))
         return td_fail(err, TD_DAMAGED, "it is a bare pickle, not a ZIP archive of torch.save");
-    return td_fail(err, TD_DAMAGED, "it is neither a .npy nor a .pt file");
+    else
+        return td_fail(err, TD_DAMAGED, "it is neither a .npy nor a .pt nor a safetensors file");
+    return SQLITE_OK;
+}
+
+static int take_only_tensor(void *context, td_text name, td_tensor *found, td_error *err) {
+    (void)name;
+    td_tensor *tensor = context;
+    if (tensor->element) return td_fail(err, TD_DAMAGED, "it holds more than one tensor");
+    if (!found) return TD_DAMAGED;
+    found->path = tensor->path;
+    *tensor = *found;
+    return SQLITE_OK;
+}
+
+static int describe(td_tensor *tensor, td_error *err) {
+    file_format format;
+    int rc = detect(&tensor->file, &format, err);
+    if (rc != SQLITE_OK) return rc;
+    if (format == NPY) return td_npy_describe(tensor, err);
+    if (format == PT) return td_pt_describe(tensor, err);
+    rc = td_safetensors_list(&tensor->file, take_only_tensor, tensor, err);
+    return rc != SQLITE_OK || tensor->element ? rc : td_fail(err, TD_DAMAGED, "it holds no tensor");
 }
 
 static bool fits_storage(const td_tensor *tensor) {
@@ -46,6 +79,39 @@ int td_tensor_open(td_tensor *tensor, const char *path, td_error *err) {
     if (rc == SQLITE_OK) rc = check_layout(tensor, err);
     if (rc != SQLITE_OK && rc != SQLITE_NOMEM) td_error_name_file(err, path);
     return rc;
+}
+
+bool td_is_tensor_file(const char *path) {
+    td_binary file;
+    td_error err;
+    file_format format;
+    int rc = td_binary_open(&file, path, &err);
+    if (rc == SQLITE_OK) rc = detect(&file, &format, &err);
+    td_binary_close(&file);
+    return rc == SQLITE_OK && !td_text_ends_with(td_text_of(path), ".zip");
+}
+
+typedef struct checked_visitor {
+    td_tensor_visitor *visit;
+    void *context;
+} checked_visitor;
+
+static int visit_checked(void *context, td_text name, td_tensor *tensor, td_error *err) {
+    const checked_visitor *inner = context;
+    int rc = tensor ? check_layout(tensor, err) : SQLITE_OK;
+    return rc == SQLITE_OK ? inner->visit(inner->context, name, tensor, err) : rc;
+}
+
+int td_tensors_list(const td_binary *file, td_tensor_visitor *visit, void *context, td_error *err) {
+    checked_visitor inner = {visit, context};
+    file_format format;
+    int rc = detect(file, &format, err);
+    if (rc != SQLITE_OK) return rc;
+    if (format == PT) return td_pt_list(file, visit_checked, &inner, err);
+    if (format == SAFETENSORS) return td_safetensors_list(file, visit_checked, &inner, err);
+    td_tensor tensor = {.file = *file};
+    rc = td_npy_describe(&tensor, err);
+    return rc == SQLITE_OK ? visit_checked(&inner, td_text_of(""), &tensor, err) : rc;
 }
 
 void td_tensor_close(td_tensor *tensor) {

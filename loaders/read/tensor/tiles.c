@@ -217,6 +217,31 @@ static void swap_bytes(char *bytes, size_t count, size_t size) {
         }
 }
 
+/* A float's sign is its highest bit, and an integer is in two's complement. */
+static void negate(unsigned char *number, const td_element *element) {
+    bool is_big_endian = __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__;
+    int last = element->part_size - 1;
+    if (!element->is_integer) {
+        number[is_big_endian ? 0 : last] ^= 0x80;
+        return;
+    }
+    bool carries = true;
+    for (int i = 0; i <= last; i++) {
+        unsigned char *byte = &number[is_big_endian ? last - i : i];
+        *byte = (unsigned char)(~*byte + carries);
+        carries &= *byte == 0;
+    }
+}
+
+static void apply_signs(const td_tensor *tensor, char *bytes, int64_t count) {
+    const td_element *element = tensor->element;
+    for (int part = 0; part < element->parts; part++) {
+        if (tensor->is_negative == (part == 1 && tensor->is_conjugate)) continue;
+        for (int64_t i = part; i < count * element->parts; i += element->parts)
+            negate((unsigned char *)bytes + i * element->part_size, element);
+    }
+}
+
 static int read_tile(td_tiles *tiles, int side, td_error *err) {
     const td_tensor *tensor = tiles->tensors[side];
     const td_element *element = tensor->element;
@@ -237,6 +262,7 @@ static int read_tile(td_tiles *tiles, int side, td_error *err) {
     if (tensor->is_big_endian != (__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__))
         swap_bytes(tiles->bytes[side], (size_t)(count * element->parts),
                    (size_t)element->part_size);
+    apply_signs(tensor, tiles->bytes[side], count);
     return rc;
 }
 

@@ -280,4 +280,4 @@ def test_each_protocol_of_pythons_pickle(db, run, monkeypatch, protocol):
         return write_archive(run / "a.pt", SOUND | {"data.pkl": content.getvalue()})
 
     assert values(db, saved(Tensor())) == [1, 4, 2, 5]
-    assert "has metadata" in refusal(db, saved(Tensor({"neg": True})))
+    assert values(db, saved(Tensor({"neg": True}))) == [-1, -4, -2, -5]
