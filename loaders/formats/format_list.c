@@ -6,6 +6,7 @@
     ROW(td_ascend_format)                                                                          \
     ROW(td_trend_db_format)                                                                        \
     ROW(td_trace_format)                                                                           \
+    ROW(td_flight_recorder_format)                                                                 \
     ROW(td_mindspore_format)                                                                       \
     ROW(td_single_save_format)                                                                     \
     ROW(td_dump_format)                                                                            \

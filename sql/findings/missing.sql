@@ -9,4 +9,6 @@ missing_findings AS (
            'SELECT rank, count(DISTINCT step) AS steps, min(step) AS first_step,'
            || ' max(step) AS last_step FROM coverage GROUP BY kind, rank'
     FROM trend_gaps({scope})
+    -- A rank that died in a hang left no dump, and the hang says so.
+    WHERE data <> 'flight recorder' OR NOT EXISTS (SELECT 1 FROM hangs WHERE cause = 'no dump')
 )
