@@ -74,8 +74,10 @@ static inline const td_leaf *td_match_leaf(const td_match *match) {
 
 /* The two are modules of one framework in one place, but of different classes. */
 static inline bool td_classes_differ(const td_op *op, const td_op *golden_op) {
-    return op && golden_op && !td_text_equal(td_op_class_name(op), td_op_class_name(golden_op)) &&
-           op->key.data[0] == golden_op->key.data[0] &&
+    if (!golden_op) return false;
+    if (td_text_starts_with(op->key, "Cell.") != td_text_starts_with(golden_op->key, "Cell."))
+        return false;
+    return !td_text_equal(td_op_class_name(op), td_op_class_name(golden_op)) &&
            td_text_equal(td_op_path(op), td_op_path(golden_op));
 }
 
