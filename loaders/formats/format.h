@@ -8,7 +8,9 @@
 typedef struct td_candidate {
     td_text path; /* absolute, without a final ".gz" */
     td_text head; /* its first bytes, unpacked, then a NUL; TD_NO_TEXT if it was not opened */
-    const char *stored_path; /* as it is on disk; NULL where only the name is judged */
+    /* For a format that reads further to judge it; both are NULL where none may. */
+    const char *stored_path; /* as it is on disk */
+    int *rc;                 /* set to SQLITE_NOMEM if that was why it could not tell */
 } td_candidate;
 
 /* The search offers the files of a folder to the formats in this order, and each step sees only

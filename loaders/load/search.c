@@ -183,7 +183,7 @@ static int recognize(search *at, const char *path, td_map *taken) {
     for (td_format_list next = at->discovery->formats; rc == SQLITE_OK && !found && *next; next++) {
         const td_format *format = *next;
         if (!may_recognize(at, format, name)) continue;
-        td_candidate candidate = {.path = name, .stored_path = path};
+        td_candidate candidate = {.path = name, .stored_path = path, .rc = &rc};
         if (format->needs_head && format->needs_head(name)) {
             if (!was_opened) rc = td_search_open_head(&input, path);
             was_opened = true;
@@ -303,7 +303,7 @@ static int detect_named_file(search *at, const td_format **format) {
     int rc = td_input_open(&input, at->path.data, NULL, err);
     if (rc == SQLITE_OK) {
         td_candidate candidate = {td_path_without_gz(td_buffer_text(&at->path)),
-                                  td_input_window(&input), at->path.data};
+                                  td_input_window(&input), at->path.data, &rc};
         *format = td_format_detect(at->discovery->formats, &candidate, at->wanted);
     }
     td_input_close(&input);

@@ -7,7 +7,7 @@ import re
 from builders import cut, damage, entries, forward, tensor, write, write_dump, write_lines
 from builders import write_monitor as monitor
 from contents import assert_same_tables, assert_sound, column_names, global_stats
-from curve_builders import megatron_log
+from curve_records import megatron_log
 from profile_builders import (
     at,
     collective,

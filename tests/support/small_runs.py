@@ -20,6 +20,7 @@ from builders import (
     write_single_save,
     zstd,
 )
+from curve_builders import curves
 from support import ROOT
 
 LINEAR = "Module.layers.0.Linear"
@@ -103,4 +104,4 @@ def msprobe_db(root):
     return write_msprobe_db(root / "a.trend.db", (0, 1, "forward", "Torch.add.output.0", 0, 1, 2))
 
 
-FAMILIES = (dump, monitor, trace, ascend, raw, awkward, others, dialects)
+FAMILIES = (dump, monitor, trace, ascend, raw, awkward, others, dialects, curves)

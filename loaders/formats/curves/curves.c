@@ -6,10 +6,14 @@
 #include "loaders/formats/format.h"
 #include "loaders/formats/monitor/monitor_layout.h"
 
-/* If memory is out, the file is taken, so that its load finds out. */
-static bool has_values(const td_candidate *file, bool is_unasked, td_curve_reader *read) {
+static int probe(const td_candidate *file, bool is_unasked, td_curve_reader *read) {
     int rc = td_curve_probe(file->stored_path, is_unasked, read);
-    return rc == TD_CURVE_FOUND || rc == SQLITE_NOMEM;
+    if (rc == SQLITE_NOMEM) *file->rc = rc;
+    return rc;
+}
+
+static bool has_values(const td_candidate *file, bool is_unasked, td_curve_reader *read) {
+    return probe(file, is_unasked, read) == TD_CURVE_FOUND;
 }
 
 static bool is_named(const td_candidate *file) {
@@ -44,8 +48,8 @@ static bool matches_event_file(const td_candidate *file) {
 /* A damaged one is taken too, so that its load tells of it. */
 static bool recognizes_event_file(const td_candidate *file) {
     if (!is_event_file(file->path) || !is_regular(file)) return false;
-    int rc = td_curve_probe(file->stored_path, true, td_read_event_file);
-    return rc != SQLITE_OK && rc != TD_CUT;
+    int rc = probe(file, true, td_read_event_file);
+    return rc == TD_CURVE_FOUND || rc == TD_DAMAGED;
 }
 
 static int load_event_file(td_task *task) {

@@ -7,19 +7,8 @@ from pathlib import Path
 import pytest
 from builders import write, write_monitor
 from contents import assert_sound
-from curve_builders import (
-    VERSION,
-    all_curves,
-    bar,
-    latest,
-    losses,
-    megatron,
-    megatron_log,
-    scalar,
-    start,
-    trainer_line,
-    write_events,
-)
+from curve_builders import all_curves, latest, write_events
+from curve_records import VERSION, bar, losses, megatron, megatron_log, scalar, start, trainer_line
 from support import column, connect, load, load_error, loaded, rows, trenddb, value
 
 NO_CURVES = {

@@ -4,20 +4,8 @@ import struct
 
 import pytest
 from builders import write, write_monitor
-from curve_builders import (
-    VERSION,
-    all_curves,
-    checksum,
-    field,
-    latest,
-    losses,
-    points,
-    record,
-    scalar,
-    start,
-    summary,
-    write_events,
-)
+from curve_builders import all_curves, latest, points, write_events
+from curve_records import VERSION, checksum, field, losses, record, scalar, start, summary
 from support import column, load, load_error, only_warning, rows, value
 
 MONITOR = "Dec27_18-57-42-rank3-308ac6e0"

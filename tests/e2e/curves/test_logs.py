@@ -2,7 +2,8 @@
 
 import pytest
 from builders import write
-from curve_builders import bar, latest, megatron, megatron_log, points, trainer_line
+from curve_builders import latest, points
+from curve_records import bar, megatron, megatron_log, trainer_line
 from support import column, load, only_warning, rows
 
 MINDFORMERS = "2024-01-05 09:03:00,000 - mindformers[callback.py:316] - INFO - "
@@ -72,7 +73,7 @@ step:1 - done
 
 
 def test_lines_that_only_resemble_a_trainers_are_passed_over(db, run):
-    write(run / "train.log", NOISE + "x" * 300_000 + "\n" + megatron(1))
+    write(run / "train.log", NOISE + "x" * 3_000_000 + "\n" + megatron(1))
     load(db, run)
     assert column(db, "SELECT DISTINCT step FROM curves") == [1]
 
