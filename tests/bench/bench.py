@@ -8,6 +8,7 @@ import shutil
 from pathlib import Path
 
 import comparisons
+import curve_runs
 import loads
 import queries
 from measure import run
@@ -22,6 +23,8 @@ def parts(is_tiny):
         "dump": (loads.beside_peers, dump),
         "monitor": (loads.beside_peers, monitor),
         "trace": (loads.beside_peers, trace),
+        "events": (curve_runs.event_files, 10 if is_tiny else 5000),
+        "log": (curve_runs.noisy_log, 10**6 if is_tiny else 10**9),
         "growth": (loads.growth, [dump, monitor, trace]),
         "queries": (queries.trend_queries, monitor.ten_times()),
         "windows": (queries.windows, 20 if is_tiny else 1000),
@@ -39,6 +42,7 @@ def parse_options():
     parser.add_argument("--data", type=Path, help="for generated files; the default is BUILD/bench")
     parser.add_argument("--duckdb", default=shutil.which("duckdb"), help="DuckDB's shell")
     parser.add_argument("--msprobe", help="the command that starts msprobe, to time it too")
+    parser.add_argument("--tensorboard", help="a Python that has TensorBoard, to time it too")
     options = parser.parse_args()
     for name in set(options.parts) - set(names):
         parser.error(f"there is no part called {name}; choose from {', '.join(names)}")

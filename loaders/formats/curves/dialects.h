@@ -22,7 +22,7 @@ typedef enum td_line_kind {
  *     *        is any text, up to the first place where the rest fits. A head has one at most */
 typedef struct td_dialect {
     td_line_kind kind;
-    const char *mark; /* a text in the line, which is found fast. Each new one slows every load */
+    const char *mark; /* 2 to 16 characters of the line, which are found fast; share them */
     const char *head;
     const char *separator; /* between fields; NULL for spaces, where no name has one */
     const char *needs;     /* a text that the fields must contain, or NULL */

@@ -1,10 +1,14 @@
 /* A trainer's text log. Most of its lines are of no interest, and are never looked at one by one.
- * A line of more than 64 KB is no trainer's. */
+ * A line of more than 1 MB is no trainer's. */
 #include "loaders/formats/curves/marks.h"
 #include "loaders/formats/curves/readers.h"
 #include "loaders/formats/curves/stepless.h"
 
-enum { LONGEST_LINE = 64 << 10 };
+enum {
+    LONGEST_LINE = TD_LONGEST_TEXT,
+    MOST_IN_LINE =
+        64, /* of those that processes printed at once; each costs a search of the rest */
+};
 
 typedef struct log_file {
     td_curve *curve;
@@ -74,13 +78,14 @@ static int read_line(log_file *file, td_text written, bool has_end) {
     td_text text = td_log_clean(written, &file->clean);
     td_log_line line;
     int rc = td_buffer_status(&file->clean);
-    for (; rc == SQLITE_OK && td_log_match(text, &line); text = line.after) {
+    for (int i = 0; rc == SQLITE_OK && i < MOST_IN_LINE && td_log_match(text, &line); i++) {
         if (!has_end && line.dialect->kind != TD_PROGRESS_BAR) {
             if (td_curve_is_followed(file->curve)) break;
             file->has_unfinished_line = true;
             line.file_end = td_text_end(text);
         }
         rc = read_match(file, &line, place);
+        text = line.after;
     }
     return rc;
 }
@@ -109,8 +114,8 @@ static int read_lines(log_file *file, td_text lines) {
         if (!mark) return SQLITE_OK;
         const char *end = find_line_end(td_text_between(mark, td_text_end(lines)));
         td_text line = td_text_between(find_line_start(lines.data, mark), end);
-        int rc = line.size > LONGEST_LINE ? SQLITE_OK
-                                          : read_line(file, line, end < td_text_end(lines));
+        int rc =
+            line.size > LONGEST_LINE ? SQLITE_OK : read_line(file, line, end < td_text_end(lines));
         if (rc != SQLITE_OK) return rc;
         lines = td_text_between(end, td_text_end(lines));
     }

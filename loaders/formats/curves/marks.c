@@ -4,6 +4,9 @@
 
 #include <stdint.h>
 
+#define BLOCK sizeof(td_block)
+#define STRETCH (4 * BLOCK)
+
 static bool has_mark(const td_marks *marks, td_text text) {
     for (size_t i = 0; i < marks->count; i++)
         if (td_text_equal(marks->items[i].text, text)) return true;
@@ -18,9 +21,9 @@ void td_marks_init(td_marks *marks, bool with_bars) {
             continue;
         struct td_mark *mark = &marks->items[marks->count++];
         mark->text = text;
-        mark->rare_at = td_text_trim(text).size - 1;
         memset(&mark->first, text.data[0], sizeof mark->first);
-        memset(&mark->rare, text.data[mark->rare_at], sizeof mark->rare);
+        memset(&mark->second_last, text.data[text.size - 2], sizeof mark->second_last);
+        memset(&mark->last, text.data[text.size - 1], sizeof mark->last);
     }
 }
 
@@ -43,19 +46,40 @@ static bool begins_mark(const td_marks *marks, const char *at) {
     return false;
 }
 
-/* Two characters of each mark are compared at 16 places at once. The padding after the window lets
- * that read past the end of `text`, for marks of up to 16 characters. */
-const char *td_marks_find(const td_marks *marks, td_text text) {
-    const char *end = td_text_end(text);
-    for (const char *at = text.data; at < end; at += sizeof(td_block)) {
-        td_block block = block_at(at);
+/* Which of 16 places have three characters of the mark. */
+static inline td_block may_begin(const struct td_mark *mark, const char *at) {
+    const char *last = at + mark->text.size - 1;
+    return (td_block)((block_at(at) == mark->first) & (block_at(last - 1) == mark->second_last) &
+                      (block_at(last) == mark->last));
+}
+
+static bool may_begin_in_stretch(const td_marks *marks, const char *at) {
+    td_block hits = {0};
+    for (const struct td_mark *mark = marks->items; mark < marks->items + marks->count; mark++)
+        hits |= may_begin(mark, at) | may_begin(mark, at + BLOCK) |
+                may_begin(mark, at + 2 * BLOCK) | may_begin(mark, at + 3 * BLOCK);
+    return !is_zero(hits);
+}
+
+static const char *find_in_blocks(const td_marks *marks, const char *at, const char *end) {
+    for (; at < end; at += BLOCK) {
         td_block hits = {0};
         for (const struct td_mark *mark = marks->items; mark < marks->items + marks->count; mark++)
-            hits |= (td_block)(block == mark->first) &
-                    (td_block)(block_at(at + mark->rare_at) == mark->rare);
+            hits |= may_begin(mark, at);
         if (is_zero(hits)) continue;
-        for (size_t i = 0; i < sizeof hits && at + i < end; i++)
+        for (size_t i = 0; i < BLOCK && at + i < end; i++)
             if (hits[i] && begins_mark(marks, at + i)) return at + i;
     }
     return NULL;
+}
+
+/* The padding after the window lets a block reach past the end of `text`. */
+const char *td_marks_find(const td_marks *marks, td_text text) {
+    const char *at = text.data;
+    for (const char *end = td_text_end(text); (size_t)(end - at) >= STRETCH; at += STRETCH) {
+        if (!may_begin_in_stretch(marks, at)) continue;
+        const char *found = find_in_blocks(marks, at, at + STRETCH);
+        if (found) return found;
+    }
+    return find_in_blocks(marks, at, td_text_end(text));
 }

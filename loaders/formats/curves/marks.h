@@ -10,8 +10,7 @@ typedef unsigned char td_block __attribute__((vector_size(16)));
 typedef struct td_marks {
     struct td_mark {
         td_text text;
-        size_t rare_at;       /* where its last character is that is not a space */
-        td_block first, rare; /* those two characters, throughout */
+        td_block first, second_last, last; /* each is that character throughout */
     } items[TD_MOST_MARKS];
     size_t count;
 } td_marks;

@@ -49,6 +49,8 @@ def data(tmp_path_factory):
         ("dump", ["Tool", "trenddb", "Python `json.load`", "a bare `INSERT`"]),
         ("monitor", ["Tool", "trenddb", "sqlite3 `.import`", "a bare `INSERT`"]),
         ("trace", ["Tool", "trenddb", "Python `json.load`"]),
+        ("events", ["Tool", "trenddb"]),
+        ("log", ["Tool", "trenddb", "`grep -c 'lm loss'`"]),
         ("growth", ["Workload", "dump", "monitor", "trace"]),
         ("queries", ["Query", "`SELECT sum(norm) FROM trend_data`", *QUERIES]),
         ("compare", ["Input of `trenddb compare`", *COMPARISONS]),
