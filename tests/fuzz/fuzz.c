@@ -119,6 +119,15 @@ static void remove_scratch(void) {
     remove_tree(scratch);
 }
 
+sqlite3 *fuzz_empty_database(void) {
+    static sqlite3 *db;
+    bool is_new = !db;
+    if (is_new) db = fuzz_connect();
+    const char *sql = is_new ? "SELECT trend_init(); BEGIN" : "ROLLBACK; BEGIN";
+    REQUIRE(sqlite3_exec(db, sql, NULL, NULL, NULL) == SQLITE_OK);
+    return db;
+}
+
 /* Opening a connection hands the extension its table of SQLite's functions. */
 static void set_up(void) {
     REQUIRE(sqlite3_auto_extension((void (*)(void))sqlite3_trenddb_init) == SQLITE_OK);

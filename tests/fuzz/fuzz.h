@@ -23,5 +23,7 @@ const char *fuzz_folder(td_text input);
 
 /* A new database in memory, with the extension. */
 sqlite3 *fuzz_connect(void);
+/* The same for all inputs, emptied: its schema takes longer to create than they do to load. */
+sqlite3 *fuzz_empty_database(void);
 
 #endif

@@ -11,6 +11,7 @@ static const char *const invariants[] = {
     "SELECT NOT json_valid(shape) FROM tensors WHERE shape NOTNULL",
     "SELECT dur_ns < 0 FROM events",
     "SELECT 0, * FROM trends",
+    "SELECT 0, * FROM curves",
     "SELECT 0, * FROM ops",
     "SELECT 0, * FROM events",
     "SELECT 0, * FROM load_warnings",
@@ -35,18 +36,8 @@ static void check_failure(sqlite3 *db) {
     REQUIRE(names_input);
 }
 
-/* All inputs share one schema, which takes longer to create than they do to load. */
-static sqlite3 *empty_database(void) {
-    static sqlite3 *db;
-    bool is_new = !db;
-    if (is_new) db = fuzz_connect();
-    const char *sql = is_new ? "SELECT trend_init(); BEGIN" : "ROLLBACK; BEGIN";
-    REQUIRE(sqlite3_exec(db, sql, NULL, NULL, NULL) == SQLITE_OK);
-    return db;
-}
-
 void fuzz(td_text input) {
-    sqlite3 *db = empty_database();
+    sqlite3 *db = fuzz_empty_database();
     char *load =
         sqlite3_mprintf("SELECT json_extract(trend_load(%Q), '$.loaded') > 0", fuzz_folder(input));
     if (sqlite3_exec(db, load, NULL, NULL, NULL) == SQLITE_OK) {

@@ -96,6 +96,34 @@ def load(scratch):
         yield bundle(scratch / family.__name__)
 
 
+def log(scratch):
+    small_runs.curves(scratch)
+    yield from resaved(
+        (scratch / "train.log").read_text(),
+        "{ Epoch:[ 2/ 3], step:[ 4/ 100], loss:[2.5/2.7], time:5.0 ms, overflow cond: True\n",
+        "[rank0]:\x1b[31mstep:  2  loss:  8.09  tps: 4,748  mfu: N/A\nvalidate step: 2  loss: 1\n",
+        "(Runner pid=42) step:1 - actor/pg_loss:np.float64(-0.01) - actor/lr:1e-06\n",
+    )
+
+
+def curve_table(scratch):
+    small_runs.curves(scratch)
+    for name in ("metrics.csv", "metrics.jsonl", "trainer_state.json"):
+        yield from resaved((scratch / name).read_text())
+    yield b"Wall time;Step;tag;Value\r\n1;2;loss;3,5\r\n"
+
+
+def events(scratch):
+    small_runs.curves(scratch)
+    for path in sorted(scratch.glob("tb/*")):
+        rest, listed = path.read_bytes(), b"+"
+        yield rest
+        while rest:
+            listed += rest[:1] + rest[12 : 12 + rest[0]]
+            rest = rest[16 + rest[0] :]
+        yield listed
+
+
 def keys(_):
     yield from b"""
         Module.model.layers.3.mlp.Linear.forward.0 Cell.net.0.Dense.backward.12.input.0.1
@@ -111,7 +139,7 @@ def number(_):
     """.split()
 
 
-TARGETS = (json, csv, npy, pt, pickle, raw, load, keys, number)
+TARGETS = (json, csv, npy, pt, pickle, raw, load, keys, number, log, curve_table, events)
 
 if __name__ == "__main__":
     for target in TARGETS:
