@@ -11,6 +11,7 @@ import comparisons
 import curve_runs
 import loads
 import queries
+import stragglers
 from measure import run
 from tools import Tools
 from workloads import DUMP, MONITOR, TRACE
@@ -29,6 +30,7 @@ def parts(is_tiny):
         "queries": (queries.trend_queries, monitor.ten_times()),
         "windows": (queries.windows, 20 if is_tiny else 1000),
         "compare": (comparisons.comparisons, (1, 2) if is_tiny else (75, 1024)),
+        "stragglers": (stragglers.stragglers, (8, 16, 2) if is_tiny else (102, 1024, 5)),
     }
 
 

@@ -55,6 +55,7 @@ def data(tmp_path_factory):
         ("queries", ["Query", "`SELECT sum(norm) FROM trend_data`", *QUERIES]),
         ("compare", ["Input of `trenddb compare`", *COMPARISONS]),
         ("windows", ["Function", "Median", "MAD"]),
+        ("stragglers", ["Ranks", "8", "16"]),
     ],
 )
 def test_a_part_prints_its_table_alone(data, part, lines):
