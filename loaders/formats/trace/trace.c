@@ -267,10 +267,21 @@ static int read_events(trace *file) {
     return td_done(rc);
 }
 
+/* gloo's calls name no group. If the job has only the default group, they are in that one. Its last
+ * member tells its size; all of them, from every rank, would be a square of rows. */
+static int read_job(td_profile *profile, const td_json_value *info) {
+    if (profile->rank == TD_NO_INT)
+        profile->rank = td_known_id(td_json_int(td_json_member(info, "rank")));
+    int64_t size = td_json_int(td_json_member(info, "world_size"));
+    if (size < 1 || td_json_int(td_json_member(info, "pg_count")) != 1) return SQLITE_OK;
+    td_event last = td_event_make(TD_GROUP_MEMBER);
+    last.src = last.dst = size - 1;
+    return td_profile_add(profile, &last);
+}
+
 static int read_header(trace *file, const td_json_value *member) {
     td_profile *profile = file->profile;
-    if (td_text_is(member->key, "distributedInfo") && profile->rank == TD_NO_INT)
-        profile->rank = td_known_id(td_json_int(td_json_member(member, "rank")));
+    if (td_text_is(member->key, "distributedInfo")) return read_job(profile, member);
     if (!td_text_is(member->key, "baseTimeNanoseconds")) return SQLITE_OK;
     profile->base_ns = td_json_int(member);
     if (profile->base_ns != TD_NO_INT) return SQLITE_OK;
@@ -346,4 +357,5 @@ const td_format td_trace_format = {.name = "trace",
                                    .matches = matches,
                                    .recognizes = recognizes,
                                    .needs_head = needs_head,
-                                   .load = load, .finish_search = td_trace_leave_out_merged};
+                                   .load = load,
+                                   .finish_search = td_trace_leave_out_merged};

@@ -1,7 +1,7 @@
 """comm_ops.group_size and bus_gb_per_s. The factors are those of nccl-tests' PERFORMANCE.md."""
 
 import pytest
-from profile_builders import collective, gpu, group, write_ascend, write_kineto
+from profile_builders import collective, gpu, group, span, write_ascend, write_kineto
 from support import ROOT, SAMPLES, connect, load, loaded, rows, unpacked
 
 FIGURES = "SELECT group_size, bus_gb_per_s FROM comm_ops ORDER BY rank, start_ns"
@@ -60,3 +60,12 @@ def test_file_of_format_1_gets_them(db_path, how):
     assert found == rows(loaded(SAMPLES / "profile"), FIGURES)
     assert found == rows(db, "SELECT 2, 1.0 * bytes / dur_ns FROM comm_ops ORDER BY rank, start_ns")
     assert all(speed > 0 for _, speed in found)
+
+
+@pytest.mark.parametrize(("groups", "expected"), [(1, (4, 6.0)), (3, (None, None))])
+def test_gloo_is_in_the_default_group_if_there_is_no_other(run, groups, expected):
+    shapes = {"Input Dims": [[1000]], "Input type": ["float"]}
+    call = span("gloo:all_reduce", 0, 1000, "user_annotation", args=shapes)
+    job = {"rank": 1, "world_size": 4, "pg_count": groups}
+    db = loaded(write_kineto(run / "trace.json", [call], distributedInfo=job))
+    assert rows(db, FIGURES) == [expected]
