@@ -8,6 +8,7 @@ import pytest
 from builders import ADD, forward, tensor, write_dump, write_single_save
 from support import column, load, load_error, only_warning, rows, trenddb, value
 
+DAY_NS = 24 * 3600 * 10**9
 MLP = "Module.mlp.MLP.forward.0"
 
 
@@ -94,11 +95,12 @@ def write_role(folder, start):
 
 
 def test_verls_roles_are_profiles_of_one_rank(db, tmp_path):
+    """They are too far apart to pass for the cycles of a profiler, so their folders decide."""
     write_role(tmp_path / "a/ref_compute_log_prob", 1000)
-    write_role(tmp_path / "a/actor_update", 9000)
+    write_role(tmp_path / "a/actor_update", DAY_NS)
     load(db, tmp_path / "a")
     assert rows(db, "SELECT rank, count(*) FROM kernels GROUP BY 1") == [(0, 2), (1, 2)]
-    write_role(tmp_path / "b/actor_update", 20_000)
+    write_role(tmp_path / "b/actor_update", 5 * DAY_NS)
     assert "already taken" in load_error(db, tmp_path / "b")
 
 
