@@ -3,11 +3,22 @@
 #include "loaders/base/settings.h"
 
 /* A profiler may or may not cut the folder of the packages off a path. */
-static const char *const frameworks[] = {"torch", "torch_npu", "mindspore", "triton", NULL};
+static const char *const frameworks[] = {"torch",  "torch_npu",       "mindspore",
+                                         "triton", "multiprocessing", NULL};
 /* Those parts of Python's own library that lie between a program and its operators. */
-static const char *const standard_files[] = {
-    "contextlib.py", "functools.py",   "runpy.py", "threading.py", "queue.py", "typing.py",
-    "inspect.py",    "dataclasses.py", "enum.py",  "abc.py",       "copy.py",  NULL};
+static const char *const standard_files[] = {"contextlib.py",
+                                             "functools.py",
+                                             "runpy.py",
+                                             "threading.py",
+                                             "queue.py",
+                                             "typing.py",
+                                             "inspect.py",
+                                             "dataclasses.py",
+                                             "enum.py",
+                                             "abc.py",
+                                             "copy.py",
+                                             "<string>",
+                                             NULL};
 
 static bool is_users(td_text path) {
     static const td_text packages = TD_LITERAL("-packages/");

@@ -25,30 +25,68 @@ static int skips_steps(td_recordings *recordings, int64_t last, int64_t next, bo
     return rc;
 }
 
-static int sweep(td_recordings *recordings, td_sorter *tasks, td_gap_visitor *visit,
-                 void *context) {
-    td_device_task last = {.end = TD_NO_INT}; /* the one that ends last so far */
+/* A sweep over the tasks, by device and time. */
+typedef struct sweep {
+    td_recordings *recordings;
+    td_gap_visitor *visit;
+    void *context;
+    bool has_begun;
+    td_device_task last; /* the one that ends last so far */
+    int64_t latest_step;
+    td_gap held; /* until the work after it is known; it is empty before the first */
+    int64_t busy_ns;
+} sweep;
+
+static int release_gap(sweep *self) {
+    td_gap gap = self->held;
+    gap.busy_ns = self->busy_ns;
+    self->held = (td_gap){0};
+    self->busy_ns = 0;
+    return gap.start < gap.next.start ? self->visit(self->context, &gap) : SQLITE_OK;
+}
+
+static int pass_task(sweep *self, const td_device_task *task) {
+    bool is_first = !self->has_begun || task->device != self->last.device;
+    int rc = SQLITE_OK;
+    if (!is_first) rc = skips_steps(self->recordings, self->latest_step, task->step, &is_first);
+    if (rc == SQLITE_OK && is_first) rc = release_gap(self);
+    if (rc != SQLITE_OK) return rc;
+    if (is_first) self->last = (td_device_task){.device = task->device, .end = task->start};
+    if (is_first || task->step > self->latest_step) self->latest_step = task->step;
+    self->has_begun = true;
+
+    int64_t busy_from = self->last.end;
+    if (task->start > self->last.end) {
+        if (self->held.start < self->held.next.start) rc = release_gap(self);
+        self->held = (td_gap){self->last.end, self->last.stream, *task, 0};
+        busy_from = task->start;
+    } else if (task->kind == TD_COPY) {
+        rc = self->visit(self->context, &(td_gap){.start = task->start, .next = *task});
+    }
+    if (task->end >= self->last.end) {
+        self->busy_ns += task->end - busy_from;
+        self->last = *task;
+    }
+    return rc;
+}
+
+static int pass_tasks(sweep *self, td_sorter *tasks) {
     td_device_task task;
-    int64_t latest_step = TD_NO_STEP;
     int rc;
     while ((rc = td_sorter_next(tasks, &task)) == SQLITE_ROW) {
-        bool is_first = last.end == TD_NO_INT || task.device != last.device;
-        rc = is_first ? SQLITE_OK : skips_steps(recordings, latest_step, task.step, &is_first);
-        td_gap gap = {is_first || last.end > task.start ? task.start : last.end, last.stream, task};
-        if (rc == SQLITE_OK && (gap.start < task.start || task.kind == TD_COPY))
-            rc = visit(context, &gap);
+        rc = pass_task(self, &task);
         if (rc != SQLITE_OK) return rc;
-        if (is_first || task.step > latest_step) latest_step = task.step;
-        if (task.device != last.device || task.end > last.end) last = task;
     }
-    return td_done(rc);
+    return rc == SQLITE_DONE ? release_gap(self) : rc;
 }
 
 int td_each_gap(td_recordings *recordings, td_gap_visitor *visit, void *context) {
     td_sorter tasks = td_sorter_make(sizeof(td_device_task), by_device_and_start, TD_WALK_BUDGET,
                                      recordings->db->err);
     int rc = td_each_device_task(recordings, add_task, &tasks);
-    if (rc == SQLITE_OK) rc = sweep(recordings, &tasks, visit, context);
+    if (rc == SQLITE_OK)
+        rc = pass_tasks(&(sweep){.recordings = recordings, .visit = visit, .context = context},
+                        &tasks);
     td_sorter_free(&tasks);
     return rc;
 }

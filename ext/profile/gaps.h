@@ -8,9 +8,11 @@ typedef struct td_gap {
     int64_t start;
     int64_t last_stream; /* of the task that ended at `start` */
     td_device_task next;
+    /* The work from its end to the next gap. A device's first gap also has the work before it. */
+    int64_t busy_ns;
 } td_gap;
 
-/* Visits each device's gaps in the order of time. A copy that follows no gap is visited too, with an
+/* Visits each gap. A copy that follows no gap is visited too, with an
  * empty one, since its launch may have blocked the host. */
 typedef int td_gap_visitor(void *context, const td_gap *gap);
 int td_each_gap(td_recordings *recordings, td_gap_visitor *visit, void *context);

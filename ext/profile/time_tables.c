@@ -116,7 +116,7 @@ static void stop_calls(void *state) {
     end(&self->request);
 }
 
-enum { IDLE_COLUMNS = 14 };
+enum { IDLE_COLUMNS = 15 };
 
 typedef struct idle_cursor {
     request request;
@@ -143,6 +143,7 @@ static int next_gap(void *state) {
         module_name(row.origin),
         td_str(row.origin.source),
         td_int(row.waiting_ns),
+        td_int(row.gap.busy_ns),
         td_int(blamed ? row.blamed.id : TD_NO_INT),
         td_int(next->id),
         td_int(next->end - next->start),

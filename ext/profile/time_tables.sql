@@ -36,6 +36,7 @@ CREATE TABLE x (
     module       TEXT,
     source       TEXT,
     waiting_ns   INTEGER,
+    busy_ns      INTEGER,
     call_id      INTEGER,
     next_id      INTEGER,
     next_dur_ns  INTEGER,
