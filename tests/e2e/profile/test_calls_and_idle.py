@@ -71,12 +71,13 @@ def test_random_trees_are_found_again(trace):
 
 
 def test_device_time_goes_to_the_operator_or_else_to_the_launch(trace):
-    events = [step(0, 0, 1000), op("linear", 10, 100), op("mm", 20, 25), launch(40, 1)]
+    events = [step(0, 0, 1000), op("linear", 10, 100), op("mm", 20, 25), launch(25, 1), launch(40, 3)]
     events += [launch(500, 2), gpu("gemm", 100, 300, 1), gpu("a", 600, 7, 2), gpu("b", 610, 2, 2)]
     assert calls(trace(events), "name, depth, self_ns, device_ns, self_device_ns") == [
         ("ProfilerStep#0", 0, 890, 309, 0),
         ("linear", 1, 75, 300, 0),
-        ("mm", 2, 20, 300, 300),  # its launch outlasts it by 5
+        ("mm", 2, 10, 300, 300),  # its second launch outlasts it by 5
+        ("cudaLaunchKernel", 3, 10, 0, 0),
         ("cudaLaunchKernel", 3, 10, 0, 0),
         ("cudaLaunchKernel", 1, 10, 9, 9),
     ]
@@ -217,7 +218,7 @@ def test_ranks_schemas_and_exported_timelines(db, db_path, run, table):
     for rank in range(3):
         write_kineto(run / f"{rank}.json", training(1, 2, dur=300 + rank), rank)
     load(db, run)
-    sql = f"SELECT rank, step, name, dur_ns FROM {table}(?) ORDER BY 1, 2, 3"
+    sql = f"SELECT rank, step, start_ns, dur_ns FROM {table}(?) ORDER BY 1, 2, 3, 4"
     everything = rows(db, sql, None)
     other = connect()
     other.execute("ATTACH ? AS run", [str(db_path)])

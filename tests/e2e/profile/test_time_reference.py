@@ -32,7 +32,9 @@ def test_each_linear_module_has_two_products_backward_for_one_forward():
         """SELECT sum(name = 'aten::addmm'), sum(name = 'aten::mm' AND is_backward) FROM trend_calls()
            WHERE module GLOB 'Linear_*' GROUP BY module_path""",
     )
-    assert counts == [(2, 4)] * 8
+    assert counts == [(2, 4)] * value(
+        db, "SELECT count(*) FROM event_types WHERE name GLOB 'nn.Module: Linear_*'"
+    ) != []
 
 
 @pytest.mark.parametrize("case", ["bert-h100-a", "qwen-h100-a", "custom-allreduce-a"])
