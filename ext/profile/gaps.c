@@ -45,13 +45,20 @@ static int release_gap(sweep *self) {
     return gap.start < gap.next.start ? self->visit(self->context, &gap) : SQLITE_OK;
 }
 
+static bool is_chosen(const sweep *self, const td_device_task *task) {
+    return td_ranges_contain(&self->recordings->scope->steps, task->step);
+}
+
+/* The work of other steps fills gaps, but has none before or after it. */
 static int pass_task(sweep *self, const td_device_task *task) {
     bool is_first = !self->has_begun || task->device != self->last.device;
+    is_first |=
+        task->start > self->last.end && !(is_chosen(self, &self->last) && is_chosen(self, task));
     int rc = SQLITE_OK;
     if (!is_first) rc = skips_steps(self->recordings, self->latest_step, task->step, &is_first);
     if (rc == SQLITE_OK && is_first) rc = release_gap(self);
     if (rc != SQLITE_OK) return rc;
-    if (is_first) self->last = (td_device_task){.device = task->device, .end = task->start};
+    if (is_first) self->last = (td_device_task){.end = task->start};
     if (is_first || task->step > self->latest_step) self->latest_step = task->step;
     self->has_begun = true;
 
@@ -64,7 +71,7 @@ static int pass_task(sweep *self, const td_device_task *task) {
         rc = self->visit(self->context, &(td_gap){.start = task->start, .next = *task});
     }
     if (task->end >= self->last.end) {
-        self->busy_ns += task->end - busy_from;
+        if (is_chosen(self, task)) self->busy_ns += task->end - busy_from;
         self->last = *task;
     }
     return rc;

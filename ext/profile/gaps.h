@@ -12,8 +12,8 @@ typedef struct td_gap {
     int64_t busy_ns;
 } td_gap;
 
-/* Visits each gap. A copy that follows no gap is visited too, with an
- * empty one, since its launch may have blocked the host. */
+/* Visits each gap between tasks of the scope's steps. A copy that follows no gap is visited too,
+ * with an empty one, since its launch may have blocked the host. */
 typedef int td_gap_visitor(void *context, const td_gap *gap);
 int td_each_gap(td_recordings *recordings, td_gap_visitor *visit, void *context);
 

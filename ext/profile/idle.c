@@ -84,9 +84,8 @@ static int find_launches(search *self) {
         rc = has_blocked(&found.launch, &gap.next)
                  ? td_pauses_add(&self->pauses[TD_SYNCHRONISATION], &found.launch)
                  : SQLITE_OK;
-        bool is_wanted = gap.start < gap.next.start &&
-                         td_ranges_contain(&self->idle->recordings.scope->steps, gap.next.step);
-        if (rc == SQLITE_OK && is_wanted) rc = td_spool_write(&self->launched_gaps, TD_KEY(found));
+        if (rc == SQLITE_OK && gap.start < gap.next.start)
+            rc = td_spool_write(&self->launched_gaps, TD_KEY(found));
         if (rc != SQLITE_OK) return rc;
     }
     return td_done(rc);

@@ -148,6 +148,16 @@ def test_a_search_for_stragglers(tmp_path, fault):
     starve(db_path, "SELECT * FROM trend_stragglers()")
 
 
+@pytest.mark.parametrize("walk", ["calls", "idle", "flame"])
+def test_a_walk_of_a_timeline(tmp_path, walk):
+    db_path = fill(tmp_path / "db", ROOT / "tests/data/examples/idle-device")
+    if walk == "flame":
+        output = write(tmp_path / "out" / "stacks.txt", "an earlier export")
+        starve(db_path, f"SELECT trend_export('flame', '{output}')", output=output)
+    else:
+        starve(db_path, f"SELECT * FROM trend_{walk}()")
+
+
 def test_a_comparison_of_a_folder_with_a_database(tmp_path, runs, monkeypatch):
     (scratch := tmp_path / "scratch").mkdir()
     monkeypatch.setenv("TMPDIR", str(scratch))

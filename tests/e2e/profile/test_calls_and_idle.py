@@ -71,7 +71,13 @@ def test_random_trees_are_found_again(trace):
 
 
 def test_device_time_goes_to_the_operator_or_else_to_the_launch(trace):
-    events = [step(0, 0, 1000), op("linear", 10, 100), op("mm", 20, 25), launch(25, 1), launch(40, 3)]
+    events = [
+        step(0, 0, 1000),
+        op("linear", 10, 100),
+        op("mm", 20, 25),
+        launch(25, 1),
+        launch(40, 3),
+    ]
     events += [launch(500, 2), gpu("gemm", 100, 300, 1), gpu("a", 600, 7, 2), gpu("b", 610, 2, 2)]
     assert calls(trace(events), "name, depth, self_ns, device_ns, self_device_ns") == [
         ("ProfilerStep#0", 0, 890, 309, 0),
@@ -207,10 +213,11 @@ def test_an_npu_may_wait_for_the_thread_that_empties_the_queue(run):
     assert calls(db, "name, device_ns", "device_ns") == [("aclnnAdd", 70)]
 
 
-def test_chosen_steps_keep_their_gaps_and_steps_that_were_not_loaded_make_none(trace):
-    sql = "SELECT step, dur_ns FROM trend_idle(?)"
-    assert rows(trace(training(1, 2, 3, 4)), sql, '{"steps": "2,4"}') == [(2, 9700), (4, 9700)]
-    assert rows(trace(training(1, 2, 3, 4), steps="1-2,4"), sql, None) == [(2, 9700)]
+def test_steps_that_were_not_chosen_or_not_loaded_make_no_gap(trace):
+    sql = "SELECT step, dur_ns, busy_ns FROM trend_idle(?)"
+    events, steps, expected = training(*range(6)), "1-2,4-5", [(2, 9700, 600), (5, 9700, 600)]
+    assert rows(trace(events), sql, json.dumps({"steps": steps})) == expected
+    assert rows(trace(events, steps=steps), sql, None) == expected
 
 
 @pytest.mark.parametrize("table", ["trend_calls", "trend_idle"])
@@ -222,8 +229,8 @@ def test_ranks_schemas_and_exported_timelines(db, db_path, run, table):
     everything = rows(db, sql, None)
     other = connect()
     other.execute("ATTACH ? AS run", [str(db_path)])
-    chosen = rows(other, sql, json.dumps({"schema": "run", "ranks": 1, "steps": 2}))
-    assert chosen == [row for row in everything if row[:2] == (1, 2)] != []
+    chosen = rows(other, sql, json.dumps({"schema": "run", "ranks": 1}))
+    assert chosen == [row for row in everything if row[0] == 1] != []
     value(db, "SELECT trend_export('timeline', ?)", str(run.with_name("all.json")))
     assert rows(loaded(run.with_name("all.json")), sql, None) == everything
 
