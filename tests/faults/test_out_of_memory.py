@@ -7,7 +7,7 @@ import subprocess
 import profile_builders as p
 import pytest
 import small_runs
-from builders import write
+from builders import forward, tensor, write, write_dump
 from contents import assert_same_data, assert_sound
 from pipeline_run import Fault, Job, Simulation
 from support import BUILD, ROOT, connect, load, loaded, plain
@@ -156,6 +156,21 @@ def test_a_walk_of_a_timeline(tmp_path, walk):
         starve(db_path, f"SELECT trend_export('flame', '{output}')", output=output)
     else:
         starve(db_path, f"SELECT * FROM trend_{walk}()")
+
+
+def test_a_comparison_of_runs_that_are_set_up_differently(tmp_path):
+    for size, name in enumerate(("Fused", "Norm"), 1):
+        members = {
+            "input_args": [{"type": "int", "value": size}],
+            "parameters": {"w": tensor(size)},
+        }
+        data = {
+            "Module.head.Linear.forward.0": forward(size, **members),
+            f"Module.norm.{name}.forward.0": forward(*[1] * size),
+        }
+        fill(tmp_path / f"{name}.db", write_dump(tmp_path / name, data))
+    attach = f"ATTACH '{tmp_path}/Norm.db' AS golden"
+    starve(tmp_path / "Fused.db", "SELECT trend_comparison('main', 'golden')", attach)
 
 
 def test_a_comparison_of_a_folder_with_a_database(tmp_path, runs, monkeypatch):
