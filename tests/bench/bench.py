@@ -12,6 +12,7 @@ import curve_runs
 import loads
 import queries
 import stragglers
+import timelines
 from measure import run
 from tools import Tools
 from workloads import DUMP, MONITOR, TRACE
@@ -29,6 +30,7 @@ def parts(is_tiny):
         "growth": (loads.growth, [dump, monitor, trace]),
         "queries": (queries.trend_queries, monitor.ten_times()),
         "windows": (queries.windows, 20 if is_tiny else 1000),
+        "walks": (timelines.walks, trace),
         "compare": (comparisons.comparisons, (1, 2) if is_tiny else (75, 1024)),
         "stragglers": (stragglers.stragglers, (8, 16, 2) if is_tiny else (102, 1024, 5)),
     }

@@ -55,6 +55,7 @@ def data(tmp_path_factory):
         ("queries", ["Query", "`SELECT sum(norm) FROM trend_data`", *QUERIES]),
         ("compare", ["Input of `trenddb compare`", *COMPARISONS]),
         ("windows", ["Function", "Median", "MAD"]),
+        ("walks", ["Analysis", "`trend_calls`", "`trend_idle`"]),
         ("stragglers", ["Ranks", "8", "16"]),
     ],
 )
