@@ -188,9 +188,10 @@ static int add_point(td_curve *curve, const td_curve_value *value, td_meaning *m
     if (rc != SQLITE_OK || !series->row) return rc;
     *meaning = (td_meaning)series->meaning;
     bool is_nan = isnan(value->value);
+    curve->progress.values++;
     return td_task_add_fact(curve->task, TD_TABLE_CURVE_POINTS, curve->rank,
                             shifted(curve, curve->step),
-                            TD_TUPLE(td_int(++curve->progress.values), td_int(series->row),
+                            TD_TUPLE(td_int(curve->progress.values), td_int(series->row),
                                      is_nan ? td_int(TD_NO_INT) : td_real(value->value),
                                      td_int(is_nan), td_int(value->samples)));
 }

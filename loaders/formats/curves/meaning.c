@@ -93,7 +93,8 @@ static const char *make_plain(td_text name, char room[static TD_LONGEST_SERIES_N
     for (size_t i = 0; i < name.size; i++) {
         char c = name.data[i];
         if (c >= 'A' && c <= 'Z') c = (char)(c - 'A' + 'a');
-        room[i] = strchr(" -/.|", c) ? (char)'_' : c;
+        if (strchr(" -/.|", c)) c = '_';
+        room[i] = c;
     }
     room[name.size] = '\0';
     td_text plain = {room, name.size};
