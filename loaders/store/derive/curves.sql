@@ -10,7 +10,6 @@ SELECT DISTINCT rank FROM main.curve_launches
 -- are not, and neither are two logs that began in the same second.
 WITH launches AS MATERIALIZED (
     SELECT l.source_id, l.launch, l.folder, l.voids_from, s.format,
-           ifnull(l.started, l.path_order) AS start,
            row_number() OVER (
                ORDER BY CASE s.format WHEN 'log' THEN 0 WHEN 'tensorboard' THEN 2 ELSE 1 END,
                         ifnull(l.started, l.path_order), l.path_order, l.launch
@@ -21,18 +20,25 @@ WITH launches AS MATERIALIZED (
 attempts AS (
     SELECT source_id, launch, max(attempt) AS attempt
     FROM (SELECT source_id, launch,
-                 dense_rank() OVER (PARTITION BY format, name ORDER BY start, launch) AS attempt
-          FROM (SELECT DISTINCT source_id FROM launches)
-          CROSS JOIN main.curve_series USING (source_id)
-          JOIN launches USING (source_id, launch)
-          WHERE rank = ?1)
+                 dense_rank() OVER (PARTITION BY f.format, s.name
+                                    ORDER BY ifnull(l.started, l.path_order), launch) AS attempt
+          FROM (SELECT DISTINCT source_id, format FROM launches) AS f
+          CROSS JOIN main.curve_series AS s USING (source_id)
+          CROSS JOIN main.curve_launches AS l USING (source_id, rank, launch)
+          WHERE s.rank = ?1)
     GROUP BY source_id, launch
 ),
+-- These two are put together by grouping, since SQLite may join them without an index.
 ordered AS (
-    SELECT source_id, launch, attempt, precedence,
-           min(voids_from) OVER (PARTITION BY folder, format ORDER BY precedence DESC
-                                 ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING) AS voided_from
-    FROM launches LEFT JOIN attempts USING (source_id, launch)
+    SELECT source_id, launch, max(attempt) AS attempt, max(precedence) AS precedence,
+           max(voided_from) AS voided_from
+    FROM (SELECT source_id, launch, NULL AS attempt, precedence,
+                 min(voids_from) OVER (PARTITION BY folder, format ORDER BY precedence DESC
+                                       ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING) AS voided_from
+          FROM launches
+          UNION ALL
+          SELECT source_id, launch, attempt, NULL, NULL FROM attempts)
+    GROUP BY source_id, launch
 )
 UPDATE main.curve_launches AS l
 SET attempt = o.attempt, precedence = o.precedence, voided_from = o.voided_from
