@@ -17,7 +17,7 @@ typedef struct flame {
     const char *by;
     td_map frames;
     td_buffer key;
-    const frame **path;
+    td_text *path; /* the names of one stack */
     size_t path_capacity;
     td_text_file file;
 } flame;
@@ -79,11 +79,11 @@ static int write_line(flame *self, const frame *last) {
     size_t depth = 0;
     for (const frame *each = last; each; each = each->caller) {
         if (!TD_RESERVE(self->path, self->path_capacity, depth + 1)) return SQLITE_NOMEM;
-        self->path[depth++] = each;
+        self->path[depth++] = name_of(each);
     }
     td_buffer *out = &self->file.text;
     while (depth-- > 0) {
-        write_name(out, name_of(self->path[depth]));
+        write_name(out, self->path[depth]);
         td_buffer_add_char(out, depth > 0 ? ';' : ' ');
     }
     td_buffer_add_int(out, last->ns);

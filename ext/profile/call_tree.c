@@ -30,43 +30,43 @@ td_call_tree td_call_tree_make(td_error *err) {
         .events = td_sorter_make(sizeof(td_sorted_event), outermost_first, TD_WALK_BUDGET, err)};
 }
 
-void td_call_tree_free(td_call_tree *self) {
-    td_sorter_free(&self->events);
-    for (size_t i = 0; i < self->stack_count; i++)
-        free(self->stacks[i].calls);
-    free(self->stacks);
-    td_forwards_free(&self->forwards);
-    td_map_free(&self->modules);
-    td_map_free(&self->call_stacks);
-    *self = (td_call_tree){.events = self->events};
+void td_call_tree_free(td_call_tree *tree) {
+    td_sorter_free(&tree->events);
+    for (size_t i = 0; i < tree->stack_count; i++)
+        free(tree->stacks[i].calls);
+    free(tree->stacks);
+    td_forwards_free(&tree->forwards);
+    td_map_free(&tree->modules);
+    td_map_free(&tree->call_stacks);
+    *tree = (td_call_tree){.events = tree->events};
 }
 
-static int read_call_stack(td_call_tree *self, td_text args, const td_frame **found) {
+static int read_call_stack(td_call_tree *tree, td_text args, const td_frame **found) {
     td_text text = td_args_string(args, TD_ARG("Call stack"));
     if (!text.data) return SQLITE_OK;
     uint64_t hash = td_hash(text);
-    *found = td_map_find(&self->call_stacks, TD_KEY(hash));
-    if (*found || self->call_stacks.count >= MOST_CALL_STACKS) return SQLITE_OK;
-    td_frame *frame = td_map_put(&self->call_stacks, TD_KEY(hash), sizeof *frame);
+    *found = td_map_find(&tree->call_stacks, TD_KEY(hash));
+    if (*found || tree->call_stacks.count >= MOST_CALL_STACKS) return SQLITE_OK;
+    td_frame *frame = td_map_put(&tree->call_stacks, TD_KEY(hash), sizeof *frame);
     *found = frame;
-    return frame ? td_frame_read_stack(text, &self->call_stacks.arena, frame) : SQLITE_NOMEM;
+    return frame ? td_frame_read_stack(text, &tree->call_stacks.arena, frame) : SQLITE_NOMEM;
 }
 
-int td_call_tree_add(td_call_tree *self, const td_host_event *event, td_text args,
+int td_call_tree_add(td_call_tree *tree, const td_host_event *event, td_text args,
                      int64_t device_ns) {
     td_sorted_event record = {*event, device_ns, TD_NO_INT, TD_NO_INT, NULL};
     int64_t kind = event->type->kind;
-    int rc = kind == TD_OP || kind == TD_MARK ? read_call_stack(self, args, &record.stack)
-                                              : SQLITE_OK;
+    int rc =
+        kind == TD_OP || kind == TD_MARK ? read_call_stack(tree, args, &record.stack) : SQLITE_OK;
     if (kind == TD_OP) record.sequence = td_args_count(args, TD_ARG("Sequence number"));
     if (record.sequence != TD_NO_INT)
         record.forward_thread = td_args_count(args, TD_ARG("Fwd thread id"));
-    return rc == SQLITE_OK ? td_sorter_add(&self->events, &record) : rc;
+    return rc == SQLITE_OK ? td_sorter_add(&tree->events, &record) : rc;
 }
 
-static int enter_module(td_call_tree *self, const char *name, td_origin *origin) {
+static int enter_module(td_call_tree *tree, const char *name, td_origin *origin) {
     td_module key = {name, origin->module};
-    td_module *module = td_map_put(&self->modules, TD_KEY(key), sizeof *module);
+    td_module *module = td_map_put(&tree->modules, TD_KEY(key), sizeof *module);
     if (!module) return SQLITE_NOMEM;
     *module = key;
     origin->module = module;
@@ -74,11 +74,12 @@ static int enter_module(td_call_tree *self, const char *name, td_origin *origin)
 }
 
 /* A call has the origin of its caller, unless it is a frame, has a stack, or runs backward. */
-static int find_origin(td_call_tree *self, const td_sorted_event *record, td_host_call *call) {
+static int find_origin(td_call_tree *tree, const td_sorted_event *record, td_host_call *call) {
     td_origin *origin = &call->origin;
     if (record->forward_thread > 0) {
         call->is_backward = true;
-        int rc = td_forwards_find(&self->forwards, record->sequence, record->forward_thread, origin);
+        int rc =
+            td_forwards_find(&tree->forwards, record->sequence, record->forward_thread, origin);
         return rc == SQLITE_ROW ? SQLITE_OK : td_done(rc);
     }
     td_frame frame = record->event.type->frame;
@@ -88,12 +89,13 @@ static int find_origin(td_call_tree *self, const td_sorted_event *record, td_hos
         if (!origin->module) frame.module = record->stack->module;
     }
     if (frame.source) origin->source = frame.source;
-    int rc = frame.module ? enter_module(self, frame.module, origin) : SQLITE_OK;
+    int rc = frame.module ? enter_module(tree, frame.module, origin) : SQLITE_OK;
     if (rc != SQLITE_OK || record->sequence == TD_NO_INT) return rc;
-    return td_forwards_add(&self->forwards, record->sequence, record->event.thread->number, *origin);
+    return td_forwards_add(&tree->forwards, record->sequence, record->event.thread->number,
+                           *origin);
 }
 
-static int open_call(td_call_tree *self, call_stack *stack, const td_sorted_event *record) {
+static int open_call(td_call_tree *tree, call_stack *stack, const td_sorted_event *record) {
     if (!TD_RESERVE(stack->calls, stack->capacity, stack->count + 1)) return SQLITE_NOMEM;
     td_host_call *call = &stack->calls[stack->count];
     *call = (td_host_call){.event = record->event,
@@ -105,7 +107,7 @@ static int open_call(td_call_tree *self, call_stack *stack, const td_sorted_even
         call->origin = caller->origin;
         call->is_backward = caller->is_backward;
     }
-    return find_origin(self, record, call);
+    return find_origin(tree, record, call);
 }
 
 static td_host_call *close_call(call_stack *stack) {
@@ -125,37 +127,37 @@ static bool encloses(const td_host_event *outer, const td_host_event *inner) {
     return inner->end <= outer->end || (inner->type->kind == TD_API && outer->type->kind == TD_OP);
 }
 
-static call_stack *stack_of(td_call_tree *self, const td_host_thread *thread) {
-    if (!TD_RESERVE(self->stacks, self->stack_capacity, thread->number + 1)) return NULL;
-    while (self->stack_count <= thread->number)
-        self->stacks[self->stack_count++] = (call_stack){0};
-    return &self->stacks[thread->number];
+static call_stack *stack_of(td_call_tree *tree, const td_host_thread *thread) {
+    if (!TD_RESERVE(tree->stacks, tree->stack_capacity, thread->number + 1)) return NULL;
+    while (tree->stack_count <= thread->number)
+        tree->stacks[tree->stack_count++] = (call_stack){0};
+    return &tree->stacks[thread->number];
 }
 
 /* Opens the calls that start up to `time`, and stops with SQLITE_ROW at each that this closes. */
-static int advance(td_call_tree *self, int64_t time, td_host_call **closed) {
-    for (;; self->has_next = false) {
-        int rc = self->has_next ? SQLITE_ROW : td_sorter_next(&self->events, &self->next);
+static int advance(td_call_tree *tree, int64_t time, td_host_call **closed) {
+    for (;; tree->has_next = false) {
+        int rc = tree->has_next ? SQLITE_ROW : td_sorter_next(&tree->events, &tree->next);
         if (rc != SQLITE_ROW) return rc;
-        self->has_next = true;
-        const td_host_event *event = &self->next.event;
+        tree->has_next = true;
+        const td_host_event *event = &tree->next.event;
         if (event->start > time) return SQLITE_DONE;
-        call_stack *stack = stack_of(self, event->thread);
+        call_stack *stack = stack_of(tree, event->thread);
         if (!stack) return SQLITE_NOMEM;
         if (stack->count > 0 && !encloses(&stack->calls[stack->count - 1].event, event)) {
             *closed = close_call(stack);
             return SQLITE_ROW;
         }
-        rc = open_call(self, stack, &self->next);
+        rc = open_call(tree, stack, &tree->next);
         if (rc != SQLITE_OK) return rc;
     }
 }
 
-int td_call_tree_next(td_call_tree *self, td_host_call **call) {
-    int rc = advance(self, TD_NEVER, call);
+int td_call_tree_next(td_call_tree *tree, td_host_call **call) {
+    int rc = advance(tree, TD_NEVER, call);
     if (rc != SQLITE_DONE) return rc;
-    for (; self->stacks_emptied < self->stack_count; self->stacks_emptied++) {
-        call_stack *stack = &self->stacks[self->stacks_emptied];
+    for (; tree->stacks_emptied < tree->stack_count; tree->stacks_emptied++) {
+        call_stack *stack = &tree->stacks[tree->stacks_emptied];
         if (stack->count == 0) continue;
         *call = close_call(stack);
         return SQLITE_ROW;
@@ -163,13 +165,13 @@ int td_call_tree_next(td_call_tree *self, td_host_call **call) {
     return SQLITE_DONE;
 }
 
-int td_call_tree_at(td_call_tree *self, const td_host_thread *thread, int64_t time,
+int td_call_tree_at(td_call_tree *tree, const td_host_thread *thread, int64_t time,
                     td_host_call **call) {
     int rc = SQLITE_ROW;
     while (rc == SQLITE_ROW)
-        rc = advance(self, time, call);
+        rc = advance(tree, time, call);
     if (rc != SQLITE_DONE) return rc;
-    call_stack *stack = stack_of(self, thread);
+    call_stack *stack = stack_of(tree, thread);
     if (!stack) return SQLITE_NOMEM;
     while (stack->count > 0 && stack->calls[stack->count - 1].event.end < time)
         close_call(stack);

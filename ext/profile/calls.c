@@ -99,23 +99,23 @@ td_calls td_calls_make(td_db *db, const td_scope *scope) {
     return (td_calls){td_recordings_make(db, scope), td_call_tree_make(db->err)};
 }
 
-int td_calls_next(td_calls *self, td_host_call **call) {
+int td_calls_next(td_calls *calls, td_host_call **call) {
     for (;;) {
-        int rc = td_call_tree_next(&self->tree, call);
+        int rc = td_call_tree_next(&calls->tree, call);
         if (rc == SQLITE_ROW) {
-            if (td_ranges_contain(&self->recordings.scope->steps, (*call)->event.step)) return rc;
+            if (td_ranges_contain(&calls->recordings.scope->steps, (*call)->event.step)) return rc;
             continue;
         }
         if (rc != SQLITE_DONE) return rc;
-        td_call_tree_free(&self->tree);
-        rc = td_recordings_next(&self->recordings);
+        td_call_tree_free(&calls->tree);
+        rc = td_recordings_next(&calls->recordings);
         if (rc != SQLITE_ROW) return rc;
-        rc = read_recording(self);
+        rc = read_recording(calls);
         if (rc != SQLITE_OK) return rc;
     }
 }
 
-void td_calls_free(td_calls *self) {
-    td_call_tree_free(&self->tree);
-    td_recordings_free(&self->recordings);
+void td_calls_free(td_calls *calls) {
+    td_call_tree_free(&calls->tree);
+    td_recordings_free(&calls->recordings);
 }

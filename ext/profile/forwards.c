@@ -16,13 +16,13 @@ typedef struct node {
     forward latest, other;
 } node;
 
-int td_forwards_add(td_forwards *self, int64_t number, size_t thread, td_origin origin) {
-    if (self->recent.count >= NUMBERS_IN_A_MAP) {
-        td_map_free(&self->older);
-        self->older = self->recent;
-        self->recent = (td_map){0};
+int td_forwards_add(td_forwards *forwards, int64_t number, size_t thread, td_origin origin) {
+    if (forwards->recent.count >= NUMBERS_IN_A_MAP) {
+        td_map_free(&forwards->older);
+        forwards->older = forwards->recent;
+        forwards->recent = (td_map){0};
     }
-    node *known = td_map_put(&self->recent, TD_KEY(number), sizeof *known);
+    node *known = td_map_put(&forwards->recent, TD_KEY(number), sizeof *known);
     if (!known) return SQLITE_NOMEM;
     /* Of the operators of a thread that saw a number, the last made the node. */
     if (known->latest.thread != thread) known->other = known->latest;
@@ -30,12 +30,12 @@ int td_forwards_add(td_forwards *self, int64_t number, size_t thread, td_origin 
     return SQLITE_OK;
 }
 
-int td_forwards_find(td_forwards *self, int64_t number, int64_t autograd_thread,
+int td_forwards_find(td_forwards *forwards, int64_t number, int64_t autograd_thread,
                      td_origin *origin) {
-    const node *known = td_map_find(&self->recent, TD_KEY(number));
-    if (!known) known = td_map_find(&self->older, TD_KEY(number));
+    const node *known = td_map_find(&forwards->recent, TD_KEY(number));
+    if (!known) known = td_map_find(&forwards->older, TD_KEY(number));
     if (!known) return SQLITE_DONE;
-    forward *previous = td_map_put(&self->threads, TD_KEY(autograd_thread), sizeof *previous);
+    forward *previous = td_map_put(&forwards->threads, TD_KEY(autograd_thread), sizeof *previous);
     if (!previous) return SQLITE_NOMEM;
 
     /* The trace does not say which thread has that id, but an earlier match does. */
@@ -46,8 +46,8 @@ int td_forwards_find(td_forwards *self, int64_t number, int64_t autograd_thread,
     return SQLITE_ROW;
 }
 
-void td_forwards_free(td_forwards *self) {
-    td_map_free(&self->recent);
-    td_map_free(&self->older);
-    td_map_free(&self->threads);
+void td_forwards_free(td_forwards *forwards) {
+    td_map_free(&forwards->recent);
+    td_map_free(&forwards->older);
+    td_map_free(&forwards->threads);
 }

@@ -249,21 +249,21 @@ td_idle td_idle_make(td_db *db, const td_scope *scope) {
         td_sorter_make(sizeof(td_idle_gap), by_device_and_start, TD_WALK_BUDGET, db->err)};
 }
 
-int td_idle_next(td_idle *self, td_idle_gap *gap) {
+int td_idle_next(td_idle *idle, td_idle_gap *gap) {
     int rc;
-    while ((rc = td_sorter_next(&self->gaps, gap)) == SQLITE_DONE) {
-        td_sorter_free(&self->gaps);
-        td_call_tree_free(&self->tree);
-        rc = td_recordings_next(&self->recordings);
+    while ((rc = td_sorter_next(&idle->gaps, gap)) == SQLITE_DONE) {
+        td_sorter_free(&idle->gaps);
+        td_call_tree_free(&idle->tree);
+        rc = td_recordings_next(&idle->recordings);
         if (rc != SQLITE_ROW) break;
-        rc = read_recording(self);
+        rc = read_recording(idle);
         if (rc != SQLITE_OK) break;
     }
     return rc;
 }
 
-void td_idle_free(td_idle *self) {
-    td_sorter_free(&self->gaps);
-    td_call_tree_free(&self->tree);
-    td_recordings_free(&self->recordings);
+void td_idle_free(td_idle *idle) {
+    td_sorter_free(&idle->gaps);
+    td_call_tree_free(&idle->tree);
+    td_recordings_free(&idle->recordings);
 }

@@ -14,6 +14,7 @@ synchronisation_findings AS (
                   || ' WHERE rank = %d AND name = %Q GROUP BY step', rank, name)
     FROM idle_causes
     WHERE cause = 'synchronisation' AND share >= {least_share}
-          AND NOT EXISTS (SELECT 1 FROM idlest_rank AS r WHERE is_starved AND r.cause = 'synchronisation')
+          AND NOT EXISTS (SELECT 1 FROM idlest_rank AS r
+                          WHERE is_starved AND r.cause = 'synchronisation')
     GROUP BY NULL
 )

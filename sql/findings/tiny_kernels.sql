@@ -26,8 +26,8 @@ tiny_kernels AS (
 ),
 tiny_kernels_findings AS (
     SELECT 'info', 'tiny_kernels', rank, NULL, 'kernels', 5 * share,
-           printf('%d of the %d kernels of rank %d are tiny, under %d us on average. Fusing them, or'
-                  || ' a graph, could save up to %.3f ms of gaps (%.0f%%).',
+           printf('%d of the %d kernels of rank %d are tiny, under %d us on average. Fusing them,'
+                  || ' or a graph, could save up to %.3f ms of gaps (%.0f%%).',
                   tiny, kernels, rank, {tiny_us}, gap_ns / 1e6, 100 * share),
            printf('SELECT launched_by, count(*) AS kernels FROM kernels WHERE rank = %d'
                   || ' AND dur_ns < %d GROUP BY 1 ORDER BY 2 DESC', rank, 1000 * {tiny_us})

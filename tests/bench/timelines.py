@@ -23,7 +23,8 @@ WALKS = {
     "`trend_idle`": (
         "SELECT sum(dur_ns) FROM trend_idle()",
         """SELECT sum(idle_ns) FROM (
-               SELECT max(start_ns + dur_ns) - min(start_ns) - trend_busy(start_ns, dur_ns) AS idle_ns
+               SELECT max(start_ns + dur_ns) - min(start_ns) - trend_busy(start_ns, dur_ns)
+                      AS idle_ns
                FROM events WHERE kind IN ('kernel', 'comm') GROUP BY rank)""",
     ),
 }

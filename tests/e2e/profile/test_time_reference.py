@@ -18,7 +18,8 @@ def test_self_times_are_torchs(cycle):
     case = TIMING / "single-process" / "train-a"
     db = loaded(sorted((case / "traces").iterdir())[cycle])
     averages = json.loads((case / "expected" / f"cycle{cycle}.key_averages.json").read_text())
-    sql = "SELECT iif(kind = 'step', 'ProfilerStep*', name), sum(self_ns) FROM trend_calls() GROUP BY 1"
+    sql = """SELECT iif(kind = 'step', 'ProfilerStep*', name), sum(self_ns)
+             FROM trend_calls() GROUP BY 1"""
     assert dict(rows(db, sql)) == {
         row["name"]: round(row["self_cpu_time_total_us"] * 1000) for row in averages
     }
@@ -29,12 +30,15 @@ def test_each_linear_module_has_two_products_backward_for_one_forward():
     db = loaded(min((TIMING / "single-process" / "train-a" / "traces").iterdir()))
     counts = rows(
         db,
-        """SELECT sum(name = 'aten::addmm'), sum(name = 'aten::mm' AND is_backward) FROM trend_calls()
-           WHERE module GLOB 'Linear_*' GROUP BY module_path""",
+        """SELECT sum(name = 'aten::addmm'), sum(name = 'aten::mm' AND is_backward)
+           FROM trend_calls() WHERE module GLOB 'Linear_*' GROUP BY module_path""",
     )
-    assert counts == [(2, 4)] * value(
-        db, "SELECT count(*) FROM event_types WHERE name GLOB 'nn.Module: Linear_*'"
-    ) != []
+    assert (
+        counts
+        == [(2, 4)]
+        * value(db, "SELECT count(*) FROM event_types WHERE name GLOB 'nn.Module: Linear_*'")
+        != []
+    )
 
 
 @pytest.mark.parametrize("case", ["bert-h100-a", "qwen-h100-a", "custom-allreduce-a"])
