@@ -12,6 +12,7 @@ static const struct printer {
 } printers[] = {
     {"checkpoints", td_print_checkpoint_comparison},
     {"dumps", td_print_dump_comparison},
+    {"profiles", td_print_profile_comparison},
     {"runs", td_print_run_comparison},
 };
 

@@ -7,5 +7,6 @@
 void td_print_checkpoint_comparison(const cJSON *result);
 void td_print_dump_comparison(const cJSON *result);
 void td_print_run_comparison(const cJSON *result);
+void td_print_profile_comparison(const cJSON *result);
 
 #endif

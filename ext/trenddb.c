@@ -13,6 +13,7 @@ static int (*const groups[])(sqlite3 *, td_error *) = {
     /* The analyses in C. */
     td_register_anomalies,
     td_register_nonfinite,
+    td_register_memory_peak,
     td_register_comparisons,
     td_register_run_divergence,
     td_register_curve_events,
@@ -23,6 +24,7 @@ static int (*const groups[])(sqlite3 *, td_error *) = {
     td_register_ops,
     td_register_keys,
     td_register_dtypes,
+    td_register_flops,
     td_register_ranges,
     td_register_activity,
     td_register_statistics,

@@ -18,5 +18,6 @@ typedef struct td_comparison_kind {
 extern const td_comparison_kind td_checkpoint_comparison;
 extern const td_comparison_kind td_dump_comparison;
 extern const td_comparison_kind td_run_comparison;
+extern const td_comparison_kind td_profile_comparison;
 
 #endif

@@ -8,13 +8,14 @@ static const td_comparison_kind *const kinds[] = {
     &td_checkpoint_comparison,
     &td_dump_comparison,
     &td_run_comparison,
+    &td_profile_comparison,
 };
 
 /* Chooses the first kind that both sides hold. Failing that, it chooses the first that one side
- * holds, or else the first of all, and that kind's own error then says what is missing. */
+ * holds, or else that of dumps, and that kind's own error then says what is missing. */
 static int choose_kind(td_path_database sides[TD_SIDES], const td_comparison_kind **chosen) {
     int most_holders = 0;
-    *chosen = kinds[0];
+    *chosen = &td_dump_comparison;
     for (size_t i = 0; i < TD_COUNT(kinds) && most_holders < TD_SIDES; i++) {
         bool in_target = false, in_golden = false;
         int rc = kinds[i]->is_held_by(&sides[TD_TARGET], &in_target);

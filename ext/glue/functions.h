@@ -39,6 +39,8 @@ int td_register_findings(sqlite3 *db, td_error *err);
 int td_register_comparisons(sqlite3 *db, td_error *err);
 int td_register_run_divergence(sqlite3 *db, td_error *err);
 int td_register_curve_events(sqlite3 *db, td_error *err);
+int td_register_memory_peak(sqlite3 *db, td_error *err);
+int td_register_flops(sqlite3 *db, td_error *err);
 int td_register_tensors(sqlite3 *db, td_error *err);
 int td_register_time_tables(sqlite3 *db, td_error *err);
 int td_register_stragglers(sqlite3 *db, td_error *err);

@@ -88,11 +88,22 @@ static int find_files(const td_path_database *self, const td_options *options, i
     return rc;
 }
 
+/* The search is not told the format, since it would then take any file that is named for one. */
+static int find_format(const td_path_database *self, const char *format) {
+    const td_options defaults = {0};
+    td_discovery discovery = {.formats = td_formats, .options = &defaults, .err = self->host->err};
+    int rc = td_discover(&discovery, self->path);
+    bool is_found = false;
+    for (size_t i = 0; i < discovery.jobs.count; i++)
+        is_found |= td_format_is_wanted(discovery.jobs.items[i].format, format);
+    td_discovery_free(&discovery);
+    return rc == SQLITE_OK && !is_found ? SQLITE_NOTFOUND : rc;
+}
+
 int td_path_database_holds(td_path_database *self, const char *query, const char *format,
                            bool *holds) {
-    int64_t bytes;
     int rc = self->is_database ? td_path_database_run(self, find_row, (void *)query)
-                               : find_files(self, &(td_options){.format = format}, &bytes);
+                               : find_format(self, format);
     *holds = rc == SQLITE_OK;
     /* A fault of the path itself is reported later, by whatever reads it. */
     return rc == SQLITE_NOMEM || rc == SQLITE_INTERRUPT ? rc : SQLITE_OK;

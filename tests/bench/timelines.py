@@ -1,5 +1,8 @@
 """The part of the benchmark that walks a profile's timeline."""
 
+import dataclasses
+
+import trace_run
 from loads import MOST_GROWTH, load_trenddb
 from measure import (
     MOST_MEMORY,
@@ -27,6 +30,18 @@ WALKS = {
                       AS idle_ns
                FROM events WHERE kind IN ('kernel', 'comm') GROUP BY rank)""",
     ),
+    "`trend_flops`": (
+        "SELECT CAST(sum(flops) AS INTEGER) FROM trend_flops()",
+        "SELECT count(*) * 2 * 64 * 32 * 16 FROM events WHERE name = 'aten::mm'",
+    ),
+    "`trend_memory_peak`": (
+        "SELECT sum(bytes) FROM trend_memory_peak() WHERE rank = 0 AND op NOTNULL",
+        "SELECT max(allocated_bytes) FROM memory_samples WHERE rank = 0",
+    ),
+    "`trend_profile_compare`": (
+        "SELECT count(*) FROM trend_profile_compare('main', 'main') WHERE kind = 'kernel'",
+        "SELECT count(DISTINCT op_type) FROM op_stats",
+    ),
 }
 
 
@@ -45,6 +60,7 @@ def time_walks(tools, workload):
 
 
 def walks(tools, workload):
+    workload = dataclasses.replace(workload, name="detailed-trace", write=trace_run.write_detailed)
     load, costs = time_walks(tools, workload)
     large_load, large_costs = time_walks(tools, workload.ten_times())
     rows = []

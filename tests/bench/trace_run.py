@@ -30,6 +30,8 @@ CALLS = [
 ]
 COLLECTIVE = (["c10d::allreduce_", "record_param_comms", "aten::view", *ALLOCATION], ALL_REDUCE)
 CALLS_PER_COLLECTIVE = 50
+MATRICES = '"Input Dims": [[64, 32], [32, 16]], "Input type": ["float", "float"], '
+BLOCKS, BLOCK = 500, 4096
 
 
 def microseconds(ns):
@@ -39,12 +41,13 @@ def microseconds(ns):
 class Trace:
     """Kineto writes all operators first, and then the launches and kernels."""
 
-    def __init__(self, operators, launches, rank):
+    def __init__(self, operators, launches, rank, is_detailed):
+        self.is_detailed = is_detailed
         self.operators, self.launches = operators, launches
         self.rng = random.Random(rank)
         self.now = 4458676522690655
         self.free_at = dict.fromkeys([COMPUTE_STREAM, NCCL_STREAM], 0)
-        self.events = self.external_id = self.correlation = 0
+        self.events = self.memory_events = self.external_id = self.correlation = 0
 
     def add_span(self, out, category, name, place, start, duration, arguments):
         self.events += 1
@@ -103,9 +106,26 @@ class Trace:
         for depth, name in enumerate(operators):
             autograd = f'"Sequence number": {self.correlation}, "Fwd thread id": 1, '
             arguments = autograd if depth == 0 else ""
+            if self.is_detailed and name == "aten::mm":
+                arguments += MATRICES
             self.add_operator("cpu_op", name, times[depth], times[-1 - depth], arguments)
         self.add_kernel(kernel, *times[len(operators) : len(operators) + 2])
+        if self.is_detailed:
+            self.add_memory(times[0] + 1)
         self.now = times[-1]
+
+    def add_memory(self, time):
+        """Blocks are taken one by one, and then given back in the opposite order."""
+        turn = self.memory_events % (2 * BLOCKS)
+        held, size = (turn + 1, BLOCK) if turn < BLOCKS else (2 * BLOCKS - turn - 1, -BLOCK)
+        self.memory_events += 1
+        self.events += 1
+        self.operators.write(
+            f'  {{"ph": "i", "cat": "cpu_instant_event", "s": "t", "name": "[memory]", {HOST},\n'
+            f'   "ts": {microseconds(time)}, "args": {{"Total Allocated": {held * BLOCK}, '
+            f'"Bytes": {size}, "Addr": {(held + (size < 0)) * BLOCK}, '
+            '"Device Id": 0, "Device Type": 1}},\n'
+        )
 
     def add_step(self, step, layers):
         start = self.now
@@ -116,13 +136,13 @@ class Trace:
         self.add_operator("user_annotation", f"ProfilerStep#{step}", start, self.now)
 
 
-def write_rank(path, rank, world_size, steps, layers):
+def write_rank(path, rank, world_size, steps, layers, is_detailed):
     with path.open("w") as out, tempfile.TemporaryFile("w+", dir=path.parent) as launches:
         out.write(
             '{\n  "schemaVersion": 1,\n  "distributedInfo": {"backend": "nccl", '
             f'"rank": {rank}, "world_size": {world_size}}},\n  "traceEvents": [\n'
         )
-        trace = Trace(out, launches, rank)
+        trace = Trace(out, launches, rank, is_detailed)
         for step in steps:
             trace.add_step(step, layers)
         launches.seek(0)
@@ -135,10 +155,22 @@ def write_rank(path, rank, world_size, steps, layers):
     return trace.events
 
 
-def write(folder, ranks, steps, layers):
+def write(folder, ranks, steps, layers, is_detailed=False):
     """Returns the number of events that have a duration; the arrows between them are extra."""
     folder.mkdir(parents=True, exist_ok=True)
     return sum(
-        write_rank(folder / f"rank{rank}.{steps[0]}.pt.trace.json", rank, len(ranks), steps, layers)
+        write_rank(
+            folder / f"rank{rank}.{steps[0]}.pt.trace.json",
+            rank,
+            len(ranks),
+            steps,
+            layers,
+            is_detailed,
+        )
         for rank in ranks
     )
+
+
+def write_detailed(*arguments):
+    """With the shapes of the matrix products, and a memory event in each call."""
+    return write(*arguments, is_detailed=True)

@@ -7,6 +7,7 @@ from support import connect, plain, rows
 
 DIRECTONLY = 0x80000
 PURE = {
+    *("trend_op_flops", "trend_has_flops"),
     *("parse_full_key", "trend_version", "trend_dtype", "trend_dtype_family", "trend_source"),
     *("trend_var", "trend_var_pop", "trend_stddev", "trend_stddev_pop", "trend_l2", "trend_corr"),
     *("trend_median", "trend_percentile", "trend_mad", "trend_ema", "trend_slope", "trend_busy"),

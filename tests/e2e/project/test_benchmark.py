@@ -22,6 +22,7 @@ COMPARISONS = [
     "The same, with `-o` to write a CSV",
     "Two tensors of 2 MB",
 ]
+WALKS = ("calls", "idle", "flops", "memory_peak", "profile_compare")
 
 
 def bench(data, *arguments, status=0):
@@ -55,7 +56,7 @@ def data(tmp_path_factory):
         ("queries", ["Query", "`SELECT sum(norm) FROM trend_data`", *QUERIES]),
         ("compare", ["Input of `trenddb compare`", *COMPARISONS]),
         ("windows", ["Function", "Median", "MAD"]),
-        ("walks", ["Analysis", "`trend_calls`", "`trend_idle`"]),
+        ("walks", ["Analysis", *(f"`trend_{name}`" for name in WALKS)]),
         ("stragglers", ["Ranks", "8", "16"]),
     ],
 )
