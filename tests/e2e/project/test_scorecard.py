@@ -7,7 +7,9 @@ import pytest
 from support import BUILD, REFERENCE, needs_reference
 
 CASES = REFERENCE / "cases.json"
-GROUPS = {case["group"] for case in json.loads(CASES.read_text()).values()} if CASES.exists() else {}
+GROUPS = (
+    {case["group"] for case in json.loads(CASES.read_text()).values()} if CASES.exists() else {}
+)
 
 
 @needs_reference
