@@ -8,18 +8,19 @@
 
 -- name: model_norms_columns
 CREATE TABLE x (
-    rank      INTEGER,
-    step      INTEGER,
-    metric    TEXT,
-    norm      REAL,    -- L2, over the tensors
-    usual     REAL,    -- the median of the steps before; in the first step, the norm of the second
-    previous  REAL,    -- the norm of the step before
-    number    INTEGER, -- its place among the steps of its rank and metric, from 1
-    steps     INTEGER, -- their count
-    is_scaled INTEGER, -- these gradients carry a loss scale
-    layout    INTEGER, -- the same on the ranks that have the same names and shapes
-    tensors   INTEGER,
-    median_tensor REAL, -- the median of their norms
+    rank          INTEGER,
+    step          INTEGER,
+    metric        TEXT,
+    norm          REAL,    -- L2, over the tensors
+    tensors       INTEGER,
+    median_tensor REAL,    -- the median of their norms
+    usual         REAL,    -- the median norm of the steps before; in the first, that of the second
+    lowest        REAL,    -- the lowest of those
+    previous      REAL,    -- the last of those
+    number        INTEGER, -- its place among the steps of its rank and metric, from 1
+    steps         INTEGER, -- their count
+    is_scaled     INTEGER, -- these gradients carry a loss scale
+    layout        INTEGER, -- the same on the ranks that have the same names and shapes
     arg_options HIDDEN,
     PRIMARY KEY (rank, step, metric, arg_options)
 ) WITHOUT ROWID
@@ -43,11 +44,12 @@ totals AS (
     FROM main.trend_data WHERE +metric_id IN (SELECT metric_id FROM metrics)
     GROUP BY rank, step, metric_id HAVING NOT max(has_nan OR has_inf)
 )
-SELECT rank, step, metric_name, norm,
+SELECT rank, step, metric_name, norm, tensors, median_tensor,
        coalesce(trend_median(norm) OVER before, lead(norm) OVER steps, norm),
-       lag(norm) OVER steps, row_number() OVER steps, count(*) OVER (PARTITION BY rank, metric_id),
+       min(norm) OVER before, lag(norm) OVER steps,
+       row_number() OVER steps, count(*) OVER (PARTITION BY rank, metric_id),
        metric_name NOT GLOB 'param_*' AND first_value(norm) OVER steps >= {least_scaled_norm},
-       layout, tensors, median_tensor
+       layout
 FROM totals JOIN metrics USING (metric_id) WHERE norm NOTNULL
 WINDOW steps AS (PARTITION BY rank, metric_id ORDER BY step),
        before AS (steps ROWS BETWEEN {window} PRECEDING AND 1 PRECEDING)

@@ -5,7 +5,9 @@
 -- threshold {least_rise} = 3
 -- threshold {large_rise} = 10
 -- threshold {model_rise} = 6
---     The gradient of a healthy model can triple once it leaves its first plateau.
+--     The gradient of a healthy model can triple as it learns.
+-- threshold {runaway} = 100
+--     No start of training explains this.
 -- threshold {sudden_rise} = 2.5
 --     Learning never changes the model's gradient that much in one step, and for good.
 -- threshold {sudden_fall} = 0.1
@@ -15,7 +17,8 @@
 -- threshold {swelling} = 1.5
 --     Of all weights together. Under a sound learning rate they grow that much only early on.
 -- threshold {warm_up} = 0.25
---     The part of a record in which weights and activations may still be finding their size.
+-- threshold {first_steps} = 32
+--     In this part of a record, and in these steps of training, values are still finding their size.
 -- threshold {calm_score} = 30
 --     A tenfold rise scores this only if the series began with less than 8% of noise or trend.
 -- threshold {edge_steps} = 16
@@ -32,14 +35,15 @@ recorded_spans AS (
     SELECT rank, metric_name AS metric, min(step) AS first_step, max(step) AS last_step
     FROM main.coverage JOIN main.monitoring_metrics USING (metric_id) GROUP BY rank, metric_id
 ),
+-- CROSS keeps the search in the outer loop, where it runs once.
 measured_drifts AS (
     SELECT d.*, value / baseline AS ratio, e.is_scaled, last_norm / first_norm AS model_ratio,
            n.norm / n.previous AS model_jump, max(value, baseline) / first_norm AS share,
-           step - first_step >= {warm_up} * (last_step - first_step) AS is_late,
+           step >= max({first_steps}, first_step + {warm_up} * (last_step - first_step)) AS is_late,
            metric GLOB 'param_*' AS is_weight,
            metric GLOB '*grad*' OR metric = 'backward' AS is_gradient
     FROM trend_drift({scope}) AS d
-    JOIN recorded_spans USING (rank, metric)
+    CROSS JOIN recorded_spans USING (rank, metric)
     LEFT JOIN model_ends AS e USING (rank, metric)
     LEFT JOIN model_norms AS n USING (rank, step, metric)
     WHERE step NOT IN spoiled_steps AND metric NOT GLOB 'exp_avg*'
@@ -59,8 +63,9 @@ all_drifts AS MATERIALIZED (
            WHEN metric = 'grad_unreduced'
                 AND (rank, target_id) IN (SELECT rank, target_id FROM lasting_outliers) THEN 1
            WHEN is_scaled OR metric IN ('actv_grad', 'backward') THEN 0
-           ELSE model_ratio >= {model_rise}
-                OR model_ratio >= {least_rise} AND model_jump >= {sudden_rise} END, 0) AS is_serious
+           ELSE model_ratio >= {model_rise} AND (is_late OR model_ratio >= {runaway})
+                OR model_ratio >= {least_rise} AND model_jump >= {sudden_rise} AND is_late
+           END, 0) AS is_serious
     FROM measured_drifts
     WHERE is_scaled IS NOT 1 OR ratio / model_ratio NOT BETWEEN 1.0 / {least_rise} AND {least_rise}
 ),

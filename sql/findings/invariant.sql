@@ -3,6 +3,8 @@
 --
 -- threshold {rounding} = 1e-4
 --     Replicas that each compute a gradient, as under tensor parallelism, may round it differently.
+-- threshold {first_steps} = 32
+--     A router settles early, so a numbered part of a block that stops by then may be an expert too.
 -- threshold {names_told} = 3
 -- threshold {weight} = 1e9
 --     These are certain, so they come before what was judged by its size.
@@ -15,7 +17,9 @@ violations AS (
            CASE rule
            WHEN 'replicas_differ'
            THEN metric GLOB 'param_*' OR abs(value - expected) > {rounding} * expected
-           WHEN 'gradient_stopped' THEN target NOT LIKE '%expert%'
+           WHEN 'gradient_stopped'
+           THEN target NOT LIKE '%expert%'
+                AND (step >= {first_steps} OR target NOT GLOB '*.[0-9]*.*.[0-9]*.*')
            WHEN 'weight_stuck'
            THEN (SELECT ifnull(trend_dtype(t.dtype) IN ('float32', 'float64'), t.max > t.min)
                  FROM main.trends AS t
@@ -24,7 +28,7 @@ violations AS (
            ELSE 1 END AS is_serious
     FROM trend_broken_invariants({scope}) AS v
 ),
--- A weight that a differing gradient has reached is no second fault, nor is what differs after it.
+-- A tensor counts once, though both its gradient and its weight may differ.
 numbered_violations AS (
     SELECT *, row_number() OVER (PARTITION BY rule ORDER BY is_serious DESC, place) AS number
     FROM (SELECT *, min(place) FROM violations GROUP BY rule, is_serious, target_id)

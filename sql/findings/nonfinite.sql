@@ -4,6 +4,8 @@
 --
 -- threshold {longest_back_off} = 40
 --     A scale is at most 2^32, and is halved after every overflow or every second one.
+-- threshold {least_scale} = 128
+--     The gradient of the loss itself is the scale.
 
 -- name: nonfinite_findings
 episodes AS MATERIALIZED (SELECT * FROM trend_nonfinite_episodes({scope})),
@@ -17,7 +19,11 @@ judged_episodes AS (
                            WHERE (t.rank, t.step, t.name) = (e.rank, e.step, e.name)
                              AND trend_dtype(t.dtype) = 'float16'))
            AND (is_over
-                OR nan_steps = 0 AND EXISTS (SELECT 1 FROM model_norms WHERE is_scaled))
+                OR nan_steps = 0
+                   AND (EXISTS (SELECT 1 FROM model_norms WHERE is_scaled)
+                        OR EXISTS (SELECT 1 FROM main.tensors AS t
+                                   WHERE (t.rank, t.step, t.metric) = (e.rank, e.step, 'backward')
+                                     AND t.shape = '[]' AND t.max >= {least_scale} AND NOT t.has_inf)))
            AS is_harmless
     FROM episodes AS e
 ),

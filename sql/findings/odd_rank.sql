@@ -16,32 +16,36 @@
 --     It rests on many values, so it comes before what rests on one.
 
 -- name: odd_rank_findings
--- Of two ranks, each is held against the other, and only the larger can be the odd one.
+-- Among few ranks a high one lifts the median, so it is also held against the mean of the others.
 rank_ratios AS (
     SELECT *, count(*) OVER peers AS ranks,
-           norm / iif(count(*) OVER peers = 2, sum(norm) OVER peers - norm,
-                      trend_median(norm) OVER peers) AS ratio,
-           median_tensor / iif(count(*) OVER peers = 2, sum(median_tensor) OVER peers - median_tensor,
-                               trend_median(median_tensor) OVER peers) AS tensor_ratio
+           norm / trend_median(norm) OVER peers AS to_median,
+           norm * (count(*) OVER peers - 1) / (sum(norm) OVER peers - norm) AS to_others,
+           median_tensor / trend_median(median_tensor) OVER peers AS tensor_to_median,
+           median_tensor * (count(*) OVER peers - 1) / (sum(median_tensor) OVER peers - median_tensor)
+           AS tensor_to_others
     FROM model_norms
     WHERE metric IN ('grad_unreduced', 'grad_reduced', 'parameters_grad')
       AND tensors >= {fewest_tensors} AND norm > 0
     WINDOW peers AS (PARTITION BY metric, step, layout)
 ),
+-- Of two ranks, only the larger can be the odd one.
+rank_sides AS (
+    SELECT *, iif(is_high, max(to_median, to_others), 1 / to_median) AS norm_excess,
+           iif(is_high, max(tensor_to_median, tensor_to_others), 1 / tensor_to_median) AS tensor_excess
+    FROM rank_ratios, (SELECT 1 AS is_high UNION ALL SELECT 0) WHERE ranks > iif(is_high, 1, 2)
+),
 -- The stages of a pipeline may look alike, but they still differ after the reduction.
 rank_votes AS (
-    SELECT *, iif(is_high, min(ratio, tensor_ratio), 1 / max(ratio, tensor_ratio)) AS excess,
-           iif(is_high, reduced_ratio, 1 / reduced_ratio) >= {vote_ratio} AS is_other_stage
-    FROM (SELECT *, max(iif(metric = 'grad_reduced', ratio, NULL)) OVER (PARTITION BY rank, step)
-                    AS reduced_ratio
-          FROM rank_ratios WHERE ranks > 1),
-         (SELECT 1 AS is_high UNION ALL SELECT 0)
-    WHERE metric <> 'grad_reduced' AND (is_high OR ranks > 2)
+    SELECT *, min(norm_excess, tensor_excess) AS excess,
+           max(metric = 'grad_reduced' AND norm_excess >= {vote_ratio})
+               OVER (PARTITION BY rank, step, is_high) AS is_other_stage
+    FROM rank_sides
 ),
 rank_tallies AS (
-    SELECT *, sum(iif(excess >= {vote_ratio} AND is_other_stage IS NOT 1, 1, -1))
+    SELECT *, sum(iif(excess >= {vote_ratio} AND NOT is_other_stage, 1, -1))
               OVER (PARTITION BY rank, metric, is_high ORDER BY step) AS tally
-    FROM rank_votes
+    FROM rank_votes WHERE metric <> 'grad_reduced'
 ),
 -- A stretch begins after each low point of the tally.
 rank_stretches AS (
@@ -54,7 +58,7 @@ odd_ranks AS MATERIALIZED (
     SELECT *, min(step) AS first_step FROM (
         SELECT rank, metric, is_high, min(step) AS step, max(surplus) AS votes, max(steps) AS steps,
                min(ranks) AS ranks, trend_median(excess) FILTER (WHERE excess >= {vote_ratio}) AS excess,
-               trend_median(ratio) FILTER (WHERE excess >= {vote_ratio}) AS ratio
+               trend_median(norm_excess) FILTER (WHERE excess >= {vote_ratio}) AS norm_excess
         FROM rank_stretches WHERE surplus > 0 GROUP BY rank, metric, is_high, stretch)
     WHERE votes >= {least_surplus} AND excess >= {least_ratio}
        OR votes = steps AND steps >= {fewest_steps} AND excess >= {short_ratio} AND ranks > 2
@@ -63,7 +67,8 @@ odd_ranks AS MATERIALIZED (
 odd_rank_findings AS (
     SELECT 'warning', 'odd_rank', rank, step, metric, {weight},
            printf('From this step on, the gradients of rank %d are all about %.2g times those of the'
-                  || ' other ranks. Check its data, and how its loss is scaled.', rank, ratio),
+                  || ' other ranks. Check its data, and how its loss is scaled.', rank,
+                  iif(is_high, norm_excess, 1 / norm_excess)),
            printf('SELECT step, rank, total(norm * norm) AS squared_norm FROM trends'
                   || ' WHERE metric = %Q GROUP BY step, rank', metric)
     FROM odd_ranks

@@ -23,6 +23,7 @@ recorded_steps AS MATERIALIZED (
     FROM (SELECT DISTINCT metric_id, step FROM main.coverage)
     JOIN main.monitoring_metrics USING (metric_id)
 ),
+-- CROSS keeps the search in the outer loop, where it runs once.
 measured_outliers AS MATERIALIZED (
     SELECT o.*, nth, recorded, value / baseline AS ratio,
            ifnull(max(value, baseline) / typical, 1) AS share,
@@ -30,7 +31,7 @@ measured_outliers AS MATERIALIZED (
            max(metric = 'grad_reduced' OR target LIKE '%expert%') OVER (PARTITION BY rank, target_id)
            AS is_shard
     FROM trend_rank_outliers({scope}) AS o
-    JOIN recorded_steps USING (metric, step)
+    CROSS JOIN recorded_steps USING (metric, step)
     LEFT JOIN (SELECT metric, step, trend_median(norm) AS typical FROM model_norms GROUP BY 1, 2)
     USING (metric, step)
     WHERE step NOT IN spoiled_steps AND metric NOT GLOB 'exp_avg*'

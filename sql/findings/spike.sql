@@ -7,6 +7,9 @@
 -- threshold {score_to_mention} = 6
 -- threshold {model_ratio} = 6
 --     A hard batch can make the gradient of a small model four times as large.
+-- threshold {climb} = 3
+--     A gradient can climb twentyfold in a few steps as the model leaves its first plateau. While it is
+--     this far above its recent low, single tensors tell nothing.
 -- threshold {least_share} = 0.03
 --     Of the model's usual norm. Rare experts, and queries and keys early on, jump from next to nothing.
 -- threshold {large_ratio} = 8
@@ -26,14 +29,18 @@
 --     The start of a drift looks like a spike, unless the spike is this much larger.
 
 -- name: spike_findings
-model_norms AS MATERIALIZED (SELECT * FROM trend_model_norms({scope})),
--- A loss scale doubles at most once a step, so a scaled norm is also held against the step before.
+model_norms AS MATERIALIZED (
+    SELECT *, max(usual, previous) >= {climb} * lowest AS is_climbing
+    FROM trend_model_norms({scope})
+),
+-- A norm that climbs, or whose loss scale may have doubled, is also held against the step before.
 measured_spikes AS (
     SELECT s.*, value / baseline AS ratio, value / ifnull(highest, baseline) AS margin,
            metric IN ('grad_unreduced', 'grad_reduced', 'parameters_grad') AS is_of_parameter,
            metric IN ('actv_grad', 'backward') AS is_of_activation,
-           is_scaled, ifnull(value / usual, 1) AS share,
-           norm / iif(is_scaled, max(usual, ifnull(previous, 0)), usual) AS model_ratio,
+           is_scaled, is_climbing, ifnull(value / usual, 1) AS share,
+           norm / iif(is_scaled OR is_climbing, max(usual, ifnull(previous, 0)), usual)
+           AS model_ratio,
            (norm * norm - value * value) / (usual * usual - baseline * baseline) AS rest_squared,
            count(*) OVER (PARTITION BY rank, step, metric) AS risen
     FROM trend_spikes(json_set({scope}, '$.threshold', {least_score})) AS s
@@ -44,6 +51,7 @@ all_spikes AS MATERIALIZED (
     SELECT *,
            CASE WHEN metric GLOB 'exp_avg*' THEN ratio >= {moment_ratio} AND margin >= {small_ratio}
                 WHEN is_of_parameter AND model_ratio >= {model_ratio} THEN 1
+                WHEN is_climbing AND is_of_parameter THEN 0
                 WHEN (is_of_parameter OR metric = 'actv_grad') AND share < {least_share} THEN 0
                 WHEN ratio >= {large_ratio} AND margin >= {large_margin} THEN 1
                 WHEN margin >= {small_ratio} AND score >= {steady_score} THEN 1

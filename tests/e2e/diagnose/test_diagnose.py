@@ -238,10 +238,10 @@ def test_command_without_findings_or_database(db, db_path, run):
 
 
 def test_cause_takes_in_its_effect(db, run):
-    norms = [100] * 20 + [5000] * 19 + [40000]
+    norms = [100] * 40 + [5000] * 39 + [40000]
     lines = [f"0,fc.output,{n},{norm},{norm},torch.float16" for n, norm in enumerate(norms)]
     write_monitor(run, *lines, header="vpp_stage,name,step,norm,max,dtype", file="actv_0-99.csv")
     load(db, run)
     ((kind, step, message),) = rows(db, "SELECT kind, step, message FROM trend_diagnose()")
-    assert (kind, step) == ("drift", 20)
-    assert re.search("rose from 100 to 5000.* At step 39: .* reached 40000", message)
+    assert (kind, step) == ("drift", 40)
+    assert re.search("rose from 100 to 5000.* At step 79: .* reached 40000", message)

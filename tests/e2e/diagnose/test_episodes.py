@@ -34,6 +34,13 @@ def test_overflows_of_gradients_are_one_info(run):
     assert rows(db, FINDINGS) == [("info", "loss_scaler", 0)]
 
 
+@pytest.mark.parametrize(("scale", "severity"), [(65536.0, "info"), (1.0, "error")])
+def test_overflow_in_the_only_step_is_harmless_if_the_loss_was_scaled(run, scale, severity):
+    loss = tensor(scale, Max=scale, shape=[])
+    write_dump(run, {"Torch.exp.0.backward": {"input": [loss], "output": [MINUS]}})
+    assert rows(loaded(run), "SELECT severity FROM trend_diagnose()") == [(severity,)]
+
+
 @pytest.mark.parametrize("between", [[], [CLEAN]])
 def test_overflow_hides_no_later_nan(run, between):
     db = dumped(run, OVERFLOW, *between, BROKEN)

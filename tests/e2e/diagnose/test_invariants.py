@@ -59,9 +59,10 @@ def test_gradient_that_begins_late_or_comes_now_and_then_has_not_stopped(run):
     assert job.violations(run) == []
 
 
-def test_expert_that_is_dropped_is_no_alarm(run):
-    job = NoisyRun("grad_unreduced", names=[*NAMES, "experts.3.weight"])
-    job.change("grad_unreduced", 0, ["experts.3.weight"], steps=range(20, 40))
+@pytest.mark.parametrize(("name", "step"), [("experts.3.weight", 34), ("h.0.ffn.3.weight", 9)])
+def test_expert_that_is_dropped_is_no_alarm(run, name, step):
+    job = NoisyRun("grad_unreduced", names=[*NAMES, name])
+    job.change("grad_unreduced", 0, [name], steps=range(step, 40))
     assert (len(job.violations(run)), job.alarms(run)) == (1, [])
 
 

@@ -41,10 +41,16 @@ def test_loss_scale_is_no_spike_or_drift_and_hides_no_spike(run):
 
 
 def test_small_gradient_may_grow_a_hundredfold_but_the_model_may_not(run):
-    job = NoisyRun(OWN).change(OWN, lambda step, norm: norm * 100 ** min(step / 25 - 1, 0), ONE)
+    job = NoisyRun(OWN, steps=70)
+    job.change(OWN, lambda step, norm: norm * 100 ** min(step / 25 - 1, 0), ONE)
     assert job.alarms(run) == []
-    job.change(OWN, lambda step, norm: norm * 1.2 ** max(step - 20, 0))
+    job.change(OWN, lambda step, norm: norm * 1.2 ** max(step - 45, 0))
     assert job.alarms(run, "kind") == [("drift",)]
+
+
+def test_gradient_may_climb_as_the_model_leaves_its_first_plateau(run):
+    job = NoisyRun(OWN).change(OWN, lambda step, norm: norm * 1.5 ** min(max(step - 14, -8), 0))
+    assert job.alarms(run) == []
 
 
 def test_small_weight_may_grow_while_the_model_does_not(run):
