@@ -4,7 +4,7 @@
 #include <cjson/cJSON.h>
 #include <stdbool.h>
 
-enum { TD_EXIT_DONE, TD_EXIT_FAILED, TD_EXIT_USAGE, TD_EXIT_REFUSED };
+enum { TD_EXIT_DONE, TD_EXIT_FAILED, TD_EXIT_USAGE, TD_EXIT_REFUSED, TD_EXIT_FOUND };
 
 typedef enum td_flag_kind {
     TD_SWITCH,

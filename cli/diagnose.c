@@ -7,9 +7,6 @@
 
 enum { MOST_FINDINGS = 20 };
 
-/* With --fail-on: the diagnosis was made, and found something that grave. */
-enum { EXIT_FOUND = 4 };
-
 typedef enum gravity { INFO, WARNING, ERROR, NEVER } gravity;
 
 static const char checks_sql[] =
@@ -93,7 +90,7 @@ static int diagnose(td_session *session, const td_arguments *arguments, gravity 
         print_findings(findings);
         if (gravest(findings) == INFO) status = print_clean_result(session, arguments, findings);
     }
-    if (status == TD_EXIT_DONE && gravest(findings) >= fails_on) status = EXIT_FOUND;
+    if (status == TD_EXIT_DONE && gravest(findings) >= fails_on) status = TD_EXIT_FOUND;
     cJSON_Delete(findings);
     return status;
 }

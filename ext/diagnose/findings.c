@@ -1,6 +1,5 @@
 /* trend_findings: the rows of trend_diagnose as JSON, which it can also keep. */
 #include "ext/diagnose/findings.sql.h"
-#include "ext/diagnose/invariant.h"
 #include "ext/glue/command.h"
 #include "ext/glue/functions.h"
 #include "ext/hangs/hang_table.h"
@@ -45,7 +44,5 @@ static int findings(td_call *call) {
 
 int td_register_findings(sqlite3 *db, td_error *err) {
     static const td_sql_command command = {"trend_findings", {NULL}, TD_WITH_OPTIONS, findings};
-    int rc = td_register_invariants(db, err);
-    if (rc == SQLITE_OK) rc = td_register_hangs(db, err);
-    return rc == SQLITE_OK ? td_register_sql_commands(db, &command, 1, err) : rc;
+    return td_register_sql_commands(db, &command, 1, err);
 }

@@ -31,6 +31,4 @@ int td_add_violation(td_map *found, td_violation violation);
 typedef int td_invariant_check(td_db *db, const td_scope *scope, td_map *found);
 td_invariant_check td_check_replicas, td_check_parameters;
 
-int td_register_invariants(sqlite3 *db, td_error *err);
-
 #endif

@@ -67,6 +67,10 @@ checks (name, is_checked, needs) AS (
     ('slow ranks', (SELECT count(DISTINCT rank) > 1 FROM main.comm_ops),
      'the profiles of two ranks, with their collectives'),
     ('idle devices', EXISTS (SELECT 1 FROM main.step_breakdown), 'a profile with device work'),
+    ('slow data loaders', EXISTS (SELECT 1 FROM recorded WHERE kind = TD_KIND_PROFILE),
+     'a profile'),
+    ('hangs', EXISTS (SELECT 1 FROM recorded WHERE kind = TD_KIND_FLIGHT_RECORDER),
+     'the dumps of PyTorch''s flight recorder'),
     ('the accuracy of APIs', EXISTS (SELECT 1 FROM main.api_checks),
      'the results of msprobe''s accuracy check'),
     ('missing ranks, steps and files', EXISTS (SELECT 1 FROM recorded), 'any data')
