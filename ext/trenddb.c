@@ -14,6 +14,7 @@ static int (*const groups[])(sqlite3 *, td_error *) = {
     td_register_anomalies,
     td_register_nonfinite,
     td_register_invariants,
+    td_register_hangs,
     td_register_memory_peak,
     td_register_comparisons,
     td_register_run_divergence,

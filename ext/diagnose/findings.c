@@ -2,7 +2,6 @@
 #include "ext/diagnose/findings.sql.h"
 #include "ext/glue/command.h"
 #include "ext/glue/functions.h"
-#include "ext/hangs/hang_table.h"
 #include "loaders/store/reading.h"
 #include "loaders/store/schema.h"
 #include "loaders/store/transaction.h"

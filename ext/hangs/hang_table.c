@@ -1,5 +1,4 @@
 /* trend_hangs: the ranks that hold a job up, by the flight recorder's dumps. */
-#include "ext/hangs/hang_table.h"
 
 #include "ext/glue/functions.h"
 #include "ext/glue/table_function.h"
