@@ -32,7 +32,7 @@ static int check_point(void *context, const td_interval *point, const td_interva
 static td_interval random_point(uint64_t *seed, int64_t id) {
     int64_t lane = (int64_t)(unit_random(seed) % LANES);
     int64_t time = (int64_t)(unit_random(seed) % TIMES);
-    return (td_interval){lane, time, time, id, 0, .is_point = true};
+    return (td_interval){.lane = lane, .start = time, .end = time, .id = id, .is_point = true};
 }
 
 TEST(each_point_finds_its_innermost_span_whatever_the_budget) {
