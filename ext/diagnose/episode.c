@@ -1,5 +1,6 @@
 #include "ext/diagnose/episode.h"
 
+#include "ext/diagnose/onset_search.h"
 #include "ext/diagnose/queries.sql.h"
 
 /* What the ranks of one step have. */

@@ -1,6 +1,7 @@
 /* trend_first_nonfinite: the first onset of each rank, the origin first.
  * trend_nonfinite_episodes: the origin of each episode, and what became of it. */
 #include "ext/diagnose/episode.h"
+#include "ext/diagnose/onset_search.h"
 #include "ext/diagnose/queries.sql.h"
 #include "ext/glue/functions.h"
 #include "ext/glue/table_function.h"

@@ -1,11 +1,5 @@
 #include "ext/diagnose/onset.h"
 
-int td_find_onset(td_db *db, td_arena *arena, td_onset *onset) {
-    int rc = td_find_dump_onset(db, arena, onset);
-    if (rc != SQLITE_OK || onset->cause != TD_NO_CAUSE) return rc;
-    return td_find_monitor_onset(db, arena, onset);
-}
-
 int td_onset_keep(td_arena *arena, td_onset *onset) {
     td_text *texts[] = {&onset->site.name, &onset->site.metric, &onset->site.target,
                         &onset->op,        &onset->module,      &onset->source};

@@ -32,7 +32,6 @@ typedef struct td_onset {
  * Texts are kept in `arena`. */
 typedef int td_onset_finder(td_db *db, td_arena *arena, td_onset *onset);
 td_onset_finder td_find_dump_onset, td_find_monitor_onset;
-td_onset_finder td_find_onset; /* tries both */
 
 /* Copies the texts of `onset` into `arena`. */
 int td_onset_keep(td_arena *arena, td_onset *onset);
