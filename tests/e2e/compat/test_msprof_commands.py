@@ -6,6 +6,7 @@ import sqlite3
 
 import pytest
 from builders import write
+from contents import column_names
 from profile_builders import read_csv
 from raw_builder import BEGIN, Collection, training
 from support import column, connect, loaded, plain, rows, trenddb, value
@@ -321,6 +322,24 @@ def test_export_db_has_what_the_vendors_viewer_queries(request, source):
     msprof("export summary", folder)
     times = [float(us) for (us,) in table(folder, "op_summary", "aicore_time(us)") if us != "N/A"]
     assert counts["aic_total_time"] == pytest.approx(1000 * times[0], abs=1)
+
+
+RELEASED_COLUMNS = {
+    "COMPUTE_TASK_INFO": """name globalTaskId blockDim mixBlockDim taskType opType inputFormats
+        inputDataTypes inputShapes outputFormats outputDataTypes outputShapes""",
+    "COMMUNICATION_OP": """opName startNs endNs connectionId groupName opId dataType algType count
+        opType deviceId rankSize""",
+    "COMMUNICATION_TASK_INFO": """globalTaskId taskType planeId rdmaType srcRank dstRank
+        transportType size dataType linkType opId""",
+}
+
+
+def test_export_db_keeps_the_released_columns_in_their_places(folder):
+    msprof("export db", folder)
+    with plain(next(folder.glob("msprof_*.db"))) as db:
+        for name, columns in RELEASED_COLUMNS.items():
+            released = columns.split()
+            assert column_names(db, name)[: len(released)] == released
 
 
 def test_the_flags_of_canns_own_program(folder):

@@ -11,23 +11,24 @@ CREATE TABLE output.TASK (startNs INTEGER, endNs INTEGER, deviceId INTEGER, conn
                           globalTaskId INTEGER, globalPid INTEGER, taskType INTEGER, contextId INTEGER,
                           streamId INTEGER, taskId INTEGER, modelId INTEGER);
 CREATE INDEX output.TaskIndex ON TASK (startNs, globalTaskId);
--- Older readers know blockNum and mixBlockNum by the names of the last two columns.
-CREATE TABLE output.COMPUTE_TASK_INFO (name INTEGER, globalTaskId INTEGER PRIMARY KEY, blockNum INTEGER,
-                                       mixBlockNum INTEGER, taskType INTEGER, opType INTEGER,
+-- Released columns keep their places, so the order is not the vendor's, whose tools query by name.
+-- Its newer tools know blockDim and mixBlockDim by the names of the last two columns.
+CREATE TABLE output.COMPUTE_TASK_INFO (name INTEGER, globalTaskId INTEGER PRIMARY KEY, blockDim INTEGER,
+                                       mixBlockDim INTEGER, taskType INTEGER, opType INTEGER,
                                        inputFormats INTEGER, inputDataTypes INTEGER, inputShapes INTEGER,
                                        outputFormats INTEGER, outputDataTypes INTEGER,
                                        outputShapes INTEGER, attrInfo INTEGER, opState INTEGER,
-                                       hf32Eligible INTEGER, blockDim INTEGER, mixBlockDim INTEGER);
+                                       hf32Eligible INTEGER, blockNum INTEGER, mixBlockNum INTEGER);
 CREATE TABLE output.TASK_PMU_INFO (globalTaskId INTEGER, name INTEGER, value NUMERIC);
 CREATE TABLE output.COMMUNICATION_OP (opName INTEGER, startNs INTEGER, endNs INTEGER, connectionId INTEGER,
-                                      groupName INTEGER, opId INTEGER PRIMARY KEY, relay INTEGER,
-                                      retry INTEGER, dataType INTEGER, algType INTEGER, count NUMERIC,
-                                      opType INTEGER, deviceId INTEGER, rankSize INTEGER);
-CREATE TABLE output.COMMUNICATION_TASK_INFO (name INTEGER, globalTaskId INTEGER, taskType INTEGER,
-                                             planeId INTEGER, groupName INTEGER, notifyId INTEGER,
+                                      groupName INTEGER, opId INTEGER PRIMARY KEY, dataType INTEGER,
+                                      algType INTEGER, count NUMERIC, opType INTEGER, deviceId INTEGER,
+                                      rankSize INTEGER, relay INTEGER, retry INTEGER);
+CREATE TABLE output.COMMUNICATION_TASK_INFO (globalTaskId INTEGER, taskType INTEGER, planeId INTEGER,
                                              rdmaType INTEGER, srcRank INTEGER, dstRank INTEGER,
                                              transportType INTEGER, size INTEGER, dataType INTEGER,
-                                             linkType INTEGER, opId INTEGER, isMaster INTEGER,
+                                             linkType INTEGER, opId INTEGER, name INTEGER,
+                                             groupName INTEGER, notifyId INTEGER, isMaster INTEGER,
                                              bandwidth NUMERIC);
 CREATE TABLE output.MSTX_EVENTS (startNs INTEGER, endNs INTEGER, eventType INTEGER, rangeId INTEGER,
                                  category INTEGER, message INTEGER, globalTid INTEGER,
@@ -199,11 +200,10 @@ JOIN session AS s ON s.device = deviceId AND s.key = 'collectionTimeEnd' AND s.v
 INSERT INTO COMMUNICATION_OP
 SELECT string_id(name), start_ns, start_ns + dur_ns, json_extract(args, '$.connection_id'),
        string_id(iif(thread GLOB 'Group * Communication', substr(thread, 7, length(thread) - 20), comm_group)),
-       id, json_extract(args, '$.relay') IN ('yes', 1), json_extract(args, '$.retry') IN ('yes', 1),
-       (SELECT id FROM ENUM_HCCL_DATA_TYPE WHERE name = json_extract(args, '$.data_type')),
+       id, (SELECT id FROM ENUM_HCCL_DATA_TYPE WHERE name = json_extract(args, '$.data_type')),
        string_id(json_extract(args, '$.alg_type')), json_extract(args, '$.count'), string_id(op_type),
-       device,
-       json_extract(args, '$.rank_size')
+       device, json_extract(args, '$.rank_size'),
+       json_extract(args, '$.relay') IN ('yes', 1), json_extract(args, '$.retry') IN ('yes', 1)
 FROM placed WHERE kind = 'comm';
 
 INSERT INTO TASK
@@ -216,13 +216,14 @@ FROM placed WHERE kind = 'comm_task';
 -- A collective begins with the first task of its master stream. A notify id of all ones is -1,
 -- and a bandwidth is in bytes a second.
 INSERT INTO COMMUNICATION_TASK_INFO
-SELECT o.opName, e.id, string_id(e.name), c.plane, o.groupName,
-       CAST(replace(json_extract(e.args, '$.notify_id'), '18446744073709551615', '-1') AS INTEGER),
+SELECT e.id, string_id(e.name), c.plane,
        ifnull((SELECT id FROM ENUM_HCCL_RDMA_TYPE WHERE name = c.rdma_type), 65535),
        ifnull(c.src, 4294967295), ifnull(c.dst, 4294967295),
        ifnull((SELECT id FROM ENUM_HCCL_TRANSPORT_TYPE WHERE name = c.transport), 65535), ifnull(c.bytes, -1),
        ifnull((SELECT id FROM ENUM_HCCL_DATA_TYPE WHERE name = json_extract(e.args, '$."data type"')), 65535),
        ifnull((SELECT id FROM ENUM_HCCL_LINK_TYPE WHERE name = c.link_type), 65535), c.collective_id,
+       o.opName, o.groupName,
+       CAST(replace(json_extract(e.args, '$.notify_id'), '18446744073709551615', '-1') AS INTEGER),
        e.stream IS first_value(e.stream) OVER (PARTITION BY c.collective_id
                                                ORDER BY abs(e.start_ns - o.startNs), c.plane, e.id),
        ifnull(json_extract(e.args, '$."bandwidth(GB/s)"') * 1e9, 0)
