@@ -55,9 +55,11 @@ int td_summary_note(td_summary *summary, const char *path, td_warning_kind kind,
 }
 
 const char *td_summary_gravest(const td_summary *summary) {
-    const listed_warning *gravest = td_map_first(&summary->warnings);
-    for (const listed_warning *listed = gravest; listed; listed = td_map_next(listed))
-        if (listed->kind < gravest->kind) gravest = listed;
+    const listed_warning *gravest = NULL;
+    for (const listed_warning *listed = td_map_first(&summary->warnings); listed;
+         listed = td_map_next(listed))
+        if (listed->kind != TD_WARN_UNREAD && (!gravest || listed->kind < gravest->kind))
+            gravest = listed;
     return gravest ? gravest->warning.message : NULL;
 }
 

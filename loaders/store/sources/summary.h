@@ -23,7 +23,7 @@ int td_summary_warn(td_summary *summary, const char *path, td_warning_kind kind,
                     const td_warning *warning);
 /* A warning for the caller alone, which is not stored. */
 int td_summary_note(td_summary *summary, const char *path, td_warning_kind kind, const char *cause);
-/* The message of the gravest warning, or NULL. */
+/* The message of the gravest warning about a file that was read, or NULL. */
 const char *td_summary_gravest(const td_summary *summary);
 /* Appends the counts of rows to a JSON object. */
 void td_summary_write_counts(const td_summary *summary, td_buffer *json);

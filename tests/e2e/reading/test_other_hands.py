@@ -118,6 +118,14 @@ def test_a_file_that_looks_like_input_and_is_not_read_is_named(db, run, name, ad
     assert rows(db, "SELECT * FROM load_warnings") == []
 
 
+@pytest.mark.parametrize("options", [{"ranks": "7"}, {"steps": "7"}, {"list": "nothing"}])
+def test_an_unread_file_is_not_blamed_when_a_filter_excludes_everything(db, run, options):
+    write_dump(run)
+    write(run / "rank1.zip", "PK")
+    message = load_error(db, run, **options)
+    assert "chosen ranks, steps and keys" in message and "rank1.zip" not in message
+
+
 def test_a_renamed_dump_loses_its_warning_when_it_is_loaded(db, run):
     write_dump(run)
     path = write_dump(run, step=1, file="dump (1).json")
