@@ -2,6 +2,7 @@
 
 #include "loaders/merge/places.sql.h"
 #include "loaders/merge/shard.h"
+#include "loaders/store/sources/cycles.h"
 #include "loaders/store/write/fact_writer.sql.h"
 
 static int claim_key(td_ids *ids, td_claims *claims, int64_t source, sqlite3_stmt *row) {
@@ -63,7 +64,8 @@ static int claim_source(td_store *store, td_ids *ids, sqlite3_stmt *row) {
                         .source_id = source[OURS].integer,
                         .report = &losses,
                         .is_part = source[IS_PART].integer};
-    rc = claim_keys(ids, &claims, source[THEIRS].integer);
+    rc = td_cycles_describe(ids->shard, source[THEIRS].integer, &claims.profile);
+    if (rc == SQLITE_OK) rc = claim_keys(ids, &claims, source[THEIRS].integer);
     if (rc == SQLITE_OK) rc = record_outcome(&claims);
     td_claims_free(&claims);
     td_report_free(&losses);

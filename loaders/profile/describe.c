@@ -18,14 +18,18 @@ static td_text worker_of(const td_job *job) {
     return has_time && name.data ? name : td_text_of("");
 }
 
-/* It goes into the details of the source too, so that a later load can add further cycles. */
+/* A pid alone is weak evidence, since a container gives each run the same. Steps that go on show
+ * one run; without them the folder must be the same too, so its hash is part of the name. That goes
+ * into the details of the source, so that a later load can add further cycles. */
 static int name_process(td_task *task, const td_process *host) {
     td_text worker = worker_of(task->job);
     td_text pid = host && td_text_is_digits(host->id) ? host->id : td_text_of("");
     if (worker.size + pid.size == 0) return SQLITE_OK;
     char *process = task->profile.process;
-    sqlite3_snprintf(sizeof task->profile.process, process, "%.*s:%.*s", TD_QUOTE(worker),
-                     TD_QUOTE(pid));
+    td_text folder = td_path_folder(td_text_of(td_job_path(task->job)));
+    unsigned long long place = task->profile.has_steps ? 0 : td_hash(folder);
+    sqlite3_snprintf(sizeof task->profile.process, process, "%llx:%.*s:%.*s", place, TD_QUOTE(pid),
+                     TD_QUOTE(worker));
     td_buffer details = {0};
     td_json_write_string_member(&details, "process", process);
     td_json_end_object(&details);
@@ -52,5 +56,6 @@ int td_describe_profile(const td_links *links) {
         extent.steps = (td_range){links->first_step + task->job->step_offset,
                                   links->last_step + task->job->step_offset};
     task->profile = (td_profile_info){extent, has_steps, .process = ""};
-    return profile->rank == TD_NO_INT ? name_process(task, links->host) : SQLITE_OK;
+    bool is_placed = has_steps && profile->rank != TD_NO_INT;
+    return is_placed ? SQLITE_OK : name_process(task, links->host);
 }

@@ -101,7 +101,7 @@ static int give_way(td_claims *claims, td_claim *claim, const holder *other) {
     return td_report_warn(claims->report, td_job_path(claims->job), TD_WARN_SKIPPED, &note);
 }
 
-/* Profiles without steps all hold step -1, and only their times tell whether they are of one run.
+/* Profiles without steps all hold step -1, and are of one run only as cycles of one process.
  * With `replace`, those of earlier loads give way all the same. */
 static int check_cycles(td_claims *claims, const td_claim *claim, const holder *other,
                         relation *found) {

@@ -3,7 +3,7 @@
 #include "loaders/store/sources/cycles.sql.h"
 #include "schema/registry.h"
 
-/* Without steps, only time tells a later stage from another run. Stages are minutes apart. */
+/* Without steps, only time tells a later cycle from a run that got the same pid. */
 #define LONGEST_PAUSE_NS (INT64_C(3600) * 1000000000)
 
 typedef struct cycle {
@@ -22,15 +22,32 @@ static bool follow_each_other(td_profile_extent a, td_profile_extent b) {
     return overlap(near, b.time);
 }
 
-int td_cycles_follow(td_db *db, const td_profile_info *profile, int64_t source, bool *do_follow) {
+int td_cycles_describe(td_db *db, int64_t source, td_profile_info *profile) {
+    enum { PROCESS, START, END, FIRST_STEP, LAST_STEP };
     sqlite3_stmt *row = NULL;
-    *do_follow = false;
-    int rc = td_db_query(db, find_extent_sql, TD_TUPLE(td_int(source)), &row);
+    *profile = (td_profile_info){.process = ""};
+    int rc = td_db_query(db, describe_profile_sql, TD_TUPLE(td_int(source)), &row);
     if (rc != SQLITE_ROW) return td_done(rc);
-    td_profile_extent other = {{td_column_int(row, 0), td_column_int(row, 1)},
-                               {td_column_int(row, 2), td_column_int(row, 3)}};
+    td_text process;
+    rc = td_column_text(row, PROCESS, &process);
+    if (rc == SQLITE_OK)
+        sqlite3_snprintf(sizeof profile->process, profile->process, "%s", process.data);
+    profile->extent.time = (td_range){td_column_int(row, START), td_column_int(row, END)};
+    profile->extent.steps =
+        (td_range){td_column_int(row, FIRST_STEP), td_column_int(row, LAST_STEP)};
     td_db_stop(row);
-    *do_follow = follow_each_other(profile->extent, other);
+    return rc;
+}
+
+int td_cycles_follow(td_db *db, const td_profile_info *profile, int64_t source, bool *do_follow) {
+    td_profile_info other;
+    *do_follow = false;
+    int rc = td_cycles_describe(db, source, &other);
+    if (rc != SQLITE_OK || !*other.process || strcmp(other.process, profile->process) != 0)
+        return rc;
+    /* A merge copies events last, so one without any is of the same shard, whose load judged it. */
+    bool has_events = other.extent.time.first <= other.extent.time.last;
+    *do_follow = !has_events || follow_each_other(profile->extent, other.extent);
     return SQLITE_OK;
 }
 

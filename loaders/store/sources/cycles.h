@@ -5,7 +5,9 @@
 #include "loaders/records/profile_info.h"
 #include "loaders/store/sources/sources.h"
 
-/* Whether `profile` and the loaded profile `source` can be two cycles of one run. */
+/* Reads the process and the extent of a loaded profile. The process is "" for any other source. */
+int td_cycles_describe(td_db *db, int64_t source, td_profile_info *profile);
+/* Whether `profile` and the loaded profile `source` can be two cycles of one process. */
 int td_cycles_follow(td_db *db, const td_profile_info *profile, int64_t source, bool *do_follow);
 /* The rank that another cycle of the same process has in this load, or TD_NO_INT. */
 int td_cycles_find_rank(td_sources *sources, const td_profile_info *profile, int64_t *rank);

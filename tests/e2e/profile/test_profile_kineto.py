@@ -1,6 +1,7 @@
 """What Kineto writes on other back ends and in unusual runs, and what is derived from its args."""
 
 import json
+import sqlite3
 
 import pytest
 from builders import compress, write
@@ -147,16 +148,63 @@ def test_the_cycles_of_two_processes_are_two_ranks(db, run, ranks):
     assert rows(db, PLACES) == [(r, n) for r in range(int(ranks[0]), 2) for n in (2, 6)]
 
 
+def write_cycle(path, start, pid=PYTHON, dur=100, rank=0):
+    """A profile without steps. With no pid, it has nothing of the host."""
+    host = [span("mm", start, 10, "cpu_op", (pid, 1))] if pid else []
+    return write_kineto(path, [*host, gpu("k", start, dur)], rank)
+
+
 def test_profiles_without_steps_are_of_one_run_if_they_follow_each_other(db, run):
     for name, start in (("rollout", 0), ("update", 5 * SECOND)):
-        write_kineto(run / "one" / name / "trace.json", [gpu("k", start, 100)], 0)
-    assert load(db, run / "one")["warnings"] == []
+        write_cycle(run / f"{name}.json", start)
+    assert load(db, run)["warnings"] == []
     assert rows(db, "SELECT rank, count, total_ns FROM op_stats") == [(0, 2, 200)]
     for start in (50, 86_400 * SECOND):
-        other = write_kineto(run / "other.json", [gpu("k", start, 100)], 0)
-        assert "already taken" in load_error(db, other)
-    load(db, write_kineto(run / "other.json", [gpu("k", 9 * SECOND, 7)], 0), replace=True)
+        assert "already taken" in load_error(db, write_cycle(run / "other.json", start))
+    load(db, write_cycle(run / "other.json", 7 * SECOND))
+    assert column(db, "SELECT dur_ns FROM kernels") == [100] * 3
+    load(db, write_cycle(run / "last.json", 9 * SECOND, dur=7), replace=True)
     assert column(db, "SELECT dur_ns FROM kernels") == [7]
+
+
+@pytest.mark.parametrize(
+    ("names", "pids"),
+    [
+        (("a/host_7.1.pt.trace.json", "b/host_7.2.pt.trace.json"), (7, 7)),
+        (("one_7.1.pt.trace.json", "two_7.2.pt.trace.json"), (7, 7)),
+        (("1.json", "2.json"), (7, 8)),
+        (("1.json", "2.json"), (None, None)),
+    ],
+    ids=["folders", "hosts", "pids", "unknown processes"],
+)
+def test_two_runs_without_steps_do_not_mix_however_close_in_time(db, run, names, pids):
+    first = write_cycle(run / names[0], 0, pids[0])
+    second = write_cycle(run / names[1], 5 * SECOND, pids[1])
+    assert "already taken" in load_error(db, run)
+    load(db, first)
+    assert "already taken" in load_error(db, second)
+
+
+@pytest.mark.parametrize(("second", "ranks"), [("a/2.json", [0, 0]), ("b/2.json", [0, 1])])
+def test_without_steps_or_ranks_only_one_folder_makes_one_rank(db, run, second, ranks):
+    write_cycle(run / "a/1.json", 0, rank=None)
+    write_cycle(run / second, 5 * SECOND, rank=None)
+    load(db, run)
+    assert column(db, "SELECT rank FROM kernels ORDER BY start_ns") == ranks
+
+
+def test_a_merge_judges_profiles_without_steps_as_a_load_does(db, run, tmp_path):
+    def merge(name, *paths):
+        trenddb("load", tmp_path / name, *paths)
+        value(db, "SELECT trend_merge(?)", str(tmp_path / name))
+
+    cycles = [write_cycle(run / f"host_7.{n}.pt.trace.json", n * SECOND) for n in range(3)]
+    merge("two.db", *cycles[:2])
+    merge("third.db", cycles[2])
+    assert rows(db, "SELECT rank, count, total_ns FROM op_stats") == [(0, 3, 300)]
+    for name, start in (("other_7.3", 3 * SECOND), ("host_7.4", 86_400 * SECOND)):
+        with pytest.raises(sqlite3.OperationalError, match="already taken"):
+            merge(f"{name}.db", write_cycle(run / f"{name}.pt.trace.json", start))
 
 
 @pytest.mark.parametrize(
