@@ -8,6 +8,7 @@ from builders import cut, damage, entries, forward, tensor, write, write_dump, w
 from builders import write_monitor as monitor
 from contents import assert_same_tables, assert_sound, column_names, global_stats
 from curve_records import megatron_log
+from flight_builders import Job
 from profile_builders import (
     at,
     collective,
@@ -87,6 +88,7 @@ def write_cluster_run(run):
         write(run / f"logs/rank{rank}.log", megatron_log([0, 1, 0], 2 + rank))
 
         write_kineto(run / "gpu" / f"trace{rank}.json", training(5, 6, dur=300 + rank), rank)
+    Job(len(RANKS), tp0=[0, 2], tp1=[1, 3]).warm_up(rounds=1).call([0, 1, 2]).write(run / "flight")
     cut(write_dump(run / "dump", entries("A.a.0.forward", "A.b.0.forward"), 2, "rank1"), "Norm")
     damage(write_dump(run / "dump", step=2, process="rank2"))
     write(run / "notes.txt", "no input")
@@ -103,9 +105,11 @@ DICTIONARIES = {
     "form_id": "forms",
     "type_id": "event_types",
     "lane_id": "lanes",
-} | dict.fromkeys(("text_id", "key_id", "parent_id", "stack_id", "arguments_id"), "texts")
+} | dict.fromkeys(
+    ("text_id", "key_id", "parent_id", "stack_id", "arguments_id", "members_id"), "texts"
+)
 EVENT_IDS = ("id", "first_id", "last_id", "launcher_id", "collective_id")
-PLAIN_IDS = ("task_id",)
+PLAIN_IDS = ("task_id", "record_id", "pg_id")
 # Results, which are not merged; and what is compared in a way of its own, or not at all.
 RESULTS = {"findings", "comparison"}
 APART = {"sqlite_sequence", "global_stats"}
