@@ -10,7 +10,7 @@ import small_runs
 from builders import forward, tensor, write, write_dump
 from contents import assert_same_data, assert_sound
 from pipeline_run import Fault, Job, Simulation
-from support import BUILD, ROOT, connect, load, loaded, plain
+from support import BUILD, ROOT, connect, load, loaded, plain, rows
 
 # Of SQLite's allocations, and of those of a query that is slow to prepare, so many are tried.
 TRIALS = os.environ.get("TRENDDB_TRIALS", "20")
@@ -146,6 +146,21 @@ def test_a_search_for_stragglers(tmp_path, fault):
     job = Job(stages=2, replicas=3, micro_batches=2, steps=2)
     db_path = fill(tmp_path / "db", Simulation(job, fault).write(tmp_path / "run"))
     starve(db_path, "SELECT * FROM trend_stragglers()")
+
+
+def test_a_search_for_the_cause_of_a_hang(tmp_path):
+    small_runs.flight(tmp_path / "run")
+    db_path = fill(tmp_path / "db", tmp_path / "run")
+    assert rows(connect(db_path), "SELECT * FROM trend_hangs()")
+    starve(db_path, "SELECT * FROM trend_hangs()")
+
+
+@pytest.mark.parametrize(
+    "pair", [("target.pt", "golden.safetensors"), ("forms.pt", "forms.safetensors")]
+)
+def test_a_comparison_of_checkpoints(tmp_path, pair):
+    target, golden = (ROOT / "tests/data/examples/checkpoints" / name for name in pair)
+    starve(tmp_path / "db", f"SELECT * FROM trend_checkpoint_diff('{target}', '{golden}')")
 
 
 @pytest.mark.parametrize("walk", ["calls", "idle", "flame"])

@@ -66,6 +66,10 @@ def pt(scratch):
         yield tensors.write_archive(scratch / "a", members | {"byteorder": "big"}).read_bytes()
 
 
+def checkpoint(_):
+    yield from (path.read_bytes() for path in sorted((EXAMPLES / "checkpoints").iterdir()))
+
+
 def pickle(_):
     ordered = collections.OrderedDict(w=(1, -70_000, 2**70), b=[0.5, None, True, b"\xff", "é"])
     ordered.itself = ordered
@@ -139,7 +143,21 @@ def number(_):
     """.split()
 
 
-TARGETS = (json, csv, npy, pt, pickle, raw, load, keys, number, log, curve_table, events)
+TARGETS = (
+    json,
+    csv,
+    npy,
+    pt,
+    checkpoint,
+    pickle,
+    raw,
+    load,
+    keys,
+    number,
+    log,
+    curve_table,
+    events,
+)
 
 if __name__ == "__main__":
     for target in TARGETS:

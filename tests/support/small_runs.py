@@ -21,6 +21,7 @@ from builders import (
     zstd,
 )
 from curve_builders import curves
+from flight_builders import Job
 from support import ROOT
 
 LINEAR = "Module.layers.0.Linear"
@@ -100,8 +101,16 @@ def dialects(root):
     write(root / "rank1.zip", "PK")
 
 
+def flight(root):
+    """A hang with sizes that differ and a rank that left no dump. Rank 1's dump is JSON."""
+    job = Job(4, tp=[0, 1]).warm_up(rounds=1).transfer(2, ("send", 3), ("recv", 3))
+    job.call([0], group="tp", sizes=(2, 4)).call([1], group="tp").call([0, 1])
+    job.write(root, dead=[1, 3])
+    job.write(root, dead=[0, 2, 3], as_json=True)
+
+
 def msprobe_db(root):
     return write_msprobe_db(root / "a.trend.db", (0, 1, "forward", "Torch.add.output.0", 0, 1, 2))
 
 
-FAMILIES = (dump, monitor, trace, ascend, raw, awkward, others, dialects, curves)
+FAMILIES = (dump, monitor, trace, ascend, raw, awkward, others, dialects, curves, flight)
