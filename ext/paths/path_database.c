@@ -81,7 +81,7 @@ static int find_files(const td_path_database *self, const td_options *options, i
     bool has_gzip = false;
     for (size_t i = 0; i < discovery.jobs.count; i++) {
         td_text path = td_text_of(td_job_path(&discovery.jobs.items[i]));
-        has_gzip |= td_path_without_gz(path).size < path.size;
+        has_gzip |= td_path_unpacked(path).size < path.size;
     }
     *bytes = td_jobs_bytes(&discovery.jobs) * (has_gzip ? GZIP_RATIO : 1);
     td_discovery_free(&discovery);

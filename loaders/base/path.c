@@ -16,7 +16,7 @@ td_text td_path_folder(td_text path) {
     return path.data ? path : td_text_of(".");
 }
 
-td_text td_path_without_gz(td_text path) {
+td_text td_path_unpacked(td_text path) {
     if (!td_text_cut_suffix(&path, ".gz")) td_text_cut_suffix(&path, ".zst");
     return path;
 }

@@ -9,7 +9,7 @@ td_text td_path_name(td_text path, int levels_up);
 /* `path` without its last name. */
 td_text td_path_folder(td_text path);
 /* A file that has been packed keeps its meaning, so names are judged without .gz or .zst. */
-td_text td_path_without_gz(td_text path);
+td_text td_path_unpacked(td_text path);
 bool td_path_same_file(const char *a, const char *b);
 /* Makes the folder and those above it, where they are missing. */
 int td_path_make_folders(const char *path, td_error *err);

@@ -27,7 +27,7 @@ static int select_jobs(td_jobs *jobs, const td_options *options) {
     size_t kept = 0;
     int rc = SQLITE_OK;
     for (td_job *job = jobs->items; rc == SQLITE_OK && job < jobs->items + jobs->count; job++) {
-        td_text path = td_path_without_gz(td_text_of(td_job_path(job)));
+        td_text path = td_path_unpacked(td_text_of(td_job_path(job)));
         if (!apply_options(job, options, offsets_all) || td_map_find(&seen, path)) continue;
         if (options->more_paths.count > 0 && !td_map_put(&seen, path, 0)) rc = SQLITE_NOMEM;
         jobs->items[kept++] = *job;

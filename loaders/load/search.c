@@ -49,7 +49,7 @@ static int add_job(search *at, const td_format *format, td_file *files, size_t c
     job.is_folder = is_folder;
     job.is_named = at->is_named_file;
     if (format->locate)
-        rc = format->locate(td_path_without_gz(job.origin), at->discovery->options, &job);
+        rc = format->locate(td_path_unpacked(job.origin), at->discovery->options, &job);
     return rc == SQLITE_OK ? td_jobs_add(jobs, &job) : rc;
 }
 
@@ -63,7 +63,7 @@ static int add_file(search *at, const td_format *format, const char *path, td_ma
     for (; rc == SQLITE_OK && format->name_companion && count <= MOST_COMPANIONS; count++) {
         at->name.size = 0;
         const char *role =
-            format->name_companion(td_path_without_gz(td_text_of(path)), count, &at->name);
+            format->name_companion(td_path_unpacked(td_text_of(path)), count, &at->name);
         if (!role) break;
         rc = td_jobs_find_beside(jobs, td_text_of(path), td_buffer_text(&at->name), &files[count]);
         files[count].format = role;
@@ -113,7 +113,7 @@ static int match_names(search *at, const td_folder *folder, td_map *taken) {
     int rc = SQLITE_OK;
     for (size_t i = 0; rc == SQLITE_OK && i < folder->count; i++) {
         rc = set_path(at, folder_size, folder->names[i]);
-        td_candidate candidate = {.path = td_path_without_gz(td_buffer_text(&at->path))};
+        td_candidate candidate = {.path = td_path_unpacked(td_buffer_text(&at->path))};
         const td_format *format =
             rc == SQLITE_OK ? td_format_detect(at->discovery->formats, &candidate, at->wanted)
                             : NULL;
@@ -173,7 +173,7 @@ int td_search_open_head(td_input *input, const char *path) {
 
 /* Offers a file that no format has taken to each `recognizes`. It is opened at most once. */
 static int recognize(search *at, const char *path, td_map *taken) {
-    td_text name = td_path_without_gz(td_text_of(path));
+    td_text name = td_path_unpacked(td_text_of(path));
     if (td_map_find(taken, name)) return SQLITE_OK;
 
     td_input input = {0};
@@ -302,7 +302,7 @@ static int detect_named_file(search *at, const td_format **format) {
     td_input input;
     int rc = td_input_open(&input, at->path.data, NULL, err);
     if (rc == SQLITE_OK) {
-        td_candidate candidate = {td_path_without_gz(td_buffer_text(&at->path)),
+        td_candidate candidate = {td_path_unpacked(td_buffer_text(&at->path)),
                                   td_input_window(&input), at->path.data, &rc};
         *format = td_format_detect(at->discovery->formats, &candidate, at->wanted);
     }

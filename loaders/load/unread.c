@@ -53,7 +53,7 @@ static const td_format *find_by_head(const td_discovery *discovery, const td_can
 static int explain_text(const td_discovery *discovery, const char *path, td_error *why) {
     td_input input = {0};
     int rc = td_search_open_head(&input, path);
-    td_candidate file = {td_path_without_gz(td_text_of(path)), .head = td_input_window(&input)};
+    td_candidate file = {td_path_unpacked(td_text_of(path)), .head = td_input_window(&input)};
     const td_format *format = rc == SQLITE_OK && input.data ? find_by_head(discovery, &file) : NULL;
     if (format)
         td_error_set(
@@ -82,7 +82,7 @@ static int explain_container(const td_discovery *discovery, td_text stem, bool i
 }
 
 int td_unread_explain(const td_discovery *discovery, const char *path, td_error *why) {
-    td_text plain = td_path_without_gz(td_text_of(path));
+    td_text plain = td_path_unpacked(td_text_of(path));
     td_text name = td_path_name(plain, 0);
     why->message[0] = '\0';
     /* PyTorch's examples call a checkpoint NAME.pth.tar. */

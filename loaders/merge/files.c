@@ -30,7 +30,7 @@ static const char *listed_path(file *input, const char *path) {
 
 static int find_source(td_db *db, const char *path, int64_t *id) {
     if (!path) return SQLITE_NOMEM;
-    td_field unpacked = td_txt(td_path_without_gz(td_text_of(path)));
+    td_field unpacked = td_txt(td_path_unpacked(td_text_of(path)));
     return td_db_select_int(db, find_source_sql, TD_TUPLE(unpacked), id);
 }
 

@@ -8,7 +8,7 @@
 /* The profilers' handlers write <worker>.<time>.pt.trace.json and <worker>_<time>_ascend_pt, and by
  * default the worker is <host>_<pid>. */
 static td_text worker_of(const td_job *job) {
-    td_text name = td_path_name(td_path_without_gz(td_text_of(td_job_path(job))), 0);
+    td_text name = td_path_name(td_path_unpacked(td_text_of(td_job_path(job))), 0);
     char separator = '.';
     if (td_text_cut_suffix(&name, "_ascend_pt") || td_text_cut_suffix(&name, "_ascend_ms"))
         separator = '_';

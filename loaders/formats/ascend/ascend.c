@@ -185,7 +185,7 @@ static td_profile_reader *choose(const td_job *job, int file) {
         if (td_raw_is_among(job)) return td_raw_read_collections;
         return job->file_count == 1 ? refuse_unexported : NULL;
     }
-    td_text path = td_path_without_gz(td_text_of(job->files[file].path));
+    td_text path = td_path_unpacked(td_text_of(job->files[file].path));
     const td_ascend_kind *kind = td_ascend_kind_of(path);
     if (kind) return kind->read;
     if (job->is_folder) return NULL; /* a part of a raw collection */

@@ -77,7 +77,7 @@ typedef struct file_name {
 
 static file_name parse_name(td_text path) {
     file_name name = {0};
-    path = td_path_without_gz(path);
+    path = td_path_unpacked(path);
     name.extension = td_text_take_last(&path, '.');
     name.before_time = path;
     name.stem = td_path_name(path, 0);

@@ -31,7 +31,7 @@ static int find_any(const td_table *table, const char *const *names) {
 
 /* Only the file's name tells what it is: run-<run>-tag-<tag>.csv. */
 static td_meaning judge_download(const char *path) {
-    td_text name = td_path_name(td_path_without_gz(td_text_of(path)), 0);
+    td_text name = td_path_name(td_path_unpacked(td_text_of(path)), 0);
     const char *mark = td_text_find(name, td_text_of("-tag-"));
     if (!mark) return TD_MEANS_NOTHING;
     td_text tag = td_text_between(mark + strlen("-tag-"), td_text_end(name));

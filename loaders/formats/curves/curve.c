@@ -78,7 +78,7 @@ static int64_t shifted(const td_curve *curve, int64_t step) {
 }
 
 static int emit_launch(td_curve *curve, track *rank, int64_t voids_from) {
-    td_text path = td_path_without_gz(td_text_of(curve->path));
+    td_text path = td_path_unpacked(td_text_of(curve->path));
     td_buffer started = {0};
     td_buffer order = {0};
     write_sortable(curve->started, &started);

@@ -228,7 +228,7 @@ static int end_monitor(event_file *file) {
 }
 
 int td_read_event_file(td_curve *curve) {
-    event_file file = {.curve = curve, .path = td_path_without_gz(td_text_of(curve->path))};
+    event_file file = {.curve = curve, .path = td_path_unpacked(td_text_of(curve->path))};
     td_input input;
     curve->started = start_of(file.path);
     int rc = td_input_open_bytes(&input, curve->path, curve->meter, curve->err);

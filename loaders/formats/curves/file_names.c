@@ -6,7 +6,7 @@
 
 bool td_name_fits_any(td_text path, const char *const *patterns) {
     char name[256];
-    td_text own = td_path_name(td_path_without_gz(path), 0);
+    td_text own = td_path_name(td_path_unpacked(path), 0);
     sqlite3_snprintf(sizeof name, name, "%.*s", (int)own.size, own.data);
     for (; *patterns; patterns++)
         if (sqlite3_strglob(*patterns, name) == 0) return true;

@@ -142,7 +142,7 @@ static int read_entry(saved *file) {
 
 static int load(td_task *task) {
     saved file = {.task = task};
-    if (!parse_path(td_path_without_gz(td_text_of(td_job_path(task->job))), &file.place))
+    if (!parse_path(td_path_unpacked(td_text_of(td_job_path(task->job))), &file.place))
         return td_fail(task->err, TD_DAMAGED,
                        "its path is not <name>/step<N>/rank<R>/[micro_step<K>/]<name>.json");
     name_tensor(&file.key, file.place.name, TD_NO_TEXT, file.place.micro_step);

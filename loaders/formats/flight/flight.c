@@ -137,7 +137,7 @@ static int read_dump(td_flight_records *records) {
 /* The number that ends the name, before any of the usual extensions; else TD_NO_INT. */
 static int64_t rank_of(td_text path) {
     static const char *const extensions[] = {".json", ".pkl", ".pickle"};
-    td_text name = td_path_name(td_path_without_gz(path), 0);
+    td_text name = td_path_name(td_path_unpacked(path), 0);
     for (size_t i = 0; i < TD_COUNT(extensions); i++)
         td_text_cut_suffix(&name, extensions[i]);
     const char *start = td_text_end(name);

@@ -20,7 +20,7 @@ static bool is_word(td_text text) {
 }
 
 bool td_monitor_name_parse(td_text file_name, td_monitor_name *name) {
-    file_name = td_path_without_gz(file_name);
+    file_name = td_path_unpacked(file_name);
     if (!td_text_is_nocase(td_text_take_last(&file_name, '.'), "csv") || !file_name.data)
         return false;
     td_text steps = td_text_take_last(&file_name, '_');

@@ -9,10 +9,11 @@ static int warn_of_repeat(td_task *task) {
                         "by itself to load it");
 }
 
-static const td_format repeat_format = {.name = "trace", .family = "profile", .load = warn_of_repeat};
+static const td_format repeat_format = {
+    .name = "trace", .family = "profile", .load = warn_of_repeat};
 
 static td_text name_of(const td_job *job) {
-    return td_path_name(td_path_without_gz(td_text_of(td_job_path(job))), 0);
+    return td_path_name(td_path_unpacked(td_text_of(td_job_path(job))), 0);
 }
 
 static bool is_trace(const td_job *job) {

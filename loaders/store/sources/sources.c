@@ -22,7 +22,7 @@ enum {
 };
 
 static td_field unpacked_path(const char *path) {
-    return td_txt(td_path_without_gz(td_text_of(path)));
+    return td_txt(td_path_unpacked(td_text_of(path)));
 }
 
 int td_column_ranges(td_db *db, sqlite3_stmt *row, int column, td_ranges *ranges) {
