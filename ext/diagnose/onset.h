@@ -34,7 +34,14 @@ typedef int td_onset_finder(td_db *db, td_arena *arena, td_onset *onset);
 td_onset_finder td_find_dump_onset, td_find_monitor_onset;
 
 /* Copies the texts of `onset` into `arena`. */
-int td_onset_keep(td_arena *arena, td_onset *onset);
+static inline int td_onset_keep(td_arena *arena, td_onset *onset) {
+    td_text *texts[] = {&onset->site.name, &onset->site.metric, &onset->site.target,
+                        &onset->op,        &onset->module,      &onset->source};
+    for (size_t i = 0; i < TD_COUNT(texts); i++)
+        if (!td_arena_keep(arena, texts[i])) return SQLITE_NOMEM;
+    return SQLITE_OK;
+}
+
 /* Negative if `a` is the likelier origin. */
 int td_onset_compare(const td_onset *a, const td_onset *b);
 

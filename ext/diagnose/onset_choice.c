@@ -1,12 +1,5 @@
+/* Chooses between the onsets of a dump and a monitor, and between those of several ranks. */
 #include "ext/diagnose/onset.h"
-
-int td_onset_keep(td_arena *arena, td_onset *onset) {
-    td_text *texts[] = {&onset->site.name, &onset->site.metric, &onset->site.target,
-                        &onset->op,        &onset->module,      &onset->source};
-    for (size_t i = 0; i < TD_COUNT(texts); i++)
-        if (!td_arena_keep(arena, texts[i])) return SQLITE_NOMEM;
-    return SQLITE_OK;
-}
 
 int td_onset_compare(const td_onset *a, const td_onset *b) {
     if (a->step != b->step) return TD_COMPARE(a->step, b->step);
