@@ -1,4 +1,3 @@
-/* trend_hangs, which the finding `hang` reads. */
 /* trend_hangs: the ranks that hold a job up, by the flight recorder's dumps. */
 
 #include "ext/glue/functions.h"
