@@ -115,7 +115,7 @@ static int run(td_arguments *arguments) {
 const td_command td_compare_command = {
     .name = "compare",
     .synopsis = "TARGET GOLDEN",
-    .purpose = "Compares two dumps, or their databases, and names the first operator that differs.",
+    .purpose = "Tells where two dumps, checkpoints, logs, monitors, profiles or databases differ.",
     .flags = flags,
     .most_operands = 2,
     .run = run,
