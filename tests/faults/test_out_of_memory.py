@@ -71,8 +71,9 @@ def test_a_load_of_profiles_that_need_every_kind_of_link(tmp_path):
         for later, size in ((130, 8), (900, -8)):
             events += [p.event("i", "[memory]", start + later, args={"Bytes": size, "Addr": 1})]
         p.write_kineto(run / f"host_1.{n}.pt.trace.json", events)
-    for n in (1, 2):
-        output = p.write_ascend(run / f"role{n}", [p.npu("Add", 1000 * n, 5)], rank=7)
+    for n, role in enumerate(("compute_values", "actor_update"), 1):
+        p.write_kineto(run / f"stepless_2.{n}.pt.trace.json", [p.gpu("k", 1000 * n, 5)], rank=5)
+        output = p.write_ascend(run / role, [p.npu("Add", 1000 * n, 5)], rank=7)
         line = ("", "Add", "Add", "AI_CORE", "1.76E+15", 0.005, "")
         p.write_csv(output / "kernel_details.csv", p.KERNEL_DETAILS, line)
     options = '{"threads": 1, "communication": "my_*"}'
