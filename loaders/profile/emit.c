@@ -233,7 +233,7 @@ static int emit_record(void *context, td_event *event) {
 
 int td_emit(td_profile *profile) {
     emitter self = {.profile = profile,
-                    .communication = {&profile->task->options->communication},
+                    .communication = {.patterns = &profile->task->options->communication},
                     .device = TD_NO_INT};
     int rc = td_links_build(&self.links, profile);
     if (rc == SQLITE_OK) rc = td_describe_profile(&self.links);

@@ -38,7 +38,7 @@ static void check_records(const char *path, td_text input, char separator) {
     td_text rest = input;
     td_text_cut_prefix(&rest, "\xEF\xBB\xBF");
     int rc = td_csv_open(&csv, path, NULL, &err);
-    bool is_plain = !csv.input.bytes.gzip && !csv.input.decoder;
+    bool is_plain = !csv.input.bytes.unpacker && !csv.input.decoder;
     csv.separator = separator;
     while (is_plain && rc == SQLITE_OK && (rc = td_csv_next(&csv)) == SQLITE_ROW) {
         skip_line_ends(&rest);
