@@ -8,6 +8,15 @@ static bool has_profile(const td_jobs *jobs) {
     return false;
 }
 
+/* Beside other data, some formats are only an addition to it. */
+static void mark_optional(td_jobs *jobs) {
+    bool has_other_data = false;
+    for (size_t i = 0; i < jobs->count; i++)
+        has_other_data |= !jobs->items[i].format->is_addition;
+    for (td_job *job = jobs->items; job < jobs->items + jobs->count; job++)
+        job->is_optional = has_other_data && job->format->is_addition && !job->is_named;
+}
+
 /* Returns whether to keep the job. If its path gives no rank or step, the loader filters its
  * records instead. */
 static bool apply_options(td_job *job, const td_options *options, bool offsets_all) {
@@ -47,6 +56,7 @@ int td_discover(td_discovery *discovery, const char *path) {
     for (td_format_list format = discovery->formats; rc == SQLITE_OK && *format; format++)
         if ((*format)->finish_search) rc = (*format)->finish_search(&discovery->jobs);
     if (rc != SQLITE_OK) return rc;
+    mark_optional(&discovery->jobs);
     td_jobs_sort(&discovery->jobs);
     return select_jobs(&discovery->jobs, discovery->options);
 }

@@ -40,6 +40,7 @@ typedef struct td_job {
     /* The load would succeed without it, and so it must with it: it is read last, its faults are
      * plain warnings, and its rows give way to those of another run. */
     bool is_optional;
+    const char *left_out_for; /* the path of a file that is loaded in its place, or NULL */
 
     /* The row of resume_points to go on from. `resume_state` is NULL if all is to be read. */
     const char *resume_state;

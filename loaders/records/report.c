@@ -56,7 +56,7 @@ void td_report_free(td_report *report) {
 }
 
 const char *td_report_status(const td_report *report, const char *otherwise) {
-    if (td_report_has(report, TD_WARN_REFUSED)) return "refused";
+    if (report->is_refused) return "refused";
     if (td_report_has(report, TD_WARN_CUT)) return "cut";
     return td_report_has(report, TD_WARN_EMPTY) ? "empty" : otherwise;
 }

@@ -48,6 +48,7 @@ typedef struct td_report {
     td_warning warnings[TD_WARNING_KINDS];
     char *details;      /* what the file says of itself, as a JSON object; or NULL */
     int64_t left_out;   /* records that a filter dropped */
+    bool is_refused;    /* nothing of it is loaded, though its warning may be of a milder kind */
     bool is_unreadable; /* refused for a reason that may pass while the file stays the same */
 } td_report;
 

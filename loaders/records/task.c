@@ -89,6 +89,7 @@ int td_task_settle(td_task *task, int file, int rc) {
     if (rc == TD_CUT) return td_task_note(task, file, TD_WARN_CUT);
     if (rc != TD_DAMAGED && rc != TD_UNREADABLE) return rc;
     td_report_free(&task->reports[file]); /* its other troubles no longer matter */
+    task->reports[file].is_refused = true;
     task->reports[file].is_unreadable = rc == TD_UNREADABLE;
     return td_task_note(task, file, TD_WARN_REFUSED);
 }
@@ -108,7 +109,7 @@ int td_task_finish(td_task *task, int rc) {
     if (rc == SQLITE_OK && task->job->doubt)
         rc = td_task_warn(task, TD_WARN_UNSURE_PLACE, TD_NO_OFFSET, "%s", task->job->doubt);
 
-    bool is_refused = td_report_has(&task->reports[TD_MAIN_FILE], TD_WARN_REFUSED);
+    bool is_refused = task->reports[TD_MAIN_FILE].is_refused;
     if (rc == SQLITE_OK && task->batch && !is_refused) {
         task->batch->is_final = true;
         return ship(task);

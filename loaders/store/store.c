@@ -66,7 +66,7 @@ static int take_batches(td_store *store, td_claims *claims, td_batch_source batc
     }
     if (rc != SQLITE_DONE) return rc;
 
-    if (td_report_has(*reports, TD_WARN_REFUSED))
+    if ((*reports)->is_refused)
         rc = has_savepoint ? undo_file(store, claims) : SQLITE_OK;
     else if (!has_begun)
         rc = begin_file(store, claims, false);
@@ -77,7 +77,7 @@ static int take_batches(td_store *store, td_claims *claims, td_batch_source batc
 
 static const char *main_status(const td_report *report, const td_claims *claims) {
     if (claims->has_records) return td_report_status(report, "loaded");
-    if (td_report_has(claims->report, TD_WARN_RESTART))
+    if (claims->job->left_out_for || td_report_has(claims->report, TD_WARN_RESTART))
         return td_report_status(report, "superseded");
     return td_report_status(report, report->left_out + claims->report->left_out > 0 ? "filtered"
                                                                                     : "loaded");
@@ -87,7 +87,7 @@ static int record_outcome(td_store *store, const td_claims *claims, const td_rep
     td_sources *sources = &store->sources;
     const td_job *job = claims->job;
     int64_t rank = job->rank == TD_NO_INT ? store->writer.facts.rank : job->rank;
-    bool is_refused = td_report_has(&reports[TD_MAIN_FILE], TD_WARN_REFUSED);
+    bool is_refused = reports[TD_MAIN_FILE].is_refused;
     if (!is_refused && claims->has_records) {
         sources->summary->loaded++;
         sources->summary->rows += claims->kept_rows;

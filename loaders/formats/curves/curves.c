@@ -67,16 +67,6 @@ static bool matches_monitor(const td_candidate *file) {
     return is_named(file) && recognizes_monitor(file);
 }
 
-/* Beside other data, these files are only an addition to it. */
-static int finish_search(td_jobs *jobs) {
-    bool has_other_data = false;
-    for (size_t i = 0; i < jobs->count; i++)
-        has_other_data |= !jobs->items[i].format->is_addition;
-    for (td_job *job = jobs->items; job < jobs->items + jobs->count; job++)
-        job->is_optional = has_other_data && job->format->is_addition && !job->is_named;
-    return SQLITE_OK;
-}
-
 const td_format td_monitor_events_format = {.name = "monitor-tensorboard",
                                             .family = "monitor",
                                             .matches = matches_monitor,
@@ -91,7 +81,6 @@ const td_format td_event_file_format = {.name = "tensorboard",
                                         .recognizes = recognizes_event_file,
                                         .locate = locate,
                                         .load = load_event_file,
-                                        .finish_search = finish_search,
                                         .is_addition = true};
 
 /* trainer_state.json */

@@ -1,6 +1,5 @@
 /* The dumps of PyTorch's flight recorder: a file for each rank, as a pickle or as JSON. */
-#include "loaders/base/number.h"
-#include "loaders/base/path.h"
+#include "loaders/formats/flight/attempts.h"
 #include "loaders/formats/flight/records.h"
 #include "loaders/formats/format.h"
 #include "loaders/read/json/json.h"
@@ -134,23 +133,15 @@ static int read_dump(td_flight_records *records) {
     return first == PICKLE_START ? read_pickle(records, is_modest) : read_json(records);
 }
 
-/* The number that ends the name, before any of the usual extensions; else TD_NO_INT. */
-static int64_t rank_of(td_text path) {
-    static const char *const extensions[] = {".json", ".pkl", ".pickle"};
-    td_text name = td_path_name(td_path_unpacked(path), 0);
-    for (size_t i = 0; i < TD_COUNT(extensions); i++)
-        td_text_cut_suffix(&name, extensions[i]);
-    const char *start = td_text_end(name);
-    while (start > name.data && td_is_digit(start[-1]))
-        start--;
-    int64_t rank;
-    return td_parse_digits(td_text_between(start, td_text_end(name)), &rank) ? rank : TD_NO_INT;
-}
-
 static int load(td_task *task) {
-    int64_t rank = rank_of(td_text_of(td_job_path(task->job)));
+    int64_t rank = td_flight_rank_of(td_text_of(td_job_path(task->job)));
     if (rank == TD_NO_INT)
         return td_fail(task->err, TD_DAMAGED, "its name must end in its rank, as trace_3 does");
+    if (task->job->left_out_for)
+        return td_task_warn(task, TD_WARN_SKIPPED, TD_NO_OFFSET,
+                            "it is left out as an earlier attempt or another form of the dumps "
+                            "that are loaded, such as %s",
+                            task->job->left_out_for);
     /* Dropped here, not by the search, the file stays in `sources` and its rank is not dead. */
     if (!td_ranges_contain(task->job->ranks, rank)) {
         td_task_leave_out(task);
@@ -177,7 +168,13 @@ static bool matches(const td_candidate *file) {
 
 /* The user chooses how the name begins. */
 static bool needs_head(td_text path) {
-    return rank_of(path) != TD_NO_INT;
+    return td_flight_rank_of(path) != TD_NO_INT;
+}
+
+extern const td_format td_flight_recorder_format;
+
+static int finish_search(td_jobs *jobs) {
+    return td_flight_choose_attempt(jobs, &td_flight_recorder_format);
 }
 
 const td_format td_flight_recorder_format = {.name = "flight_recorder",
@@ -185,5 +182,6 @@ const td_format td_flight_recorder_format = {.name = "flight_recorder",
                                              .matches = matches,
                                              .recognizes = matches,
                                              .needs_head = needs_head,
-
+                                             .is_addition = true,
+                                             .finish_search = finish_search,
                                              .load = load};

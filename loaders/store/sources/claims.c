@@ -82,20 +82,35 @@ static int warn_superseded(td_claims *claims, const holder *other) {
                            &warning);
 }
 
+enum { PLACE_SIZE = 64 };
+
+static const char *describe_place(td_coverage_key key, char room[static PLACE_SIZE]) {
+    if (key.step == TD_NO_STEP)
+        return sqlite3_snprintf(PLACE_SIZE, room, "rank %lld", (long long)key.rank);
+    return sqlite3_snprintf(PLACE_SIZE, room, "rank %lld, step %lld", (long long)key.rank,
+                            (long long)key.step);
+}
+
 static int fail_other_run(td_claims *claims, const holder *other) {
-    return td_fail(
-        claims->sources->db->err, SQLITE_CONSTRAINT,
-        "%s holds rank %lld, step %lld, which is already taken from %s. Load another run "
-        "into a file of its own, or use the option replace; nothing changed",
-        td_job_path(claims->job), (long long)other->key.rank, (long long)other->key.step,
-        other->path.data);
+    char place[PLACE_SIZE];
+    return td_fail(claims->sources->db->err, SQLITE_CONSTRAINT,
+                   "%s holds %s, which is already taken from %s. Load another run "
+                   "into a file of its own, or use the option replace; nothing changed",
+                   td_job_path(claims->job), describe_place(other->key, place), other->path.data);
+}
+
+/* A monitor's event files give way to its CSV files even with `replace`. A flight recorder's dump
+ * has no such rival, and is replaced along with its run. */
+static bool must_give_way(const td_claims *claims, const td_claim *claim) {
+    bool replaces = claims->sources->options->replace && claim->kind == TD_KIND_FLIGHT_RECORDER;
+    return claims->job->is_optional && !replaces;
 }
 
 static int give_way(td_claims *claims, td_claim *claim, const holder *other) {
+    char place[PLACE_SIZE];
     td_error note;
-    td_error_set(&note, TD_NO_OFFSET,
-                 "rank %lld, step %lld is left out, since it is already taken from %s",
-                 (long long)other->key.rank, (long long)other->key.step, other->path.data);
+    td_error_set(&note, TD_NO_OFFSET, "%s is left out, since it is already taken from %s",
+                 describe_place(other->key, place), other->path.data);
     claim->is_superseded = true;
     claims->report->left_out++;
     return td_report_warn(claims->report, td_job_path(claims->job), TD_WARN_SKIPPED, &note);
@@ -127,7 +142,7 @@ static int resolve_overlap(td_claims *claims, td_claim *claim, const holder *oth
         claim->is_shared = true;
         return SQLITE_OK;
     case OTHER_RUN:
-        if (claims->job->is_optional) return give_way(claims, claim, other);
+        if (must_give_way(claims, claim)) return give_way(claims, claim, other);
         *eviction = "replaced";
         return claims->sources->options->replace ? SQLITE_OK : fail_other_run(claims, other);
     case EARLIER_START:

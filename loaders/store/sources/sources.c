@@ -34,7 +34,9 @@ int td_column_ranges(td_db *db, sqlite3_stmt *row, int column, td_ranges *ranges
                    "the table sources holds \"%.*s\" for a list of numbers", TD_QUOTE(text));
 }
 
+/* A file that is left out has no place, so its rows go before those of its successor come. */
 static int64_t placing_of(const td_sources *sources, const td_job *job) {
+    if (job->left_out_for) return 0;
     int64_t parts[] = {job->step_offset, job->rank == TD_NO_INT ? sources->options->as_rank : 0};
     return (int64_t)(td_hash(TD_KEY(parts)) >> 1);
 }
@@ -177,8 +179,7 @@ int td_sources_end(td_sources *sources, int64_t id, const td_job *job, int file,
 
 int td_sources_list_members(td_sources *sources, int64_t id, const td_job *job, int64_t rank,
                             const td_report *reports) {
-    const char *status =
-        td_report_has(&reports[TD_MAIN_FILE], TD_WARN_REFUSED) ? "unused" : "loaded";
+    const char *status = reports[TD_MAIN_FILE].is_refused ? "unused" : "loaded";
     if (job->file_count == 1 && !job->is_folder) return SQLITE_OK;
     int rc = td_db_execute(sources->db, forget_members_warnings_sql, TD_TUPLE(td_int(id)));
     if (rc == SQLITE_OK) rc = td_db_execute(sources->db, forget_members_sql, TD_TUPLE(td_int(id)));
