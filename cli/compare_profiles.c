@@ -11,8 +11,8 @@ static const double NS_IN_MS = 1e6;
 static const struct {
     const char *kind, *title;
 } sections[] = {
-    {"step", "Each step"},  {"kernel", "Kernels"},    {"comm", "Collectives"},
-    {"copy", "Copies"},     {"op", "Host operators"},
+    {"step", "Each step"}, {"kernel", "Kernels"},    {"comm", "Collectives"},
+    {"copy", "Copies"},    {"op", "Host operators"},
 };
 
 static double real_in(const cJSON *row, const char *name) {

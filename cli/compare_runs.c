@@ -52,7 +52,8 @@ static void print_partings(const cJSON *result) {
     td_print_text(stdout, td_string_in(first, "layer"));
     puts(".");
     int shown = 0;
-    for (const cJSON *series = first; series && shown < MOST_SHOWN; series = series->next, shown++) {
+    for (const cJSON *series = first; series && shown < MOST_SHOWN;
+         series = series->next, shown++) {
         printf("  step %lld: ", td_number_in(series, "step"));
         print_name(series);
         print_value(" is ", member(series, "value"));

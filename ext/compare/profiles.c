@@ -31,7 +31,8 @@ static int compare_databases(td_db *db, void *context) {
     if (rc != SQLITE_ROW) return rc;
     rc = td_column_int(row, HAS_BOTH) == 1
              ? td_column_text(row, CHANGES, &changes)
-             : td_fail(db->err, SQLITE_ERROR, "one side has no profile of the chosen ranks and steps");
+             : td_fail(db->err, SQLITE_ERROR,
+                       "one side has no profile of the chosen ranks and steps");
     if (rc == SQLITE_OK) {
         td_json_write_key(result, td_text_of("changes"));
         td_buffer_add(result, changes);

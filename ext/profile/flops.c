@@ -1,7 +1,7 @@
-/* trend_op_flops(op, shapes, more): the floating-point operations of one call, or NULL if its shapes
- * do not tell them. A multiplication and its addition are two. `shapes` are those of the inputs, as
- * in kernels.shapes. `more` has the same form: for a PyTorch operator the values of its other
- * arguments, and for an Ascend kernel the shapes of its outputs.
+/* trend_op_flops(op, shapes, more): the floating-point operations of one call, or NULL if its
+ * shapes do not tell them. A multiplication and its addition are two. `shapes` are those of the
+ * inputs, as in kernels.shapes. `more` has the same form: for a PyTorch operator the values of its
+ * other arguments, and for an Ascend kernel the shapes of its outputs.
  *
  * trend_has_flops(op) tells whether there is a formula for `op`. */
 #include "ext/glue/functions.h"
@@ -10,7 +10,8 @@
 
 enum { MOST_LISTS = 20, MOST_NUMBERS = 8 };
 
-/* The backward pass of a fused attention repeats one of the forward's two products, and adds four. */
+/* The backward pass of a fused attention repeats one of the forward's two products, and adds four.
+ */
 static const double ATTENTION_BACKWARD = 2.5;
 
 /* A shape, or the values of one argument. */
@@ -21,7 +22,7 @@ typedef struct list {
 
 typedef struct call {
     list shapes[MOST_LISTS], more[MOST_LISTS];
-    int first; /* the input that its formula begins with */
+    int first;  /* the input that its formula begins with */
     int causal; /* the argument that says so */
 } call;
 

@@ -1,4 +1,5 @@
-/* trend_memory_peak: the blocks that are live at each device's peak, by operator, module and line. */
+/* trend_memory_peak: the blocks that are live at each device's peak, by operator, module and line.
+ */
 #include "ext/glue/functions.h"
 #include "ext/glue/table_function.h"
 #include "ext/profile/call_tree.h"
@@ -138,8 +139,7 @@ static int place_blocks(peak_rows *self, td_recordings *recordings) {
 }
 
 /* Peaks and recordings both come by rank and then by id, so `*next` only moves forward. */
-static int explain_recording(peak_rows *self, td_recordings *recordings,
-                             size_t *next) {
+static int explain_recording(peak_rows *self, td_recordings *recordings, size_t *next) {
     td_arena texts = {0};
     int rc = SQLITE_OK;
     self->block_count = 0;

@@ -5,6 +5,8 @@
 -- threshold {steps_for_drift} = 6
 -- threshold {steps_for_replicas} = 4
 -- threshold {steps_for_parameters} = 10
+-- threshold {signed_share} = 0.05
+--     The ratios of a loss that is negative more often mean nothing.
 -- threshold {least_moment} = 1e-5
 --     Monitor v1 rounds to six decimal places, which hides the fall of a smaller second moment.
 
@@ -27,10 +29,14 @@ recorded AS MATERIALIZED (
 logged AS MATERIALIZED (SELECT DISTINCT quantity FROM main.curves),
 checks (name, is_checked, needs) AS (
     VALUES
-    ('the loss', 'loss' IN logged, 'a log, an event file or a table with the loss'),
+    ('a NaN in the loss', 'loss' IN logged, 'a log, an event file or a table with the loss'),
+    ('spikes and divergence of the loss',
+     (SELECT avg(value < 0) <= {signed_share} AND count(*) >= {steps_for_spikes} FROM main.curves
+      WHERE quantity = 'loss'),
+     printf('%d logged steps of a loss that is not negative', {steps_for_spikes})),
     ('stalls and slowdowns', 'step_time' IN logged OR 'throughput' IN logged,
      'a log with the step time or the throughput'),
-    ('NaN and infinity', EXISTS (SELECT 1 FROM recorded WHERE has_tensors),
+    ('NaN and infinity in tensors', EXISTS (SELECT 1 FROM recorded WHERE has_tensors),
      'a dump or a monitor'),
     ('spikes', EXISTS (SELECT 1 FROM recorded WHERE has_tensors AND steps >= {steps_for_spikes}),
      printf('%d steps of a dump or a monitor', {steps_for_spikes})),

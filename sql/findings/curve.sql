@@ -13,6 +13,8 @@
 -- threshold {lasting_points} = 2
 --     A single gradient that is not finite, as the log ends, may have been skipped.
 -- threshold {serious_stall_seconds} = 300
+-- threshold {longer_than_scheduled} = 3
+--     A scheduled pause is a stall too, if it is serious and this much longer than the others.
 -- threshold {serious_slowdown} = 1.3
 
 -- name: curve_findings
@@ -40,7 +42,11 @@ loss_spikes AS (
     WINDOW alike AS (PARTITION BY is_serious)
 ),
 stalls AS (
-    SELECT *, max(ratio), count(*) AS stalls FROM curve_events WHERE kind = 'stall' AND sign ISNULL
+    SELECT *, max(ratio), count(*) AS stalls
+    FROM (SELECT *, ifnull((total(value) OVER alike - value) / (count(*) OVER alike - 1), 0) AS others
+          FROM curve_events WHERE kind = 'stall' WINDOW alike AS (PARTITION BY sign))
+    WHERE sign ISNULL OR value - baseline >= {serious_stall_seconds}
+                         AND value >= {longer_than_scheduled} * others
     GROUP BY NULL
 ),
 curve_findings AS (

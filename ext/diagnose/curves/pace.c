@@ -7,10 +7,10 @@ static const double SLOWDOWN_RATIO = 1.2;
 static const double SLOWDOWN_MARGIN = 1.1;
 
 enum {
-    START_ROWS = 2,   /* an attempt compiles and fills its caches in these */
+    START_ROWS = 2,    /* an attempt compiles and fills its caches in these */
     LEVEL_POINTS = 20, /* on each side of a stall */
-    ROUND_STEPS = 50, /* checkpoints are written at multiples of this */
-    BLOCKS = 20,      /* a run is judged in so many blocks, of the following sizes */
+    ROUND_STEPS = 50,  /* checkpoints are written at multiples of this */
+    BLOCKS = 20,       /* a run is judged in so many blocks, of the following sizes */
     SHORTEST_BLOCK = 10,
     LONGEST_BLOCK = 100,
     SLOW_BLOCKS = 2, /* in a row */
@@ -45,7 +45,8 @@ static void mark_evenly_spaced(td_curve_event *stalls, size_t count) {
 static int search_stalls(const td_logged_curve *curve, const td_track *times, td_logged quantity) {
     td_curve_events *events = curve->events;
     size_t first_event = events->count;
-    double least = fmax(log(STALL_RATIO), STALL_DEVIATIONS * td_track_noise(times, 0, times->count));
+    double least =
+        fmax(log(STALL_RATIO), STALL_DEVIATIONS * td_track_noise(times, 0, times->count));
     double quickest = td_track_quantile(times, 0, times->count, 0);
     for (size_t point = 0; point < times->count; point++) {
         if (times->logs[point] - quickest < least) continue;

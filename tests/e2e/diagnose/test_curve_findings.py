@@ -66,6 +66,38 @@ def test_a_divergence_is_dated_to_its_beginning(run, rate, severity):
     assert 250 <= step <= 250 + math.log(1.07, rate) + 1
 
 
+def test_a_slow_climb_that_comes_down_again(run):
+    log = scale(healthy(1200), "loss", 300, 900, lambda since: 2 - math.cos(since * math.pi / 300))
+    ((severity, kind, step, message),) = findings(write_log(run, log))
+    assert (severity, kind) == ("warning", "loss_spike") and "It had recovered" in message
+    assert 300 <= step <= 350
+
+
+def test_a_curve_of_few_points_diverges_too(run):
+    losses = [2.8, 2.7, 2.6, 3.5, 6, 12, 25, 45]
+    log = [{"step": 100 * n, "loss": loss} for n, loss in enumerate(losses)]
+    assert alarms(write_log(run, log)) == [("error", "loss_divergence", 300)]
+
+
+def test_one_negative_value_does_not_switch_the_checks_off(run):
+    log = scale(scale(healthy(), "loss", 5, 5, -1e-3), "loss", 300, 400, 20)
+    assert alarms(write_log(run, log)) == [("error", "loss_divergence", 300)]
+
+
+def test_wrong_samples_of_a_converged_classifier_are_normal(run):
+    log = scale(healthy(), "loss", 50, 400, lambda since: max(0.8**since, 1e-3))
+    for step in range(103, 400, 7):
+        scale(scale(log, "loss", step, step, 200), "grad_norm", step, step, 50)
+    assert findings(write_log(run, log)) == []
+
+
+def test_a_long_stall_on_a_round_step_is_no_checkpoint(run):
+    log = healthy()
+    for step, factor in ((100, 20), (200, 2000), (300, 20)):
+        scale(log, "step_time", step, step, factor)
+    assert alarms(write_log(run, log)) == [("warning", "stall", 200)]
+
+
 def test_a_divergence_that_ends_in_nan_is_one_finding(run):
     log = scale(healthy(), "loss", 250, 400, lambda since: 2.0**since if since < 20 else math.nan)
     assert alarms(write_log(run, log)) == [("error", "loss_divergence", 251)]
