@@ -3,6 +3,8 @@
 
 /* The least rise that matters, and how many deviations of the loss's noise it must be. */
 static const double LEAST_RISE = 1.05, SPIKE_DEVIATIONS = 6;
+/* Small batches have a long tail, so a spike must also be well beyond the recent high values. */
+static const double HIGH_QUANTILE = 0.85, HIGH_MARGIN = 2;
 /* A loss is back when it is this near its level before. */
 static const double RECOVERED_RISE = 1.02, RECOVERED_DEVIATIONS = 3;
 /* A gradient that grows this much makes a rise a spike, however noisy the loss is. */
@@ -124,10 +126,13 @@ static bool starts_spike(const search *self, size_t point, double level, past *b
     double value = self->loss.logs[point];
     if (value - level < log(LEAST_RISE)) return false;
     *before = look_back(self, point);
+    bool has_exploded = gradient_at(self, point) >= EXPLODED_GRADIENT * before->gradient;
+    size_t first = td_window_start(point, LEVEL_POINTS);
+    double high = td_track_quantile(&self->loss, first, point, HIGH_QUANTILE);
+    if (point >= LEVEL_POINTS && value - level < HIGH_MARGIN * (high - level)) return false;
     return is_share_of_first(self, level, value, SPIKE_SHARE) &&
            is_more_than_a_wrong_sample(self, point, level) &&
-           (value - level >= SPIKE_DEVIATIONS * before->noise ||
-            gradient_at(self, point) >= EXPLODED_GRADIENT * before->gradient);
+           (value - level >= SPIKE_DEVIATIONS * before->noise || has_exploded);
 }
 
 static bool is_far_above(const search *self, double level, double lowest) {
