@@ -158,7 +158,7 @@ def test_unknown_files_and_trend_databases_in_a_folder_are_ignored(db, run):
     others = [
         write(run / "notes.txt", "lr 3e-4"),
         write(run / "config.json", '{"task": "statistics"}'),
-        write(run / "loss.csv", "step,loss\n0,1\n"),
+        write(run / "labels.csv", "class,count\n0,1\n"),
         write_msprobe_db(run / "dump_data.trend.db", (0, 9, "forward", "a.b.c", 0, 1, 1)),
     ]
     summary = load(db, run, strict=True)
