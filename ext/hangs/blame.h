@@ -5,6 +5,6 @@
 #include "ext/hangs/snapshot.h"
 
 /* Sets `cause`, `expected` and `own` of those ranks, in time linear in the snapshot's size. */
-int td_hangs_blame(td_snapshot *snapshot, td_db *db);
+int td_hangs_blame(td_snapshot *self, td_db *db);
 
 #endif

@@ -77,12 +77,14 @@ typedef struct td_snapshot {
     td_map ranks, groups, members, channels;
 } td_snapshot;
 
-int td_snapshot_read(td_snapshot *snapshot, td_db *db);
+int td_snapshot_read(td_snapshot *self, td_db *db);
 /* The peer's side of `channel`, or NULL if its dump has none of it. */
-const td_channel *td_snapshot_other_end(const td_snapshot *snapshot, const td_channel *channel);
-void td_snapshot_free(td_snapshot *snapshot);
+const td_channel *td_snapshot_other_end(const td_snapshot *self, const td_channel *channel);
+void td_snapshot_free(td_snapshot *self);
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): a declaration cannot have them. */
 #define TD_MAP_EACH(type, item, map)                                                               \
     for (type *item = td_map_first(map); item; item = td_map_next(item))
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 #endif

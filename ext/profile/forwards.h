@@ -1,5 +1,5 @@
-/* Finds the forward operator of a backward one. Autograd numbers its nodes on each thread. A forward
- * operator records the next number, and a backward operator that of its node. */
+/* Finds the forward operator of a backward one. Autograd numbers its nodes on each thread. A
+ * forward operator records the next number, and a backward operator that of its node. */
 #ifndef TD_FORWARDS_H
 #define TD_FORWARDS_H
 #include "loaders/base/map.h"

@@ -74,7 +74,8 @@ static td_lane_role role_of(const td_lane *lane) {
     td_text process = lane->process->name;
     if (td_text_is(process, "Step Trace") || td_text_starts_with(lane->name, "Step Trace"))
         return TD_STEP_LANE;
-    if (td_text_is(process, "Overlap Analysis") || td_text_is(process, "Scope Layer")) return TD_DERIVED_LANE;
+    if (td_text_is(process, "Overlap Analysis") || td_text_is(process, "Scope Layer"))
+        return TD_DERIVED_LANE;
     if (is_communication(lane->process))
         return td_text_starts_with(lane->name, "Plane") ? TD_PLANE_LANE : TD_COMM_LANE;
     if (td_text_is(process, "Ascend Hardware")) return TD_HARDWARE_LANE;

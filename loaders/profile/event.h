@@ -47,7 +47,7 @@ enum { TD_EVENT_INTS = 28, TD_EVENT_TEXTS = 14 };
 typedef struct td_event {
     union {
         struct {
-            int64_t index; /* counts the records of a profile */
+            int64_t index;  /* counts the records of a profile */
             int64_t offset; /* in the spool that it was replayed from */
             int64_t kind, from;
             int64_t lane, step, start, dur;

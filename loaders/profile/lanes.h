@@ -30,7 +30,7 @@ typedef struct td_lane {
 
     /* What td_classify_lanes makes of the names. */
     td_lane_role role;
-    int64_t device, plane;       /* or TD_NO_INT */
+    int64_t device, plane; /* or TD_NO_INT */
     /* A hash of the label that a merged trace gives the processes of one rank, or 0. */
     int64_t part;
     bool is_group;               /* it holds the collectives of a group, and not their tasks */

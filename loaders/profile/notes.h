@@ -14,15 +14,15 @@ typedef enum td_topic {
     TD_NOTE_MARK_COPY,       /* link: the mark's start and duration on the device */
     TD_NOTE_OP_LAUNCH,       /* link: its time, and its operator's index and offset */
     TD_NOTE_API_LAUNCH,      /* link, merged trace, process: the same, as an API call tells it */
-    TD_NOTE_ALLOCATOR, /* index of an allocation: its operator's offset */
-    TD_NOTE_RELEASE, /* index of an allocation: the time of its release */
+    TD_NOTE_ALLOCATOR,       /* index of an allocation: its operator's offset */
+    TD_NOTE_RELEASE,         /* index of an allocation: the time of its release */
     TD_NOTE_TASK_COLLECTIVE, /* index of a task: the operation that it belongs to */
     TD_NOTE_COLLECTIVE,      /* operation: its collective's index and step */
     TD_NOTE_PLANE_TASK,      /* start, stream, task id: nothing */
     TD_NOTE_TABLE_ROW,       /* start, hash of name, stream: the record's offset in the log */
     TD_NOTE_TABLE_TASK,      /* start, stream, task id: the same */
-    TD_NOTE_ROUNDED_ROW, /* hash of name, hash of stream and task id, start: the same */
-    TD_NOTE_TIMELINE_TASK, /* the same key: nothing */
+    TD_NOTE_ROUNDED_ROW,     /* hash of name, hash of stream and task id, start: the same */
+    TD_NOTE_TIMELINE_TASK,   /* the same key: nothing */
     TD_NOTE_REPORT,          /* 0, hash of name, step: the record's offset in the log */
     TD_NOTE_TASK_ARGS,       /* stream, task id, hash of name: the same */
     TD_TOPICS,

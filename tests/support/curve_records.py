@@ -3,7 +3,6 @@
 import struct
 
 
-
 def _remainder(crc):
     for _ in range(8):
         crc = crc >> 1 ^ (0x82F63B78 if crc & 1 else 0)

@@ -11,8 +11,11 @@ HEADER = "vpp_stage,name,step,norm,max,min,mean,dtype"
 
 
 class NoisyRun:
-    """`norms[metric][rank][name]` lists the norms by step; None leaves a row out. The replicas agree,
-    each gradient is about 1, each weight grows from 5, and the second moment from 0.01."""
+    """`norms[metric][rank][name]` lists the norms by step; None leaves a row out.
+
+    The replicas agree, each gradient is about 1, each weight grows from 5, and the second moment
+    from 0.01.
+    """
 
     def __init__(self, *metrics, ranks=1, steps=40, names=NAMES, dtype="torch.float32"):
         self.dtype = dtype

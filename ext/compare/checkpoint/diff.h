@@ -34,10 +34,10 @@ typedef struct td_checkpoint_diff {
     td_arena texts;
 } td_checkpoint_diff;
 
-/* `paths` are the target's and the golden's, and must outlive `diff`. With 0 `threads`, each core
+/* `paths` are the target's and the golden's, and must outlive `self`. With 0 `threads`, each core
  * reads. Call td_checkpoint_diff_free whatever the result. */
-int td_checkpoints_compare(td_checkpoint_diff *diff, const char *const paths[2], int threads,
+int td_checkpoints_compare(td_checkpoint_diff *self, const char *const paths[2], int threads,
                            td_db *host);
-void td_checkpoint_diff_free(td_checkpoint_diff *diff);
+void td_checkpoint_diff_free(td_checkpoint_diff *self);
 
 #endif

@@ -47,8 +47,8 @@ struct csv_file {
     td_table table;
     const layout *layout;
     int indexes[MOST_COLUMNS];
-    bool *is_read;      /* for each column of the table: the layout has it */
-    bool has_allocated; /* a column, which tells memory_record from npu_module_mem */
+    bool *is_read;       /* for each column of the table: the layout has it */
+    bool has_allocated;  /* a column, which tells memory_record from npu_module_mem */
     int64_t rounding_ns; /* the least of its starts so far, or TD_NO_INT */
     td_buffer args, name;
 };
@@ -279,7 +279,8 @@ static bool is_totals_row(const csv_file *file) {
     if (file->layout->kind != TD_KERNEL) return false;
     return td_is_totals_label(cell_for(file, AT(event.name))) ||
            (cell_for(file, AT(event.start)).size == 0 && cell_for(file, AT(event.core)).size == 0 &&
-            cell_for(file, AT(event.op_type)).size == 0 && cell_for(file, AT(event.stream)).size == 0);
+            cell_for(file, AT(event.op_type)).size == 0 &&
+            cell_for(file, AT(event.stream)).size == 0);
 }
 
 static void note_rounding(csv_file *file, int64_t start) {
@@ -295,10 +296,11 @@ static int report_rounding(csv_file *file) {
     if (file->layout->kind == TD_KERNEL && file->rounding_ns > profile->table_rounding_ns)
         profile->table_rounding_ns = file->rounding_ns;
     if (file->rounding_ns <= A_MICROSECOND) return SQLITE_OK;
-    return td_task_warn(profile->task, TD_WARN_ROUNDED, TD_NO_OFFSET,
-                        "its times are rounded to %lld us, as a spreadsheet saves them, so only its "
-                        "durations are exact; load the file that the profiler wrote",
-                        (long long)(file->rounding_ns / A_MICROSECOND));
+    return td_task_warn(
+        profile->task, TD_WARN_ROUNDED, TD_NO_OFFSET,
+        "its times are rounded to %lld us, as a spreadsheet saves them, so only its "
+        "durations are exact; load the file that the profiler wrote",
+        (long long)(file->rounding_ns / A_MICROSECOND));
 }
 
 static int read_line(void *context) {
@@ -306,7 +308,8 @@ static int read_line(void *context) {
     const layout *known = file->layout;
     if (is_totals_row(file))
         return td_task_warn(file->profile->task, TD_WARN_SKIPPED, file->table.csv.offset,
-                            "line %lld holds totals, and is left out", (long long)file->table.csv.line);
+                            "line %lld holds totals, and is left out",
+                            (long long)file->table.csv.line);
     line row = {td_event_make(known->kind), TD_NO_INT, TD_NO_INT, TD_NO_INT};
     td_event *event = &row.event;
     int rc = SQLITE_OK;

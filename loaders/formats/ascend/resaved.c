@@ -7,7 +7,8 @@
 enum {
     SHORTEST_ROUNDED = 15,   /* digits in nanoseconds; a spreadsheet writes shorter times in full */
     SPREADSHEET_DIGITS = 15, /* it writes zeros for the rest */
-    /* Doubles near a Unix time in microseconds are 250 ns apart, and pandas may miss the nearest. */
+    /* Doubles near a Unix time in microseconds are 250 ns apart, and pandas may miss the nearest.
+     */
     DOUBLE_ROUNDING_NS = 500,
 };
 

@@ -24,10 +24,10 @@ typedef struct td_dialect {
     td_line_kind kind;
     const char *mark; /* 2 to 16 characters of the line, which are found fast; share them */
     const char *head;
-    const char *separator; /* between fields; NULL for spaces, where no name has one */
-    const char *needs;     /* a text that the fields must contain, or NULL */
-    const char *until;     /* a text that ends the fields before the line ends, or NULL */
-    const char *prefix;    /* for their names, or NULL */
+    const char *separator;    /* between fields; NULL for spaces, where no name has one */
+    const char *needs;        /* a text that the fields must contain, or NULL */
+    const char *until;        /* a text that ends the fields before the line ends, or NULL */
+    const char *prefix;       /* for their names, or NULL */
     const char *milliseconds; /* a field that is the step's time, though its name does not say so */
     bool prints_zero_for_no_loss;
 } td_dialect;

@@ -105,8 +105,8 @@ static const char *find_head(const char *head, td_text *text, numbers *found) {
     td_text first_word = {head, strcspn(head, " #@$~*")};
     td_text rest = *text;
     for (const char *at; (at = td_text_find(rest, first_word));) {
-        bool is_in_word = is_letter(head[0]) && at > text->data &&
-                          (is_letter(at[-1]) || is_one_of(at[-1], "_/"));
+        bool is_in_word =
+            is_letter(head[0]) && at > text->data && (is_letter(at[-1]) || is_one_of(at[-1], "_/"));
         td_text candidate = td_text_between(at, td_text_end(rest));
         *found = (numbers){TD_NO_INT, TD_NO_INT, TD_NO_INT};
         if (!is_in_word && match_head(head, &candidate, found)) {
@@ -146,8 +146,8 @@ static bool match_dialect(const td_dialect *dialect, td_text text, td_log_line *
 
     if (dialect->until) line->fields = take_until(&rest, dialect->until);
     rest = line->fields;
-    const char *next = dialect->kind == TD_TRAINING_LINE ? find_head(dialect->head, &rest, &found)
-                                                         : NULL;
+    const char *next =
+        dialect->kind == TD_TRAINING_LINE ? find_head(dialect->head, &rest, &found) : NULL;
     if (next) line->fields = td_text_between(line->fields.data, next);
     line->after = td_text_between(td_text_end(line->fields), td_text_end(text));
     if (!dialect->needs) return true;
@@ -180,10 +180,10 @@ static td_text take_number(td_text *text, char room[static LONGEST_NUMBER]) {
         bool precedes_digit = text->size > 1 && is_one_of(text->data[1], "0123456789+-");
         is_word |= is_letter(c) && (size == 0 || (size == 1 && is_one_of(previous, "+-")));
         if (c == ',' && precedes_digit && td_is_digit(previous)) continue;
-        bool belongs = is_word ? is_letter(c)
-                               : td_is_digit(c) || c == '.' ||
-                                     (is_one_of(c, "eE") && precedes_digit) ||
-                                     (is_one_of(c, "+-") && (!size || is_one_of(previous, "eE")));
+        bool belongs = is_word
+                           ? is_letter(c)
+                           : td_is_digit(c) || c == '.' || (is_one_of(c, "eE") && precedes_digit) ||
+                                 (is_one_of(c, "+-") && (!size || is_one_of(previous, "eE")));
         if (!belongs) break;
         room[size++] = previous = c;
     }

@@ -15,9 +15,9 @@ typedef struct td_flight_records {
 } td_flight_records;
 
 /* Takes one element of the dump's member "entries". */
-int td_flight_add_entry(td_flight_records *records, const td_json_value *entry);
+int td_flight_add_entry(td_flight_records *self, const td_json_value *entry);
 /* Takes any other member of the dump. */
-int td_flight_add_member(td_flight_records *records, const td_json_value *member);
-void td_flight_records_free(td_flight_records *records);
+int td_flight_add_member(td_flight_records *self, const td_json_value *member);
+void td_flight_records_free(td_flight_records *self);
 
 #endif

@@ -118,7 +118,8 @@ void td_trace_read_args(const td_json_value *args, td_event *event) {
             td_text domain = td_json_text(td_json_member(args, "domain"));
             event->kind = TD_MARK;
             event->domain = domain.data ? domain : td_text_of("default");
-        } else if (td_text_is(arg->key, "level") && !event->category.data && arg->type == TD_JSON_STRING) {
+        } else if (td_text_is(arg->key, "level") && !event->category.data &&
+                   arg->type == TD_JSON_STRING) {
             event->category = td_json_text(arg);
         } else if (td_text_is(arg->key, "In msg nelems")) {
             event->bytes = bytes_of(td_json_member(args, "dtype"), td_json_int(arg));

@@ -66,7 +66,7 @@ static inline bool td_pickled_is(const td_pickled *value, td_pickled_kind kind) 
 
 /* The text of a string; TD_NO_TEXT for anything else. */
 static inline td_text td_pickled_string(const td_pickled *value) {
-    return td_pickled_is(value, TD_PICKLED_STRING) ? value->text : TD_NO_TEXT;
+    return value && value->kind == TD_PICKLED_STRING ? value->text : TD_NO_TEXT;
 }
 
 /* The name of a global of this module; TD_NO_TEXT for anything else. */

@@ -25,14 +25,13 @@ typedef struct td_checkpoint {
 
 /* A message names the file, and `path` must outlive the checkpoint. Call td_checkpoint_close
  * whatever the result. One that is zeroed may be closed too. */
-int td_checkpoint_open(td_checkpoint *checkpoint, const char *path, td_error *err);
-void td_checkpoint_close(td_checkpoint *checkpoint);
+int td_checkpoint_open(td_checkpoint *self, const char *path, td_error *err);
+void td_checkpoint_close(td_checkpoint *self);
 
 /* Fills in a tensor that borrows the checkpoint's file. `saved` must have no problem. */
-void td_checkpoint_get(const td_checkpoint *checkpoint, const td_saved_tensor *saved,
-                       td_tensor *tensor);
+void td_checkpoint_get(const td_checkpoint *self, const td_saved_tensor *saved, td_tensor *tensor);
 /* For a tensor that is about to be read. Only the first of those that share a storage keeps its
  * CRC, since a flat buffer can hold thousands of them. */
-int td_checkpoint_check_once(td_checkpoint *checkpoint, td_tensor *tensor);
+int td_checkpoint_check_once(td_checkpoint *self, td_tensor *tensor);
 
 #endif

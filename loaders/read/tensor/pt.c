@@ -125,7 +125,7 @@ static int list_item(listing *self, const td_pickled *key, size_t place, const t
         td_buffer_add(&self->name, text);
     else
         td_buffer_add_int(&self->name,
-                          td_pickled_is(key, TD_PICKLED_INTEGER) ? key->integer : (int64_t)place);
+                          key && key->kind == TD_PICKLED_INTEGER ? key->integer : (int64_t)place);
     int rc = self->name.failed ? SQLITE_NOMEM : list_value(self, item);
     self->name.size = outer_size;
     return rc;

@@ -106,7 +106,7 @@ static int insert_waiting(derivation *run) {
         .shared = TD_TUPLE(td_int(run->rank), td_int(run->metric_id), td_int(run->origin_id),
                            td_int(TD_KIND_CURVE), td_int(true), td_int(TD_BIT(TD_MEAN))),
     };
-    td_bulk steps = {"rank_steps", {"rank", "step"},   bind_step,
+    td_bulk steps = {"rank_steps",  {"rank", "step"},   bind_step,
                      run->coverage, .first_wins = true, .shared = TD_TUPLE(td_int(run->rank))};
     int rc = td_bulk_insert(run->db, &trends, run->trend_count);
     if (rc == SQLITE_OK) rc = td_bulk_insert(run->db, &coverage, run->covered_count);
@@ -169,7 +169,8 @@ static int find_series(derivation *run, int64_t source, int64_t number, series *
 
     sqlite3_stmt *row = NULL;
     td_text text;
-    int rc = td_db_query(run->db, describe_series_sql, TD_TUPLE(td_int(source), td_int(number)), &row);
+    int rc =
+        td_db_query(run->db, describe_series_sql, TD_TUPLE(td_int(source), td_int(number)), &row);
     if (rc == SQLITE_DONE)
         return td_fail(run->db->err, SQLITE_CORRUPT, "a row of curve_points has no series");
     if (rc != SQLITE_ROW) return rc;

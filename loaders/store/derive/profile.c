@@ -39,7 +39,8 @@ int td_derive_trends(td_db *db, int64_t source, td_batch_sink *take, void *sink)
     return td_done(rc);
 }
 
-int td_derive_profile(td_db *db, int64_t source, td_range event_ids, td_totals *totals, const td_profile_info *info) {
+int td_derive_profile(td_db *db, int64_t source, td_range event_ids, td_totals *totals,
+                      const td_profile_info *info) {
     static const char *const statements[] = {"INSERT INTO main.profiles VALUES (?1, ?2, ?3)",
                                              find_copy_transfers_sql, find_rdma_transfers_sql,
                                              derive_comm_ops_sql, derive_comm_matrix_sql};

@@ -6,7 +6,8 @@
 #include "loaders/store/derive/totals.h"
 
 /* Fills the tables that are derived from one profile. */
-int td_derive_profile(td_db *db, int64_t source, td_range event_ids, td_totals *totals, const td_profile_info *info);
+int td_derive_profile(td_db *db, int64_t source, td_range event_ids, td_totals *totals,
+                      const td_profile_info *info);
 
 /* Takes the batch over, whatever its result. */
 typedef int td_batch_sink(void *sink, td_batch *batch);

@@ -79,7 +79,8 @@ static int store_breakdown(td_sorter *work, td_db *db, int64_t source, bool has_
         for (; rc == SQLITE_ROW && next.rank == step.rank && next.step == step.step;
              rc = td_sorter_next(work, &next))
             add_work(&step, &next);
-        int stored = rc == SQLITE_ROW || rc == SQLITE_DONE ? store_step(db, source, &step, has_kernels) : rc;
+        int stored =
+            rc == SQLITE_ROW || rc == SQLITE_DONE ? store_step(db, source, &step, has_kernels) : rc;
         if (stored != SQLITE_OK) return stored;
     }
     return td_done(rc);

@@ -141,7 +141,8 @@ static int add_derived_batch(void *sink, td_batch *batch) {
 int td_writer_end_profile(td_writer *writer, td_claims *claims) {
     td_fact_writer *facts = &writer->facts;
     td_range event_ids = {facts->first_id, facts->last_id};
-    int rc = td_derive_profile(writer->db, claims->source_id, event_ids, &facts->totals, &claims->profile);
+    int rc = td_derive_profile(writer->db, claims->source_id, event_ids, &facts->totals,
+                               &claims->profile);
     if (rc != SQLITE_OK) return rc;
     return td_derive_trends(writer->db, claims->source_id, add_derived_batch,
                             &(file_writer){writer, claims});

@@ -6,7 +6,7 @@ import sqlite3
 
 import pytest
 from builders import write_grid
-from support import SAMPLES, connect, load, loaded, rows, value
+from support import SAMPLES, connect, load, loaded, rows, trenddb, value
 
 
 def answer(db, analysis, columns="*", **options):
@@ -85,3 +85,9 @@ def test_lists_intersect_as_sets_do(db):
         assert numbers(value(db, "SELECT trend_intersect(?, ?)", *lists)) == sets[0] & sets[1]
     with pytest.raises(sqlite3.DatabaseError, match='"3-1" is no list'):
         value(db, "SELECT trend_intersect('3-1', 2)")
+
+
+def test_a_selection_without_data_is_no_clean_result(db, db_path):
+    load(db, SAMPLES / "spike-run")
+    result = trenddb("diagnose", db_path, "--ranks", 99, "--fail-on", "warning", status=1)
+    assert "no data of the chosen ranks and steps" in result.stderr
