@@ -78,7 +78,7 @@ static int copy_warnings(file *input, int64_t theirs, int64_t ours) {
 
 /* Copies a row of list_with_members, with its warnings. */
 static int copy_source(file *input, sqlite3_stmt *row, int64_t *id) {
-    enum { ID, PATH, COLUMNS = 13 };
+    enum { ID, PATH, COLUMNS = 14 };
     td_sources *sources = &input->files->store->sources;
     td_field fields[COLUMNS];
     int rc = td_column_fields(row, 0, fields, COLUMNS);
@@ -160,10 +160,17 @@ static bool is_blank(const td_version *version) {
     return !version->has_records && (version->is_refused || version->own_ranks.count == 0);
 }
 
+/* A file with records from two readings counts as read by the older. */
+static int note_reading(file *input, const td_version *part) {
+    return td_db_execute(input->db, note_older_reading_sql,
+                         TD_TUPLE(td_int(input->ours.id), td_int(part->read_in_format)));
+}
+
 /* The shard's version takes the place of ours. */
 static int replace_ours(file *input, td_overlap held) {
     int rc = is_blank(&input->theirs) ? SQLITE_OK : remove_overlap(input, held);
     if (rc == SQLITE_OK) rc = copy_with_members(input);
+    if (rc == SQLITE_OK && held.outside > 0) rc = note_reading(input, &input->ours);
     return rc == SQLITE_OK ? take_records(input) : rc;
 }
 
@@ -173,6 +180,7 @@ static int add_part(file *input, td_overlap held) {
     if (rc == SQLITE_OK)
         rc = td_db_execute(input->db, recount_rows_sql, TD_TUPLE(td_int(input->ours.id)));
     if (rc == SQLITE_OK) rc = copy_warnings(input, input->theirs.id, input->ours.id);
+    if (rc == SQLITE_OK) rc = note_reading(input, &input->theirs);
     return rc == SQLITE_OK ? take_records(input) : rc;
 }
 
@@ -252,11 +260,15 @@ static int reconcile(file *input) {
     bool has_same_options = theirs->placing == ours->placing && theirs->naming == ours->naming &&
                             theirs->key_filter == ours->key_filter;
     bool is_same_file = td_version_same_file(theirs, ours);
-    if (has_same_options && is_same_file && td_version_covers(ours, theirs))
+    bool is_mended = has_same_options && is_same_file && theirs->has_records &&
+                     theirs->read_in_format > ours->read_in_format &&
+                     td_version_covers(theirs, ours);
+    if (has_same_options && is_same_file && !is_mended && td_version_covers(ours, theirs))
         return keep_ours(input);
 
     int rc = td_version_overlap(input->db, ours->id, theirs, &held);
     if (rc != SQLITE_OK) return rc;
+    if (is_mended) return replace_ours(input, held);
     if (!has_same_options) return merge_other_options(input, held);
     return is_same_file ? merge_same_file(input, held) : merge_changed_file(input, held);
 }

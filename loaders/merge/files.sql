@@ -15,7 +15,7 @@ ORDER BY source_id
 -- name: list_with_members
 -- The owner comes first. The columns are the parameters of record_source.
 SELECT source_id, path, format, rank, status, details, bytes, modified_ns, placing, naming,
-       key_filter, ranks, steps
+       key_filter, ranks, steps, read_in_format
 FROM main.sources AS s
 WHERE source_id = ?1
    OR owner_id = ?1 AND NOT EXISTS (SELECT 1 FROM main.coverage WHERE source_id = s.source_id)
@@ -32,6 +32,9 @@ VALUES (?1, ?2, ?3, ?4, ?5)
 -- No rank is negative, so those from 0 on are all.
 UPDATE main.sources SET ranks = nullif(nullif(?2, ''), '0-'), steps = nullif(?3, '')
 WHERE source_id = ?1 OR owner_id = ?1
+
+-- name: note_older_reading
+UPDATE main.sources SET read_in_format = min(read_in_format, ?2) WHERE source_id = ?1
 
 -- name: recount_rows
 UPDATE main.sources SET rows = (SELECT ifnull(sum(rows), 0) FROM main.coverage WHERE source_id = ?1)

@@ -5,7 +5,7 @@
 
 int td_version_read(td_db *db, int64_t source_id, td_version *version) {
     enum { OWN_RANKS, BYTES, MODIFIED, PLACING, NAMING, KEY_FILTER, RANKS, STEPS };
-    enum { HAS_RECORDS = STEPS + 1, IS_PROFILE, IS_REFUSED, IS_FILTERED };
+    enum { HAS_RECORDS = STEPS + 1, IS_PROFILE, IS_REFUSED, IS_FILTERED, READ_IN_FORMAT };
     sqlite3_stmt *row = NULL;
     *version = (td_version){.id = TD_NO_INT};
     if (source_id == TD_NO_INT) return SQLITE_OK;
@@ -19,6 +19,7 @@ int td_version_read(td_db *db, int64_t source_id, td_version *version) {
         .placing = td_column_int(row, PLACING),
         .naming = td_column_int(row, NAMING),
         .key_filter = td_column_int(row, KEY_FILTER),
+        .read_in_format = td_column_int(row, READ_IN_FORMAT),
         .has_records = sqlite3_column_int(row, HAS_RECORDS),
         .is_profile = sqlite3_column_int(row, IS_PROFILE),
         .is_refused = sqlite3_column_int(row, IS_REFUSED),

@@ -9,6 +9,7 @@ typedef struct td_version {
     int64_t id; /* TD_NO_INT if there is no such source */
     int64_t bytes, modified_ns;
     int64_t placing, naming, key_filter;
+    int64_t read_in_format;
     td_ranges ranks, steps; /* those that were taken from it */
     td_ranges own_ranks;    /* those that it is known to be of; none if there are no items */
     bool has_records, is_profile, is_refused, is_filtered;

@@ -8,7 +8,7 @@ SELECT ifnull((SELECT group_concat(DISTINCT max(rank, 0)) FROM main.coverage WHE
        s.placing, s.naming, s.key_filter, s.ranks, s.steps,
        EXISTS (SELECT 1 FROM main.coverage WHERE source_id = ?1),
        EXISTS (SELECT 1 FROM main.profiles WHERE source_id = ?1),
-       s.status = 'refused', s.status = 'filtered'
+       s.status = 'refused', s.status = 'filtered', s.read_in_format
 FROM main.sources AS s CROSS JOIN main.sources AS f
 WHERE s.source_id = ?1 AND (f.source_id = ?1 OR f.owner_id = ?1)
 

@@ -98,6 +98,10 @@ int td_schema_require(td_db *db, const char *schema, int64_t *version) {
                    file_name(db, "main"));
 }
 
+int64_t td_schema_current(void) {
+    return TD_CURRENT_FORMAT;
+}
+
 bool td_schema_is_current(int64_t version) {
     return version == TD_CURRENT_FORMAT;
 }

@@ -9,6 +9,7 @@ int td_schema_version(td_db *db, int64_t *version);
  * but a trenddb file of a known format is an error. */
 int td_schema_require(td_db *db, const char *schema, int64_t *version);
 bool td_schema_is_current(int64_t version);
+int64_t td_schema_current(void);
 /* Creates or migrates the schema. Call it inside td_atomically. */
 int td_schema_update(td_db *db);
 

@@ -3,6 +3,8 @@
 #include "loaders/records/resume.h"
 #include "loaders/store/sources/plan.sql.h"
 
+#include <unistd.h>
+
 /* Points `*wanted` at its union with `had`, which it changes. */
 static int widen(td_jobs *jobs, const td_ranges **wanted, td_ranges *had) {
     if (td_ranges_cover(*wanted, had)) return SQLITE_OK;
@@ -29,7 +31,7 @@ static int find_resume_point(td_jobs *jobs, td_job *job, td_sources *sources,
                              const td_history *history) {
     enum { OFFSET, DIGEST, REREAD_STEP, STATE };
     bool may_resume = sources->options->follow && history->has_same_options &&
-                      history->has_records && !history->is_replaced;
+                      history->has_records && !history->is_replaced && !history->has_old_reading;
     if (!may_resume) return SQLITE_OK;
     sqlite3_stmt *row = NULL;
     int rc =
@@ -62,6 +64,22 @@ static int any_companion_changed(td_sources *sources, const td_job *job, bool *h
     return rc;
 }
 
+/* What an earlier format misread is mended by reading it again, unless that would lose rows: those
+ * that this load's filter drops, or those from a companion that is gone. */
+static int can_mend(td_sources *sources, const td_history *history, bool *can) {
+    if (!history->has_old_reading || history->is_refiltered) return SQLITE_OK;
+    sqlite3_stmt *row = NULL;
+    td_text path;
+    int rc =
+        td_db_query(sources->db, list_member_paths_sql, TD_TUPLE(td_int(history->source_id)), &row);
+    while (rc == SQLITE_ROW && (rc = td_column_text(row, 0, &path)) == SQLITE_OK &&
+           access(path.data, F_OK) == 0)
+        rc = td_db_next(sources->db, row);
+    *can = rc == SQLITE_DONE;
+    td_db_stop(row);
+    return td_done(rc);
+}
+
 static int skip(td_sources *sources, const td_job *job, const td_history *history) {
     sources->summary->unchanged++;
     sources->summary->has_data |= history->has_records;
@@ -85,6 +103,7 @@ static int plan_job(td_jobs *jobs, td_job *job, td_sources *sources, td_sweeper 
     int rc = td_sources_look_up(sources, job, TD_MAIN_FILE, &history);
     *must_read |= !history.is_current;
     if (rc == SQLITE_OK) rc = any_companion_changed(sources, job, must_read);
+    if (rc == SQLITE_OK && !*must_read) rc = can_mend(sources, &history, must_read);
     *is_any_rewritten |= history.is_rewritten && !history.is_replaced && !job->is_optional;
     if (rc == SQLITE_OK && *must_read && history.is_refiltered && history.has_records &&
         !sources->options->replace)

@@ -1,6 +1,7 @@
 #include "loaders/store/sources/sources.h"
 
 #include "loaders/base/path.h"
+#include "loaders/store/schema.h"
 #include "loaders/store/sources/sources.sql.h"
 
 #include <unistd.h>
@@ -18,7 +19,8 @@ enum {
     KEY_FILTER,
     RANKS,
     STEPS,
-    HAS_RECORDS
+    HAS_RECORDS,
+    READ_IN_FORMAT
 };
 
 static td_field unpacked_path(const char *path) {
@@ -75,6 +77,7 @@ static int read_history(td_sources *sources, sqlite3_stmt *row, const td_job *jo
                                 td_column_int(row, NAMING) == naming_of(sources, job) &&
                                 td_ranges_cover(&history->ranks, job->ranks) &&
                                 td_ranges_cover(&history->steps, job->steps);
+    history->has_old_reading = td_column_int(row, READ_IN_FORMAT) < td_schema_current();
     history->is_current = history->has_same_options && !history->is_rewritten;
     return SQLITE_OK;
 }
@@ -168,7 +171,7 @@ int td_sources_end(td_sources *sources, int64_t id, const td_job *job, int file,
                  td_int(report->is_unreadable ? TD_NO_INT : input->modified_ns),
                  td_int(placing_of(sources, job)), td_int(naming_of(sources, job)),
                  td_int(sources->key_filter), ranges_field(ranks_taken(job, rank, report), &ranks),
-                 ranges_field(job->steps, &steps));
+                 ranges_field(job->steps, &steps), td_int(td_schema_current()));
     int rc = ranks.failed || steps.failed ? SQLITE_NOMEM
                                           : td_db_execute(sources->db, record_source_sql, outcome);
     td_buffer_free(&ranks);

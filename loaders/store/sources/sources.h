@@ -24,6 +24,7 @@ typedef struct td_history {
     bool is_rewritten;     /* its size or time differs */
     bool is_refiltered;    /* the job may select fewer of its keys */
     bool has_same_options; /* it was read as the job would read it */
+    bool has_old_reading;  /* a trenddb of an earlier format read it */
     bool is_replaced, has_records;
     int64_t rank;
     td_ranges ranks, steps; /* those that were taken from it */

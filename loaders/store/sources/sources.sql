@@ -3,7 +3,8 @@
 -- name: find_source
 -- A file that has been packed or unpacked since is still the same source. ?1 is its plain name.
 SELECT source_id, path, status, rank, bytes, modified_ns, placing, naming, key_filter, ranks, steps,
-       EXISTS (SELECT 1 FROM main.coverage AS c WHERE c.source_id IN (s.source_id, s.owner_id))
+       EXISTS (SELECT 1 FROM main.coverage AS c WHERE c.source_id IN (s.source_id, s.owner_id)),
+       read_in_format
 FROM main.sources AS s
 WHERE path IN (?1, ?1 || '.gz', ?1 || '.zst') AND status <> 'ignored'
 
@@ -21,6 +22,7 @@ DELETE FROM main.sources WHERE path = ?1 AND status = 'ignored'
 UPDATE main.sources
 SET (path, format, rank, status, details, bytes, modified_ns, placing, naming, key_filter, ranks, steps)
       = (?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13),
+    read_in_format = ?14,
     rows = (SELECT ifnull(sum(rows), 0) FROM main.coverage WHERE source_id = ?1)
 WHERE source_id = ?1
 
