@@ -135,8 +135,7 @@ static int derive_curves(td_store *store) {
     int rc = sweeper->stale_curves.are_all ? td_curves_left_targets(store->db, &sweeper->must_sweep)
                                            : SQLITE_OK;
     if (rc != SQLITE_OK) return rc;
-    return td_derive_curves(&store->writer.targets, &sweeper->stale_curves,
-                            &store->sources.summary->rows);
+    return td_derive_curves(&store->writer.targets, &sweeper->stale_curves, store->sources.summary);
 }
 
 int td_store_finish(td_store *store) {

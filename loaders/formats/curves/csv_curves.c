@@ -144,6 +144,7 @@ static int read_rows(csv_file *file) {
 
 int td_read_curve_table(td_curve *curve) {
     csv_file file = {.curve = curve, .default_rank = curve->rank};
+    curve->evaluation = td_evaluation_of(td_text_of(curve->path));
     int rc = td_table_open(&file.table, curve->path, is_header, curve->meter, curve->err);
     file.table.may_end_empty = true;
     if (rc == SQLITE_OK) rc = read_header(&file);

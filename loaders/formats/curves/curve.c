@@ -57,6 +57,19 @@ bool td_curve_has(const td_curve *curve, const char *name) {
     return td_map_find(&curve->tracks, TD_KEY(key)) != NULL;
 }
 
+/* Puts the part of the path before a name, if there is one. It is valid until the next call. */
+static int qualify(td_curve *curve, td_text *name) {
+    td_text part = curve->sub_folder;
+    if (!part.data && !td_text_starts_with(*name, "train")) part = curve->evaluation;
+    if (!part.data || name->size == 0) return SQLITE_OK;
+    curve->name.size = 0;
+    td_buffer_add(&curve->name, part);
+    td_buffer_add_char(&curve->name, '|');
+    td_buffer_add(&curve->name, *name);
+    *name = td_buffer_text(&curve->name);
+    return td_buffer_status(&curve->name);
+}
+
 /* Launches */
 
 /* Numbers get leading zeros, so that job-10.out follows job-9.out. */
@@ -133,7 +146,8 @@ int td_curve_note_process(td_curve *curve, int64_t process) {
 }
 
 int td_curve_note_series(td_curve *curve, td_text name) {
-    return note_step(curve, SERIES_TRACK, series_id(name));
+    int rc = qualify(curve, &name);
+    return rc == SQLITE_OK ? note_step(curve, SERIES_TRACK, series_id(name)) : rc;
 }
 
 /* Series and values */
@@ -205,12 +219,14 @@ static bool is_chosen(const td_curve *curve, td_text name) {
 
 int td_curve_add(td_curve *curve, td_curve_value value) {
     if (!curve->task) return TD_CURVE_FOUND;
+    int rc = qualify(curve, &value.name);
+    if (rc != SQLITE_OK) return rc;
     if (!is_chosen(curve, value.name)) {
         td_task_leave_out(curve->task);
         return SQLITE_OK;
     }
     td_meaning meaning = TD_MEANS_NOTHING;
-    int rc = add_point(curve, &value, &meaning);
+    rc = add_point(curve, &value, &meaning);
     if (rc != SQLITE_OK || meaning != TD_MEANS_STEP_TIME_MS) return rc;
 
     /* A value stays as it was written, and the quantity step_time is in seconds. */
@@ -283,6 +299,7 @@ bool td_curve_is_followed(const td_curve *curve) {
 
 static void close_curve(td_curve *curve) {
     td_map_free(&curve->tracks);
+    td_buffer_free(&curve->name);
     td_arena_free(&curve->arena);
 }
 

@@ -31,6 +31,12 @@ typedef struct td_curve {
     int64_t resume_from; /* the offset to go on from when the file has grown, or TD_NO_OFFSET */
     int64_t reread_step; /* the step whose rows come again from there, or TD_NO_INT */
 
+    /* Where only the path tells two series apart, a reader sets one of these, and the names become
+     * <part>|<name>. */
+    td_text sub_folder; /* of a run */
+    td_text evaluation; /* see td_evaluation_of; a name that begins with "train" stays as it is */
+    td_buffer name;
+
     bool can_resume;
     td_curve_progress progress;
     td_map tracks;

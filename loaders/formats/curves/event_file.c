@@ -4,6 +4,7 @@
 #include "loaders/base/folder.h"
 #include "loaders/base/number.h"
 #include "loaders/base/path.h"
+#include "loaders/formats/curves/file_names.h"
 #include "loaders/formats/curves/monitor_events.h"
 #include "loaders/formats/curves/readers.h"
 #include "loaders/read/protobuf.h"
@@ -27,8 +28,6 @@ typedef struct event_file {
     td_curve *curve;
     td_text path;
     td_tfrecord record;
-    td_buffer name; /* its first `folder_size` bytes are the sub-folder's name and a bar */
-    size_t folder_size;
     td_map foreign_tags; /* the hashes of those that belong to another plugin */
     td_monitor_step monitor;
     int64_t monitor_offset; /* of the first record of the monitor's step; 0 if there is none */
@@ -76,10 +75,7 @@ static bool is_in_milliseconds(const td_curve *curve, td_text name) {
 
 static int add_scalar(event_file *file, td_text tag, int64_t step, double number) {
     td_curve *curve = file->curve;
-    file->name.size = file->folder_size;
-    td_buffer_add(&file->name, tag);
-    if (file->name.failed) return SQLITE_NOMEM;
-    td_curve_value value = td_curve_value_of(td_buffer_text(&file->name), number);
+    td_curve_value value = td_curve_value_of(tag, number);
 
     /* Such a series repeats the plain one before it, and is kept under that one's step. */
     if (is_by_samples(tag)) {
@@ -195,18 +191,12 @@ static int has_event_file(td_text folder, bool *has) {
     return rc == SQLITE_NOMEM ? rc : SQLITE_OK;
 }
 
-/* Where only the folder tells two series apart, it becomes a part of their names. That is so for
- * the sub-folders of a run that add_scalars makes, and for Keras's validation. */
+/* add_scalars makes a sub-folder of the run for each series, and Keras one for its validation. */
 static int name_folder(event_file *file) {
-    static const char *const evaluations[] = {"validation", "valid", "val", "eval", "test", NULL};
-    td_text folder = td_path_name(file->path, 1);
-    bool is_named = td_text_is_among(folder, evaluations);
-    int rc = has_event_file(td_path_folder(td_path_folder(file->path)), &is_named);
-    if (is_named) {
-        td_buffer_add(&file->name, folder);
-        td_buffer_add_char(&file->name, '|');
-    }
-    file->folder_size = file->name.size;
+    bool is_in_run = false;
+    int rc = has_event_file(td_path_folder(td_path_folder(file->path)), &is_in_run);
+    if (is_in_run) file->curve->sub_folder = td_path_name(file->path, 1);
+    file->curve->evaluation = td_evaluation_of(file->path);
     return rc;
 }
 
@@ -241,7 +231,6 @@ int td_read_event_file(td_curve *curve) {
     }
     td_monitor_step_free(&file.monitor);
     td_map_free(&file.foreign_tags);
-    td_buffer_free(&file.name);
     td_input_close(&input);
     return rc;
 }

@@ -17,6 +17,34 @@ bool td_is_named_for_curves(td_text path) {
     return TD_NAME_FITS(path, "metrics*", "curves*", "wandb_export*", "run-*-tag-*");
 }
 
+static const char *const evaluations[] = {"validation", "valid", "val", "eval", "test", NULL};
+
+/* Its other words must say no more than that it is a log: test_lr3.csv is a run. */
+static td_text find_evaluation_in(td_text name) {
+    static const char *const neutral[] = {"metrics", "curves", "log", "loss", "history",
+                                          "results", "csv",    "tsv", "json", "jsonl",
+                                          "ndjson",  "txt",    NULL};
+    td_text found = TD_NO_TEXT;
+    for (const char *at = name.data; at < td_text_end(name); at++) {
+        const char *start = at;
+        while (at < td_text_end(name) && !strchr("_-.", *at))
+            at++;
+        td_text word = td_text_between(start, at);
+        int64_t rank;
+        if (td_text_is_among(word, evaluations))
+            found = word;
+        else if (!td_text_is_among(word, neutral) && !td_numbered_name(word, "rank", &rank))
+            return TD_NO_TEXT;
+    }
+    return found;
+}
+
+td_text td_evaluation_of(td_text path) {
+    td_text folder = td_path_name(path, 1);
+    if (td_text_is_among(folder, evaluations)) return folder;
+    return find_evaluation_in(td_path_name(td_path_unpacked(path), 0));
+}
+
 /* The number after "rank", or MindSpore's "worker_", as in rank3, rank_3.log or log.rank-3.txt. */
 static bool find_rank_in(td_text name, const char *word, int64_t *rank) {
     const char *at = td_text_find(name, td_text_of(word));

@@ -10,6 +10,10 @@ bool td_name_fits_any(td_text path, const char *const *patterns);
 /* Whether a table with a step is taken for curves because of its file's name alone. */
 bool td_is_named_for_curves(td_text path);
 
+/* "val", "eval" or the like if the file or its folder is called so, as in val.csv, eval_log.jsonl
+ * or test/metrics.csv; else TD_NO_TEXT. */
+td_text td_evaluation_of(td_text path);
+
 /* The rank in the name of the file or of its folder, or else the option as_rank. */
 int64_t td_curve_rank_of(td_text path, const td_options *options);
 

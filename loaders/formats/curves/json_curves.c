@@ -150,6 +150,7 @@ static int read_lines(lines_file *file) {
 
 int td_read_json_lines(td_curve *curve) {
     lines_file file = {.object = make_entry(curve)};
+    curve->evaluation = td_evaluation_of(td_text_of(curve->path));
     int rc = td_input_open(&file.input, curve->path, curve->meter, curve->err);
     if (rc == SQLITE_OK) rc = td_curve_skip_loaded(curve, &file.input);
     if (rc == SQLITE_OK) rc = read_lines(&file);

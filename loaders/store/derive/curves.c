@@ -38,12 +38,19 @@ typedef struct covered {
     int64_t step, source, rows, nan_rows, inf_rows;
 } covered;
 
+/* A source whose value takes the place of a different one from another source. */
+typedef struct override {
+    int64_t winner, loser;
+} override;
+
 typedef struct derivation {
     td_targets *targets;
     td_db *db;
     td_metric metric;
     int64_t metric_id, origin_id, rank;
+    td_summary *summary;
     td_map names, series;
+    td_map overrides;    /* those of the rank, as keys */
     name *first, **last; /* the names of the current step, in their order */
 
     /* Rows that wait to be inserted. */
@@ -182,14 +189,24 @@ static int find_series(derivation *run, int64_t source, int64_t number, series *
     return own->name ? SQLITE_OK : SQLITE_NOMEM;
 }
 
+static int note_override(derivation *run, const point *a, const point *b) {
+    if (a->source == b->source || a->value == b->value || (isnan(a->value) && isnan(b->value)))
+        return SQLITE_OK;
+    override pair = a->precedence > b->precedence ? (override){a->source, b->source}
+                                                  : (override){b->source, a->source};
+    return td_map_put(&run->overrides, TD_KEY(pair), 0) ? SQLITE_OK : SQLITE_NOMEM;
+}
+
 /* Points come in the order of their files, so among equals the later one wins. */
 static int offer(derivation *run, const series *of, const point *own) {
     name *named = of->name;
     bool is_void = of->voided_from != TD_NO_INT && own->step >= of->voided_from;
+    int rc = named->has_point && !is_void ? note_override(run, &named->latest, own) : SQLITE_OK;
+    if (rc != SQLITE_OK) return rc;
     if (is_void || (named->has_point && named->latest.precedence > own->precedence))
         return set_latest(run, own, false);
 
-    int rc = named->has_point ? set_latest(run, &named->latest, false) : SQLITE_OK;
+    if (named->has_point) rc = set_latest(run, &named->latest, false);
     if (!named->has_point) {
         named->next = NULL;
         *run->last = named;
@@ -247,6 +264,40 @@ static int clear_steps(derivation *run, int64_t first_step) {
     return rc;
 }
 
+static int warn_if_other_run(derivation *run, override pair, int64_t first_step) {
+    sqlite3_stmt *row = NULL;
+    td_text winner, loser;
+    int rc = td_db_query(
+        run->db, find_fresh_start_sql,
+        TD_TUPLE(td_int(run->rank), td_int(first_step), td_int(pair.winner), td_int(pair.loser)),
+        &row);
+    if (rc != SQLITE_ROW) return td_done(rc);
+    rc = td_column_text(row, 0, &winner);
+    if (rc == SQLITE_OK) rc = td_column_text(row, 1, &loser);
+    if (rc == SQLITE_OK) {
+        td_error note;
+        td_error_set(&note, TD_NO_OFFSET,
+                     "it starts again from the first step, and its values override those of %s; "
+                     "if these are two runs, load each into a file of its own",
+                     loser.data);
+        rc = td_summary_note(run->summary, winner.data, TD_WARN_RESTART, note.message);
+    }
+    td_db_stop(row);
+    return rc;
+}
+
+static int check_overrides(derivation *run, int64_t first_step) {
+    int rc = SQLITE_OK;
+    for (const void *each = td_map_first(&run->overrides); each && rc == SQLITE_OK;
+         each = td_map_next(each)) {
+        override pair;
+        memcpy(&pair, td_map_key(each).data, sizeof pair);
+        rc = warn_if_other_run(run, pair, first_step);
+    }
+    td_map_free(&run->overrides);
+    return rc;
+}
+
 static int derive_rank(derivation *run, int64_t first_step) {
     td_tuple steps = STEPS_FROM(run, first_step, td_int(1));
     sqlite3_stmt *row = NULL;
@@ -258,6 +309,7 @@ static int derive_rank(derivation *run, int64_t first_step) {
     td_db_stop(row);
     if (rc == SQLITE_DONE) rc = end_step(run);
     if (rc == SQLITE_OK) rc = insert_waiting(run);
+    if (rc == SQLITE_OK) rc = check_overrides(run, first_step);
     return rc == SQLITE_OK ? td_db_execute(run->db, recount_sources_sql, steps) : rc;
 }
 
@@ -281,8 +333,8 @@ static int find_ids(derivation *run) {
     return rc;
 }
 
-int td_derive_curves(td_targets *targets, td_stale_curves *stale, int64_t *rows) {
-    derivation run = {targets, targets->db,
+int td_derive_curves(td_targets *targets, td_stale_curves *stale, td_summary *summary) {
+    derivation run = {targets, targets->db, .summary = summary,
                       .metric = {td_text_of(td_kinds[TD_KIND_CURVE].metric), TD_KIND_CURVE}};
     run.last = &run.first;
     int rc = stale->are_all ? note_all_ranks(run.db, stale) : SQLITE_OK;
@@ -292,7 +344,8 @@ int td_derive_curves(td_targets *targets, td_stale_curves *stale, int64_t *rows)
         memcpy(&run.rank, td_map_key(first_step).data, sizeof run.rank);
         rc = derive_rank(&run, *first_step);
     }
-    *rows += run.rows;
+    summary->rows += run.rows;
+    td_map_free(&run.overrides);
     forget_names(&run);
     free(run.trends);
     free(run.coverage);

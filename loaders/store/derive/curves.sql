@@ -74,6 +74,22 @@ WHERE s.source_id = ?1 AND s.series = ?2
 -- name: set_latest
 UPDATE main.curve_points SET is_latest = ?5 WHERE (rank, step, source_id, position) = (?1, ?2, ?3, ?4)
 
+-- name: find_fresh_start
+-- The paths of sources ?3 and ?4, if ?3 is a later attempt in another folder that begins no later
+-- than ?4. A restart goes on from a checkpoint, so this may be another run. There is no row if
+-- that beginning was derived before.
+WITH files AS MATERIALIZED (
+    SELECT s.source_id, s.path, s.format, min(l.folder) AS folder, min(l.attempt) AS attempt,
+           (SELECT min(step) FROM main.coverage WHERE source_id = s.source_id AND +rank = ?1) AS step
+    FROM main.sources AS s CROSS JOIN main.curve_launches AS l USING (source_id)
+    WHERE s.source_id IN (?3, ?4) AND l.rank = ?1 AND s.format IN ('log', 'curves-csv', 'curves-jsonl')
+    GROUP BY s.source_id
+)
+SELECT winner.path, loser.path
+FROM files AS winner JOIN files AS loser USING (format)
+WHERE winner.source_id = ?3 AND loser.source_id = ?4 AND winner.folder <> loser.folder
+  AND winner.attempt > loser.attempt AND winner.step <= loser.step AND loser.step >= ?2
+
 -- name: find_curve_origin
 -- Curves never conflict, so all have one origin.
 SELECT origin_id FROM main.origins WHERE path = 'curves'

@@ -66,3 +66,63 @@ def test_the_copies_in_checkpoints_are_one_attempt(db, run):
         write(run / f"checkpoint-{end}/trainer_state.json", json.dumps({"log_history": history}))
     load(db, run)
     assert points(db, "loss") == [(500, 500, 1, 0), (500, 1000, 1, 1), (1000, 1000, 1, 1)]
+
+
+def table(name, steps, loss):
+    if name.endswith(".jsonl"):
+        return "".join(json.dumps({"step": step, "loss": loss}) + "\n" for step in steps)
+    return "step,loss\n" + "".join(f"{step},{loss}\n" for step in steps)
+
+
+@pytest.mark.parametrize(
+    ("training", "other", "name"),
+    [
+        ("train.csv", "val.csv", "val|loss"),
+        ("train/metrics.csv", "val/metrics.csv", "val|loss"),
+        ("log.jsonl", "eval_log.jsonl", "eval|loss"),
+        ("metrics.csv", "test/metrics.csv", "test|loss"),
+    ],
+)
+def test_a_table_of_validation_is_no_restart(db, run, training, other, name):
+    write(run / training, table(training, [1, 2, 3], 2))
+    write(run / other, table(other, [1, 3], 5))
+    assert load(db, run)["warnings"] == []
+    assert latest(db, "loss") == {1: 2, 2: 2, 3: 2}
+    assert latest(db, name) == {1: 5, 3: 5}
+    series = rows(db, "SELECT DISTINCT name, meaning, attempt FROM curves")
+    assert set(series) == {("loss", "loss", 1), (name, "validation_loss", 1)}
+
+
+@pytest.mark.parametrize(
+    ("path", "name"),
+    [
+        ("test_lr3.csv", "loss"),
+        ("test/version_0/metrics.csv", "loss"),
+        ("test/a.csv", "train_loss"),
+    ],
+)
+def test_a_run_that_is_called_test_keeps_its_loss(db, run, path, name):
+    write(run / path, f"step,{name}\n1,2\n")
+    load(db, run)
+    assert rows(db, "SELECT name, quantity FROM curves") == [(name, "loss")]
+
+
+@pytest.mark.parametrize(
+    ("second", "steps", "loss", "warns"),
+    [
+        ("version_1/a.csv", [1, 2, 3], 5, True),
+        ("version_1/a.csv", [2, 3, 4], 5, False),
+        ("version_1/a.csv", [1, 2, 3], 2, False),
+        ("version_0/b.csv", [1, 2, 3], 5, False),
+    ],
+    ids=["another run", "from a checkpoint", "a copy", "the same folder"],
+)
+def test_a_fresh_start_in_another_folder_may_be_another_run(db, run, second, steps, loss, warns):
+    write(run / "version_0/a.csv", table("a.csv", [1, 2, 3], 2))
+    write(run / second, table(second, steps, loss))
+    warnings = load(db, run)["warnings"]
+    assert [(each["path"], each["kind"]) for each in warnings] == warns * [
+        (str(run / second), "restart")
+    ]
+    assert all(str(run / "version_0/a.csv") in each["message"] for each in warnings)
+    assert latest(db, "loss") == {1: 2} | dict.fromkeys(steps, loss)
