@@ -13,11 +13,14 @@
 late_hosts AS MATERIALIZED (
     SELECT rank FROM slow_ranks WHERE score >= {least_delay} AND cause = 'host' AND rank NOTNULL
 ),
+-- Where kernels were not recorded, the time between collectives is not known to be idle.
 walked_ranks AS (
     SELECT rank FROM (
-        SELECT rank FROM main.step_breakdown WHERE rank NOT IN (SELECT rank FROM late_hosts)
+        SELECT rank FROM main.step_breakdown
+        WHERE computing_ns NOTNULL AND rank NOT IN (SELECT rank FROM late_hosts)
         GROUP BY rank ORDER BY avg(computing_ns + comm_not_overlapped_ns), rank LIMIT 1)
     UNION SELECT rank FROM slowest_loader
+          WHERE rank IN (SELECT rank FROM main.step_breakdown WHERE computing_ns NOTNULL)
 ),
 -- A host that is waiting for its device does not starve it. Where no launch was recorded, the
 -- device may as well have been waiting for a straggler.
