@@ -127,9 +127,10 @@ def test_npy(run):
 @pytest.mark.parametrize(
     ("members", "cause"),
     [
-        ({"data.pkl": b"(" * MB}, "more than one tensor"),
+        ({"data.pkl": b"(" * MB}, "the pickle ends early"),
+        ({"data.pkl": b"(" * (MB + 1)}, "over 1 MB, too much for one tensor"),
         ({"data.pkl": b"(" * 16000 + b"."}, "malformed"),
-        ({f"{n:01000}": b"" for n in range(1100)}, "directory is too large"),
+        ({f"{n:060000}": b"" for n in range(300)}, "directory is larger than 16 MB"),
     ],
 )
 def test_pt(run, members, cause):
