@@ -21,6 +21,8 @@ def curves(root):
     log += " validation loss at iteration 2 | lm loss value: 3.0E+00 |\n"
     write(root / "train.log", log + trainer_line(1.5) + bar(5) + "\n")
     write(root / "metrics.csv", "step,loss,rank\n1,2.5,1\n2,nan,1\n")
+    write(root / "retry/metrics.csv", "step,loss,rank\n1,2.25,1\n")
+    write(root / "val.csv", "step,loss\n2,3.5\n")
     write(root / "metrics.jsonl", '{"step": 1, "data": {"lr": 0.1}}\n')
     state = {"log_history": [{"step": 5, "loss": 1.5}]}
     write(root / "trainer_state.json", json.dumps(state, indent=2))

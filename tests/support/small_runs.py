@@ -102,11 +102,12 @@ def dialects(root):
 
 
 def flight(root):
-    """A hang with sizes that differ and a rank that left no dump. Rank 1's dump is JSON."""
+    """A hang with sizes that differ and a rank that left no dump. Rank 1's dump is JSON,
+    and rank 0 has both forms."""
     job = Job(4, tp=[0, 1]).warm_up(rounds=1).transfer(2, ("send", 3), ("recv", 3))
     job.call([0], group="tp", sizes=(2, 4)).call([1], group="tp").call([0, 1])
     job.write(root, dead=[1, 3])
-    job.write(root, dead=[0, 2, 3], as_json=True)
+    job.write(root, dead=[2, 3], as_json=True)
 
 
 def msprobe_db(root):
