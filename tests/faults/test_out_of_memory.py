@@ -1,5 +1,7 @@
 """Each allocation fails in turn. starve.c says what must hold then."""
 
+import contextlib
+import math
 import os
 import re
 import subprocess
@@ -9,8 +11,9 @@ import pytest
 import small_runs
 from builders import forward, tensor, write, write_dump
 from contents import assert_same_data, assert_sound
+from logged_runs import healthy, scale, write_log
 from pipeline_run import Fault, Job, Simulation
-from support import BUILD, ROOT, connect, load, loaded, plain, rows
+from support import BUILD, ROOT, SAMPLES, connect, load, loaded, plain, rows, unpacked
 
 # Of SQLite's allocations, and of those of a query that is slow to prepare, so many are tried.
 TRIALS = os.environ.get("TRENDDB_TRIALS", "20")
@@ -206,3 +209,49 @@ def test_an_export(tmp_path, runs, kind):
     trials = TRIALS if kind == "report" else ALL
     starve(runs[0], f"SELECT trend_export('{kind}', '{output}')", output=output, trials=trials)
     assert list(output.parent.iterdir()) == [output]
+
+
+@pytest.mark.parametrize(
+    "statement",
+    [
+        "SELECT * FROM trend_curve_events()",
+        "SELECT * FROM trend_run_divergence('main', 'golden')",
+        "SELECT trend_compare_paths('{target}', '{golden}')",
+    ],
+)
+def test_an_analysis_of_curves(tmp_path, statement):
+    sick = scale(scale(healthy(30), "loss", 20, 22, 9), "grad_norm", 25, 25, math.inf)
+    target, golden = (
+        fill(tmp_path / f"{name}.db", write_log(tmp_path / name, log))
+        for name, log in (("target", scale(sick, "step_time", 17, 17, 9)), ("golden", healthy(30)))
+    )
+    trials = TRIALS if "paths" in statement else ALL
+    statement = statement.format(target=target, golden=golden)
+    starve(target, statement, f"ATTACH '{golden}' AS golden", trials=trials)
+
+
+@pytest.mark.parametrize(
+    "statement",
+    [
+        "SELECT * FROM trend_flops(json_object('peak_tflops', 1))",
+        "SELECT * FROM trend_memory_peak()",
+        "SELECT trend_compare_paths('{db}', '{db}')",
+    ],
+)
+def test_an_analysis_of_costs(tmp_path, statement):
+    db = fill(tmp_path / "db", ROOT / "tests/data/examples/cpu-steps/narrow.pt.trace.json.gz")
+    starve(db, statement.format(db=db), trials=TRIALS)
+
+
+@pytest.mark.parametrize("analysis", ["broken_invariants", "nonfinite_episodes", "model_norms"])
+def test_an_analysis_of_a_whole_model(tmp_path, analysis):
+    db = fill(tmp_path / "db", SAMPLES / "spike-run")
+    with contextlib.closing(connect(db)) as connection:
+        load(connection, SAMPLES / "nan-run", ranks=2, steps=1)
+    starve(db, f"SELECT * FROM trend_{analysis}()", trials=TRIALS)
+
+
+@pytest.mark.parametrize("statement", ["SELECT * FROM trend_checks()", "SELECT trend_init()"])
+def test_a_file_of_format_1(tmp_path, statement):
+    old = unpacked(ROOT / "tests/data/formats/1.trend.db.gz", tmp_path / "db")
+    starve(old, statement, trials=TRIALS)
