@@ -72,7 +72,7 @@ static int run(td_arguments *arguments) {
 const td_command td_load_command = {
     .name = "load",
     .synopsis = "DB PATH...",
-    .purpose = "Loads dumps, monitor output and profiles; files that are unchanged are skipped.",
+    .purpose = "Loads dumps, monitors, logs, profiles and flight recorders; skips unchanged files.",
     .flags = flags,
     .least_operands = 2,
     .most_operands = INT_MAX,

@@ -14,7 +14,7 @@ static const td_command *const commands[] = {
 };
 
 static int print_usage(FILE *stream, int status) {
-    fputs("trenddb loads the dumps, monitor output and profiles of a run into one SQLite file.\n\n",
+    fputs("trenddb loads the dumps, monitors, logs and profiles of a run into one SQLite file.\n\n",
           stream);
     for (const td_command *const *command = commands; *command; command++)
         fprintf(stream, "  trenddb %s %s\n      %s\n", (*command)->name, (*command)->synopsis,

@@ -1,9 +1,5 @@
 -- trend_diagnose([options]): what is wrong with a run, the most important first.
 --
--- Each file NAME.sql of sql/findings/ is a list of tables for this WITH clause, and may use those
--- of the other files. Its table NAME_findings has the columns of `candidates`. Within a severity,
--- the greater weight comes first.
---
 -- One fault is one finding. A row of `causes` says that an error or warning of one kind explains
 -- the findings of another kind, on any rank, from some steps before it to some steps after it. The
 -- cause then takes them in: it keeps its own kind, place and query, tells them in order of time, and
@@ -36,7 +32,6 @@ CREATE TABLE x (
 
 -- name: diagnose
 WITH
-{finding_tables},
 symptoms (symptom, area) AS (
     VALUES ('loss_nan', 'nan'), ('loss_spike', 'values'), ('loss_divergence', 'values'),
            ('restart_jump', 'values'), ('loss_scale_collapse', 'values'),
@@ -71,11 +66,10 @@ causes (cause_kind, effect_kind, steps_before, steps_after) AS (
     ('drift', 'spike', 0, {rest_of_run}),
     ('drift', 'float16_overflow', 0, {rest_of_run})
 ),
-candidates (severity, kind, rank, step, subject, weight, message, query) AS ({all_findings}),
 numbered AS MATERIALIZED (
     SELECT *, row_number() OVER (ORDER BY step, weight DESC, kind, rank, message) AS id,
            CASE severity WHEN 'error' THEN 2 WHEN 'warning' THEN 1 ELSE 0 END AS gravity
-    FROM candidates
+    FROM trend_raw_findings({scope})
 ),
 links AS MATERIALIZED (
     SELECT cause.id AS cause_id, effect.id
