@@ -49,7 +49,7 @@ static int visit(void *context, const td_series *series) {
     td_anomaly_search *search = context;
     td_noise *noise = td_map_put(&search->noises, TD_KEY(series->key.metric_id), sizeof *noise);
     if (!noise) return SQLITE_NOMEM;
-    td_noise_add(noise, series);
+    if (!search->detector->ignores_noise) td_noise_add(noise, series);
     return search->detector->judge(search, series);
 }
 
@@ -86,6 +86,7 @@ int td_find_anomalies(td_db *db, const td_detector *detector, const td_criteria 
     td_anomaly_search search = {detector, criteria, found, .weakest = -1};
     td_series_reader reader = {detector->axis, !detector->is_robust, visit, &search};
     int rc = td_read_series(db, &criteria->of, &reader);
+    if (detector->finish) rc = detector->finish(&search, rc);
     if (rc == SQLITE_OK) rc = keep_those_that_stand(db, &search);
     if (rc == SQLITE_OK && found->count > 0) {
         detector->group(found);

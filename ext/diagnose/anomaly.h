@@ -17,10 +17,13 @@ typedef struct td_anomaly_search td_anomaly_search;
 typedef struct td_detector {
     const char *rule;
     td_axis axis;
-    bool is_robust; /* else it is msprobe's, sees NaN and infinity, and scores by the ratio */
+    bool is_robust;     /* else it is msprobe's, sees NaN and infinity, and scores by the ratio */
+    bool ignores_noise; /* its spreads are not those of the metric's own values */
     /* Refuses criteria that it cannot work with. May be NULL. */
     int (*check)(const td_criteria *criteria, td_error *err);
     int (*judge)(td_anomaly_search *search, const td_series *series);
+    /* Judges and frees what it has kept, given the result so far. May be NULL. */
+    int (*finish)(td_anomaly_search *search, int rc);
     /* Numbers the incidents, in any order. It may reorder the anomalies. */
     void (*group)(td_anomalies *found);
     bool dates_exactly; /* an earlier step speaks for an origin */
@@ -31,12 +34,13 @@ struct td_anomaly_search {
     const td_criteria *criteria;
     td_anomalies *found;
     td_sample sample; /* for a detector to use */
+    td_map kept;      /* likewise, for one that has `finish` */
     td_map noises;    /* by metric */
     double weakest;   /* anomalies of this strength or less no longer fit */
 };
 
-extern const td_detector td_spike_detector, td_turbulence_detector, td_nan_detector,
-    td_drift_detector, td_outlier_detector;
+extern const td_detector td_spike_detector, td_lone_detector, td_turbulence_detector,
+    td_nan_detector, td_drift_detector, td_outlier_detector;
 
 /* For robust detectors: whether `value` is as far from `usual` as the criteria demand. */
 bool td_stands_out(const td_criteria *criteria, double value, td_baseline usual);

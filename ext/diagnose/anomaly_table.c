@@ -60,7 +60,7 @@ static int choose_detector(const td_detector *const *choices, td_criteria *crite
         choice++;
     if (!*choice)
         return td_fail(err, TD_MISUSE, "unknown rule \"%.200s\"; there %s", criteria->rule,
-                       choices[1] ? "are robust, turbulence and nan" : "is only robust");
+                       choices[1] ? "are robust, lone, turbulence and nan" : "is only robust");
     *chosen = *choice;
     if ((*chosen)->is_robust && isnan(criteria->threshold)) criteria->threshold = THRESHOLD;
     if (!(*chosen)->is_robust && !criteria->of.statistic) criteria->of.statistic = "norm";
@@ -135,7 +135,8 @@ static void stop(void *state) {
     }
 
 static const td_table_function searches[] = {
-    SEARCH("trend_spikes", &td_spike_detector, &td_turbulence_detector, &td_nan_detector),
+    SEARCH("trend_spikes", &td_spike_detector, &td_lone_detector, &td_turbulence_detector,
+           &td_nan_detector),
     SEARCH("trend_drift", &td_drift_detector),
     SEARCH("trend_rank_outliers", &td_outlier_detector),
 };

@@ -6,6 +6,9 @@
 
 #define TD_MONITOR_RESOLUTION 1e-6 /* v1 rounds to six decimal places */
 
+/* The least norm, or change of one, that the monitor's rounding cannot make or hide. */
+#define TD_CLEARLY_RECORDED (100 * TD_MONITOR_RESOLUTION)
+
 /* Values for a baseline. It starts out zeroed; set `count` to 0 to use it again. */
 typedef struct td_sample {
     double *values;

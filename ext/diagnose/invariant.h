@@ -10,9 +10,6 @@ typedef enum td_invariant {
     TD_STATE_LOST,
 } td_invariant;
 
-/* The least norm, or change of one, that the monitor's rounding cannot make or hide. */
-#define TD_CLEARLY_RECORDED (100 * TD_MONITOR_RESOLUTION)
-
 typedef struct td_violation {
     td_invariant rule;
     td_row_key key; /* a row that shows it */

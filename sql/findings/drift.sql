@@ -22,6 +22,16 @@
 -- threshold {calm_score} = 30
 --     A tenfold rise scores this only if the series began with less than 8% of noise or trend.
 -- threshold {edge_steps} = 16
+-- threshold {pace_steps} = 8
+-- threshold {rise_steps} = 32
+--     A pace is measured over the former, and may take the latter to rise.
+-- threshold {quickening} = 2.5
+--     Adam moves a weight by about the learning rate. So weights grow fastest when the warm-up ends,
+--     and a schedule that restarts only brings that pace back.
+-- threshold {settled} = 1.5
+--     A pace that rose less than this in the 16 steps before has finished its warm-up.
+-- threshold {least_growth} = 1.1
+--     Of all weights, in the steps after. Where growth and weight decay cancel, any pace is a multiple.
 
 -- name: drift_findings
 model_ends AS (
@@ -82,16 +92,55 @@ drifts AS MATERIALIZED (
           AND (is_serious OR ifnull(share, 1) >= {least_share}))
     WHERE number = 1
 ),
+-- How fast the norm of all weights grows. It shows a raised learning rate long before they have swelled.
+weight_paces AS (
+    SELECT rank, step, metric, layout, norm,
+           (norm - lag(norm, {pace_steps}) OVER steps) / (step - lag(step, {pace_steps}) OVER steps)
+           AS pace
+    FROM model_norms WHERE metric GLOB 'param_*'
+    WINDOW steps AS (PARTITION BY rank, metric, layout ORDER BY step)
+),
+earlier_paces AS (
+    SELECT *, lag(top_pace, {rise_steps}) OVER steps AS earlier_pace,
+           lag(top_pace, {rise_steps} + {edge_steps}) OVER steps AS earliest_pace
+    FROM (SELECT *, max(abs(pace)) OVER steps AS top_pace,
+                 last_value(norm) OVER (steps ROWS BETWEEN CURRENT ROW AND {rise_steps} FOLLOWING)
+                 / norm AS growth
+          FROM weight_paces WINDOW steps AS (PARTITION BY rank, metric, layout ORDER BY step))
+    WINDOW steps AS (PARTITION BY rank, metric, layout ORDER BY step)
+),
+quickened_weights AS (
+    SELECT * FROM earlier_paces
+    WHERE pace >= {quickening} * earlier_pace AND earlier_pace < {settled} * earliest_pace
+      AND growth >= {least_growth}
+    ORDER BY step, rank, metric LIMIT 1
+),
+either_drifts AS (
+    SELECT is_serious, is_weight, rank, step, name, ratio,
+           printf('%s of %s %s from %.4g to %.4g, and stayed there.', metric, name,
+                  iif(ratio > 1, 'rose', 'fell'), baseline, value)
+           || iif(series > 1, printf(' %d more series went the same way.', series - 1), '') AS told,
+           printf('SELECT rank, step, norm, max, min FROM trends WHERE metric = %Q'
+                  || ' AND target = %Q AND micro_step = %d AND rank = %d ORDER BY step',
+                  metric, target, micro_step, rank) AS query
+    FROM drifts
+    UNION ALL
+    SELECT 1, 0, rank, step, metric, pace / earlier_pace,
+           printf('The weights grew %.1f times as fast as ever before, and their norm rose by %.0f%%'
+                  || ' in the steps after. Check the learning rate.',
+                  pace / earlier_pace, 100 * (growth - 1)),
+           printf('SELECT step, total(norm * norm) AS squared_norm FROM trends WHERE metric = %Q'
+                  || ' AND rank = %d GROUP BY step', metric, rank)
+    FROM quickened_weights
+),
 -- There is one rise and one fall at most. A serious one tells of the other, if that came later.
 told_drifts AS (
     SELECT *, lead(step) OVER story AS later_step, lead(told) OVER story AS later_told,
            lag(is_serious) OVER story AS is_told_already
-    FROM (SELECT *,
-                 printf('%s of %s %s from %.4g to %.4g, and stayed there.', metric, name,
-                        iif(ratio > 1, 'rose', 'fell'), baseline, value)
-                 || iif(series > 1, printf(' %d more series went the same way.', series - 1), '')
-                 AS told
-          FROM drifts)
+    FROM (SELECT *, row_number() OVER (PARTITION BY ratio > 1
+                                       ORDER BY is_serious DESC, is_weight DESC, step) AS choice
+          FROM either_drifts)
+    WHERE choice = 1
     WINDOW story AS (ORDER BY step, ratio DESC)
 ),
 drift_findings AS (
@@ -99,8 +148,6 @@ drift_findings AS (
            max(ratio, ifnull(1 / ratio, 9e999)),
            told || iif(is_serious AND later_step NOTNULL,
                        printf(' At step %d: %s', later_step, later_told), ''),
-           printf('SELECT rank, step, norm, max, min FROM trends WHERE metric = %Q'
-                  || ' AND target = %Q AND micro_step = %d AND rank = %d ORDER BY step',
-                  metric, target, micro_step, rank)
+           query
     FROM told_drifts WHERE is_told_already IS NOT 1
 )

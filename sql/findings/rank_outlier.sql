@@ -47,6 +47,17 @@ weighed_outliers AS MATERIALIZED (
     WINDOW series AS (PARTITION BY rank, metric, target_id, ratio > 1)
 ),
 lasting_outliers AS (SELECT * FROM weighed_outliers WHERE is_lasting AND samples > 1 AND ratio > 1),
+-- The outliers that no spike explains. The spikes are the rows without a place: they take long to
+-- compile, and so are mentioned once.
+unexplained_places AS (
+    SELECT place
+    FROM (SELECT place, step, max(place ISNULL) OVER (PARTITION BY step) AS is_spike_step,
+                 min(iif(place ISNULL, step, NULL)) OVER (PARTITION BY rank, target) AS spike_step
+          FROM (SELECT rank, target, step, place FROM weighed_outliers
+                UNION ALL
+                SELECT rank, target, step, NULL FROM spikes WHERE is_alarming))
+    WHERE NOT is_spike_step AND step < ifnull(spike_step, 9e999)
+),
 judged_outliers AS (
     SELECT *,
            CASE WHEN is_lasting THEN ratio NOT BETWEEN 1 / {least_ratio} AND {least_ratio}
@@ -54,12 +65,10 @@ judged_outliers AS (
                 WHEN samples = 1 THEN ratio >= {single_ratio_of_two}
                 ELSE ratio NOT BETWEEN 1 / {single_ratio} AND {single_ratio} END AS is_serious
     FROM weighed_outliers AS o
-    LEFT JOIN (SELECT rank, target, min(step) AS spike_step FROM spikes WHERE is_alarming
-               GROUP BY rank, target) USING (rank, target)
     LEFT JOIN (SELECT rank AS drifted_rank, ratio > 1 AS rose, max(is_serious) AS is_serious_drift
                FROM all_drifts GROUP BY 1, 2) ON drifted_rank = rank AND rose = (ratio > 1)
-    WHERE (is_lasting OR recorded < {lasting_steps}) AND step < ifnull(spike_step, 9e999)
-      AND step NOT IN (SELECT step FROM spikes WHERE is_alarming) AND is_serious_drift IS NOT 1
+    WHERE (is_lasting OR recorded < {lasting_steps}) AND place IN unexplained_places
+      AND is_serious_drift IS NOT 1
       AND (drifted_rank ISNULL OR ratio NOT BETWEEN 1 / {least_ratio} AND {least_ratio})
 ),
 outliers AS MATERIALIZED (

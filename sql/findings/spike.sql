@@ -19,7 +19,7 @@
 -- threshold {steady_score} = 20
 --     So large a score at a small ratio is of a series with hardly any noise.
 -- threshold {lone_margin} = 1.9
--- threshold {calm_rest} = 1.3
+-- threshold {calm_rest} = 1.2
 --     A batch reaches a parameter through its neighbours, so it cannot raise one gradient alone.
 -- threshold {runaway_ratio} = 100
 --     Activations and weights that keep climbing have no margin.
@@ -100,18 +100,36 @@ spikes AS MATERIALIZED (
         FROM led_spikes)
     WHERE is_drift IS NOT 1 AND (is_alarming OR leads)
 ),
--- The slight spikes of a run are one finding, which the largest leads.
+-- A gradient may stay within its own noise and yet leave its neighbours. Such incidents are numbered
+-- downwards, to keep them apart.
+either_spikes AS (
+    SELECT 0 AS is_lone, incident, leads, is_alarming, rank, step, metric, target, micro_step, name,
+           value, baseline, ratio, ranks, echoes, iif(is_of_parameter, model_ratio, NULL) AS model_ratio
+    FROM spikes
+    UNION ALL
+    SELECT 1, -incident, is_origin, 1, rank, step, metric, target, micro_step, name,
+           value, baseline, value / baseline, count(*) OVER (PARTITION BY step, metric, target_id), 0, NULL
+    FROM trend_spikes(json_set({scope}, '$.rule', 'lone', '$.ratio', {small_ratio}))
+    LEFT JOIN model_norms USING (rank, step, metric)
+    WHERE value >= {least_share} * usual AND target NOT LIKE '%expert%' AND step NOT IN spoiled_steps
+),
+-- A lone spike is told if its step has no other serious one. The slight spikes of a run are one
+-- finding, which the largest leads.
 told_spikes AS (
-    SELECT *, max(ratio), count(*) - 1 AS other_spikes FROM spikes WHERE leads
+    SELECT *, max(ratio), count(*) - 1 AS other_spikes
+    FROM (SELECT *, min(iif(is_alarming, is_lone, NULL)) OVER (PARTITION BY step) AS is_only_lone
+          FROM either_spikes)
+    WHERE leads AND is_lone = ifnull(is_only_lone, 0)
     GROUP BY iif(is_alarming, incident, NULL)
 ),
 spike_findings AS (
     SELECT iif(is_alarming, 'warning', 'info'), 'spike', rank, step, name, max(ratio, 1),
-           printf('%s of %s %s its usual %.4g.', metric, name,
+           printf('%s of %s %s %s %.4g.', metric, name,
                   iif(value < 9e999, printf('jumped to %.4g, %.4g times', value, ratio),
-                      'overflowed from'), baseline)
+                      'overflowed from'),
+                  iif(is_lone, 'what the gradients beside it imply, which is', 'its usual'), baseline)
            || iif(is_alarming AND ranks > 1, printf(' It did so on %d ranks.', ranks), '')
-           || iif(is_of_parameter AND model_ratio >= {model_ratio} AND model_ratio < 9e999,
+           || iif(model_ratio >= {model_ratio} AND model_ratio < 9e999,
                   printf(' The whole model''s gradient rose %.3g times.', model_ratio), '')
            || iif(is_alarming AND echoes > 0, printf(' %d more values echo it.', echoes), '')
            || iif(is_alarming, '', ' A hard batch can do that.')

@@ -119,6 +119,7 @@ QUERIES = {
     "diagnose": "SELECT * FROM trend_diagnose()",
     "findings": """SELECT trend_findings('{"save": true}')""",
     "nonfinite": "SELECT * FROM trend_first_nonfinite()",
+    "lone_spikes": """SELECT * FROM trend_spikes('{"rule": "lone"}')""",
     "info": "SELECT trend_info()",
     "compare": "SELECT * FROM trend_compare('main', 'golden')",
     "comparison": """SELECT trend_comparison('main', 'golden', '{"save": true}')""",

@@ -1,6 +1,8 @@
 """Spikes, drifts and odd ranks are weighed against the whole model."""
 
 import math
+import random
+import statistics
 
 import pytest
 from builders import tensor, write_dump
@@ -34,6 +36,34 @@ def test_series_that_often_jumps_has_no_spike(run):
     assert NoisyRun(OWN).change(OWN, 4, ONE, steps=[9, 20, 31]).alarms(run) == []
 
 
+def with_uneven_batches(job):
+    """Batches scale all gradients together, by up to 3 times; that of step 25 is an easy one."""
+    rng = random.Random(1)
+    sizes = [1 if step == 25 else rng.uniform(1, 3) for step in range(40)]
+    return job.change(OWN, lambda step, norm: norm * sizes[step])
+
+
+@pytest.mark.parametrize("name", [NAMES[1], NAMES[4], NAMES[-1]])
+def test_gradient_within_its_own_noise_may_leave_its_neighbours(run, name):
+    job = with_uneven_batches(NoisyRun(OWN, ranks=2))
+    job.change(OWN, 5, [name], ranks=[0], steps=[25])
+    assert job.alarms(run) == [("spike", 0, 25, name)]
+
+
+@pytest.mark.parametrize("names", [NAMES[3:5], NAMES[:1]], ids=["together", "embedding"])
+def test_gradients_whose_jump_is_not_lone(run, names):
+    job = with_uneven_batches(NoisyRun(OWN)).change(OWN, 5, names, steps=[25])
+    assert job.alarms(run) == []
+
+
+def test_lone_baseline_is_the_neighbour_times_their_usual_ratio(run):
+    job = NoisyRun(OWN, names=NAMES[:2]).change(OWN, 5, NAMES[1:2], steps=[20])
+    other, own = job.norms[OWN][0].values()
+    ratio = statistics.geometric_mean(own[i] / other[i] for i in range(4, 37) if i != 20)
+    query = """SELECT step, baseline FROM trend_spikes('{"rule": "lone"}')"""
+    assert rows(loaded(job.write(run)), query) == [(20, pytest.approx(other[20] * ratio, rel=1e-5))]
+
+
 def test_loss_scale_is_no_spike_or_drift_and_hides_no_spike(run):
     job = NoisyRun(OWN, steps=60).change(OWN, lambda step, norm: norm * 1024 * 2 ** (step // 8))
     assert job.alarms(run) == []
@@ -57,6 +87,22 @@ def test_small_weight_may_grow_while_the_model_does_not(run):
     job = NoisyRun("param_origin", steps=100).change("param_origin", 0.1, ONE)
     job.change("param_origin", lambda step, norm: norm * (1 + 3 * min(step / 90, 1) ** 1.5), ONE)
     assert job.alarms(run) == []
+
+
+@pytest.mark.parametrize(
+    ("pace", "alarms"),
+    [
+        (lambda step: 0.002 if step < 70 else 0.05, [("drift", 71)]),
+        (lambda step: 0.08 * (step / 120) ** 3, []),
+        (lambda step: 0.05 if step % 70 < 15 else 0.002, []),
+        (lambda step: 0.0001 if step < 70 else 0.005, []),
+    ],
+    ids=["raised learning rate", "long warm-up", "schedule that restarts", "slight growth"],
+)
+def test_weights_that_grow_faster_than_ever(run, pace, alarms):
+    job = NoisyRun("param_origin", steps=120)
+    job.change("param_origin", lambda step, _: 5 + sum(map(pace, range(step))))
+    assert job.alarms(run, "kind, step") == alarms
 
 
 def test_weights_that_swell_come_before_the_gradients_that_fall(run):
