@@ -35,7 +35,7 @@ databases:
           SELECT rank, avg(computing_ns) / 1e6 AS computing_ms,
                  avg(comm_not_overlapped_ns) / 1e6 AS communication_ms,
                  avg(free_ns) / 1e6 AS free_ms
-          FROM step_breakdown GROUP BY rank ORDER BY communication_ms
+          FROM step_breakdown GROUP BY rank ORDER BY communication_ms NULLS LAST
       top_kernels:
         title: Kernel time by type
         sql: |-

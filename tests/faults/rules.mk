@@ -19,7 +19,7 @@ ASAN_RUNTIME = $(shell clang -print-file-name=libclang_rt.asan-$(shell uname -m)
 
 # Left out: what measures memory, and what only repeats the same code for statistics.
 UNSANITIZED := under_256_mb or bounded_memory or little_memory or test_benchmark or \
-    test_diagnose_planted or test_large_input
+    test_diagnose_planted or test_stragglers_planted or test_large_input
 ASAN_TESTS ?= tests/e2e -k 'not ($(UNSANITIZED))'
 
 test-unsanitized: all trial test-packages
