@@ -1,0 +1,208 @@
+"""The class that a job calls. It counts the steps, and leaves each kind of data to its module."""
+
+import contextlib
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager
+from pathlib import Path
+
+import torch
+from torch.optim import Optimizer
+
+from trenddb.recorder.activations import Activations
+from trenddb.recorder.curves import Curves
+from trenddb.recorder.faults import Faults
+from trenddb.recorder.loss_scale import LossScale
+from trenddb.recorder.marks import NO_RANGE, Marks
+from trenddb.recorder.monitor import Monitor, make_start_folder
+from trenddb.recorder.names import unwrap
+from trenddb.recorder.parameters import Parameters
+from trenddb.recorder.statistics import fetch
+
+NOTHING = contextlib.nullcontext()
+
+
+def _own_rank() -> int:
+    if torch.distributed.is_available() and torch.distributed.is_initialized():
+        return torch.distributed.get_rank()
+    return int(os.environ.get("RANK", 0))
+
+
+def _check_count(name: str, value: object, least: int) -> None:
+    if not isinstance(value, int) or value < least:
+        raise ValueError(f"{name} must be an integer of at least {least}, not {value!r}")
+
+
+def _as_optimizers(given: object) -> list[Optimizer]:
+    """Accelerate and Lightning wrap an optimizer, and keep the real one as `optimizer`."""
+    if given is None:
+        return []
+    if isinstance(given, list | tuple):
+        return [optimizer for item in given for optimizer in _as_optimizers(item)]
+    inner = getattr(given, "optimizer", None)
+    if isinstance(inner, Optimizer):
+        return _as_optimizers(inner)
+    if not isinstance(given, Optimizer):
+        raise TypeError(f"optimizer must be a torch.optim.Optimizer, not {type(given).__name__}")
+    return [given]
+
+
+class Recorder:
+    """Records a training job into `folder`, which all ranks and restarts may share.
+
+    optimizer    one, a list, or None
+    scaler       the job's GradScaler; gradients are then recorded without its scale
+    every        statistics are taken in the steps whose number is a multiple of this
+    start_step   the number of the first step, for a job that resumes
+    activations  True for all modules, or patterns of their names, such as "layers.*.mlp"
+    counts       also counts each tensor's NaNs and zeros
+    marks        False switches marks and ranges off
+    rank         by default that of torch.distributed, or else $RANK, or else 0
+    """
+
+    def __init__(
+        self,
+        folder: str | os.PathLike[str],
+        model: torch.nn.Module,
+        optimizer: Optimizer | Sequence[Optimizer] | None = None,
+        *,
+        scaler: "torch.amp.GradScaler | None" = None,
+        every: int = 1,
+        start_step: int = 0,
+        activations: bool | str | Sequence[str] = False,
+        counts: bool = False,
+        marks: bool = True,
+        rank: int | None = None,
+    ) -> None:
+        if not isinstance(model, torch.nn.Module):
+            raise TypeError(f"model must be a torch.nn.Module, not {type(model).__name__}")
+        self._rank = _own_rank() if rank is None else rank
+        _check_count("rank", self._rank, 0)
+        _check_count("every", every, 1)
+        _check_count("start_step", start_step, 0)
+        self._folder = Path(folder).absolute()
+        self._model = unwrap(model)
+        self._optimizers = _as_optimizers(optimizer)
+        self._step = start_step
+        self._is_closed = False
+        self._faults = faults = Faults()
+
+        device = next((p.device for p in model.parameters()), torch.device("cpu"))
+        start_folder = make_start_folder(self._folder, self._rank)
+        self._curves = Curves(self._folder / f"rank{self._rank}", faults)
+        self._marks = Marks(start_folder, self._rank, device, faults) if marks else None
+        self._monitor = monitor = Monitor(start_folder, every, counts, faults, self._undumped)
+        self._loss_scale = scale = LossScale(scaler, device, self._undumped)
+        self._activations = None
+        if activations:
+            chosen = "*" if activations is True else activations
+            patterns = [chosen] if isinstance(chosen, str) else chosen
+            self._activations = Activations(model, patterns, scale, monitor)
+        self._parameters = Parameters(model, self._optimizers, scale, monitor, faults)
+        self._begin_step()
+
+    @property
+    def current_step(self) -> int:
+        """The number under which all that happens before the next step() is recorded."""
+        return self._step
+
+    def log(self, values: Mapping[str, object] | None = None, /, **named: object) -> None:
+        """Adds numbers, or tensors of one element, to the step's curves. It does not wait."""
+        if self._is_closed:
+            return
+        with self._undumped():
+            for name, value in {**(values or {}), **named}.items():
+                self._curves.add(str(name), value)
+
+    def mark(
+        self, message: str, stream: torch.Stream | None = None, domain: str = "default"
+    ) -> None:
+        """Records an instant on the host, and on `stream` or else the device's current one."""
+        if self._marks is not None:
+            self._marks.mark(self._step, message, stream, domain)
+
+    def range_start(
+        self, message: str, stream: torch.Stream | None = None, domain: str = "default"
+    ) -> int:
+        """Returns the id for range_end(), which is 0 if no range was started."""
+        if self._marks is None:
+            return NO_RANGE
+        return self._marks.start(self._step, message, stream, domain)
+
+    def range_end(self, range_id: int, domain: str = "default") -> None:
+        """Ranges may overlap, and end in another thread or step. The id alone tells which it is;
+        `domain` is taken because mstx has it."""
+        if self._marks is not None:
+            self._marks.end(range_id)
+
+    def range(
+        self, message: str, stream: torch.Stream | None = None, domain: str = "default"
+    ) -> AbstractContextManager[None]:
+        """A range around a `with` block."""
+        return NOTHING if self._marks is None else self._range(message, stream, domain)
+
+    def step(self) -> None:
+        """Ends the step and writes it. Call it also after a step that the loss scaler skipped."""
+        if not self._is_closed:
+            self._log_settings()
+            self._write_step()
+            self._step += 1
+            self._begin_step()
+
+    def close(self) -> None:
+        """Writes what an unfinished step has, and removes all hooks. Later calls do nothing."""
+        if self._is_closed:
+            return
+        self._is_closed = True
+        if self._marks is not None:
+            self._marks.abandon_open_ranges()
+        self._write_step()
+        self._monitor.is_due = False
+        self._marks = None
+        self._parameters.close()
+        if self._activations is not None:
+            self._activations.close()
+
+    def __enter__(self) -> "Recorder":
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def _undumped(self) -> AbstractContextManager[object]:
+        """Keeps the recorder's own tensor operations out of a dump."""
+        return NOTHING
+
+    @contextlib.contextmanager
+    def _range(self, message: str, stream: torch.Stream | None, domain: str) -> Iterator[None]:
+        range_id = self.range_start(message, stream, domain)
+        try:
+            yield
+        finally:
+            if range_id != NO_RANGE:
+                self.range_end(range_id)
+
+    def _begin_step(self) -> None:
+        self._monitor.begin(self._step)
+        self._loss_scale.begin()
+        self._parameters.begin()
+        if self._activations is not None:
+            self._activations.begin()
+
+    def _log_settings(self) -> None:
+        groups = [group for optimizer in self._optimizers for group in optimizer.param_groups]
+        for number, group in enumerate(groups):
+            name = f"lr_{number}" if number else "lr"
+            if name not in self._curves:
+                self.log({name: group.get("lr")})
+        if "loss_scale" not in self._curves:
+            self.log(loss_scale=self._loss_scale.get())
+
+    def _write_step(self) -> None:
+        with self._undumped():
+            self._parameters.finish()
+            fetched = fetch(self._monitor.needs() + self._curves.needs())
+        self._monitor.write(self._step, fetched)
+        self._curves.write(self._step, fetched)
+        if self._marks is not None:
+            self._marks.write(self._step)

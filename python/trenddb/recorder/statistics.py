@@ -1,0 +1,109 @@
+"""The statistics of a tensor. They are begun on its device, and finished on the host."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import torch
+
+# A tensor is widened a piece at a time. On a CPU the piece stays in the cache. On a device it is
+# large, so that there are few launches, and still takes only 128 MB.
+CPU_PIECE = 1 << 18
+DEVICE_PIECE = 1 << 24
+DEVICES_WITH_FLOAT64 = ("cpu", "cuda")
+ZERO_BELOW = 1e-8  # msprobe's default `eps`
+
+BASIC = ("norm", "min", "max", "mean")
+COUNTS = ("nans", "zeros")
+
+
+@dataclass
+class Measurement:
+    """A tensor's form, and for each of its pieces one scalar for each statistic."""
+
+    shape: list[int]
+    dtype: torch.dtype
+    names: tuple[str, ...]
+    scalars: list[torch.Tensor]
+    elements: int
+    unstored_zeros: int  # of a sparse tensor
+    divisor: torch.Tensor | None  # the loss scale that is to be taken out
+
+    def needs(self) -> list[torch.Tensor]:
+        """The scalars that `finish` takes, in order."""
+        return self.scalars if self.divisor is None else [*self.scalars, self.divisor]
+
+    def finish(self, fetched: Iterator[float]) -> dict[str, float]:
+        numbers = [next(fetched) for _ in self.scalars]
+        divisor = 1.0 if self.divisor is None else next(fetched)
+        divisor = divisor or math.nan  # a scale that has collapsed leaves nothing to tell
+        width = len(self.names)
+        norms, minima, maxima, sums, *counts = (numbers[i::width] for i in range(width))
+        if self.unstored_zeros:
+            minima.append(0.0)
+            maxima.append(0.0)
+        has_nan = any(map(math.isnan, maxima))
+        values = [
+            math.nan if has_nan else math.hypot(*norms) / divisor,
+            math.nan if has_nan else min(minima) / divisor,
+            math.nan if has_nan else max(maxima) / divisor,
+            sum(sums) / self.elements / divisor,
+        ]
+        if counts:
+            nans, zeros = map(sum, counts)
+            values += [nans, (zeros + self.unstored_zeros) / self.elements]
+        return dict(zip(self.names, values, strict=True))
+
+
+def is_sharded(tensor: torch.Tensor) -> bool:
+    """Whether it is a DTensor. Importing that class would cost every other job a second."""
+    return hasattr(tensor, "to_local")
+
+
+def local_part(tensor: torch.Tensor) -> torch.Tensor:
+    """What this rank holds of a tensor, outside the graph."""
+    tensor = tensor.detach()
+    return tensor.to_local() if hasattr(tensor, "to_local") else tensor
+
+
+def widest_float(device: torch.device) -> torch.dtype:
+    return torch.float64 if device.type in DEVICES_WITH_FLOAT64 else torch.float32
+
+
+def measure(
+    tensor: torch.Tensor, with_counts: bool, divisor: torch.Tensor | None
+) -> Measurement | None:
+    """Starts the work without waiting for it. A tensor without elements has no statistics."""
+    tensor = local_part(tensor)
+    if tensor.numel() == 0 or tensor.is_meta:
+        return None
+    stored = tensor if tensor.layout == torch.strided else tensor.to_sparse().coalesce().values()
+    if stored.is_complex():
+        stored = stored.abs()
+    wide = widest_float(tensor.device)
+    zero_below = ZERO_BELOW if divisor is None or not with_counts else ZERO_BELOW * divisor
+    pieces = torch.split(stored.reshape(-1), CPU_PIECE if tensor.is_cpu else DEVICE_PIECE)
+    scalars: list[torch.Tensor] = []
+    for narrow in pieces if stored.numel() else ():
+        piece = narrow.to(wide)
+        scalars += (torch.linalg.vector_norm(piece), *piece.aminmax(), piece.sum())
+        if with_counts:
+            scalars += (piece.isnan().sum(), (piece.abs() < zero_below).sum())
+    return Measurement(
+        shape=list(tensor.shape),
+        dtype=tensor.dtype,
+        names=BASIC + COUNTS if with_counts else BASIC,
+        scalars=scalars,
+        elements=tensor.numel(),
+        unstored_zeros=tensor.numel() - stored.numel(),
+        divisor=divisor,
+    )
+
+
+def fetch(scalars: list[torch.Tensor]) -> Iterator[float]:
+    """The values of tensors without dimensions, in order, with one transfer from each device."""
+    by_device: dict[torch.device, list[torch.Tensor]] = {}
+    for scalar in scalars:
+        by_device.setdefault(scalar.device, []).append(scalar.to(widest_float(scalar.device)))
+    values = {device: iter(torch.stack(some).tolist()) for device, some in by_device.items()}
+    return (next(values[scalar.device]) for scalar in scalars)
