@@ -50,7 +50,7 @@ static int register_all(sqlite3 *db, td_error *err) {
     return rc;
 }
 
-int sqlite3_trenddb_init(sqlite3 *db, char **message, const sqlite3_api_routines *api) {
+static int initialize(sqlite3 *db, char **message, const sqlite3_api_routines *api) {
 #ifdef SQLITE_CORE
     (void)api; /* the static library calls SQLite directly */
 #else
@@ -62,3 +62,18 @@ int sqlite3_trenddb_init(sqlite3 *db, char **message, const sqlite3_api_routines
     if (rc != SQLITE_OK && message) *message = sqlite3_mprintf("%s", err.message);
     return rc;
 }
+
+int sqlite3_trenddb_init(sqlite3 *db, char **message, const sqlite3_api_routines *api) {
+    return initialize(db, message, api);
+}
+
+#ifndef SQLITE_CORE
+/* SQLite tries this name before the one that it makes from the file's, so a renamed file loads.
+ * The static library leaves it out, as another extension in the program may have it too. */
+__attribute__((visibility("default"))) int sqlite3_extension_init(sqlite3 *db, char **message,
+                                                                  const sqlite3_api_routines *api);
+
+int sqlite3_extension_init(sqlite3 *db, char **message, const sqlite3_api_routines *api) {
+    return initialize(db, message, api);
+}
+#endif

@@ -9,6 +9,7 @@ from support import BUILD, ROOT, SAMPLES
 # Without what the make that runs the tests would hand down.
 ENVIRONMENT = {name: os.environ[name] for name in ["PATH", "HOME", "TMPDIR"] if name in os.environ}
 ENTRY_POINT = "sqlite3_trenddb_init"
+GENERIC_ENTRY_POINT = "sqlite3_extension_init"
 
 
 def output(*command, cwd=ROOT, **variables):

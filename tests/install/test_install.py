@@ -6,6 +6,7 @@ import shutil
 import pytest
 from installing import (
     ENTRY_POINT,
+    GENERIC_ENTRY_POINT,
     check_main_job,
     files_under,
     library_packages,
@@ -81,8 +82,8 @@ def test_the_man_page_has_every_command_and_flag(prefix):
     assert re.search(r"^ +--scope FROM TO\n +keep the dump entries", text, re.M)
 
 
-def test_the_libraries_export_only_the_entry_point(prefix):
-    assert symbols("--dynamic", prefix / "lib/trenddb.so") == [ENTRY_POINT]
+def test_the_libraries_export_only_the_entry_points(prefix):
+    assert symbols("--dynamic", prefix / "lib/trenddb.so") == [GENERIC_ENTRY_POINT, ENTRY_POINT]
     assert symbols("--extern-only", prefix / "lib/libtrenddb.a") == [ENTRY_POINT]
     assert "libsqlite3" not in output("objdump", "--private-headers", prefix / "lib/trenddb.so")
 

@@ -57,10 +57,9 @@ void td_json_write_int_member(td_buffer *out, const char *key, int64_t value) {
     td_buffer_add_int(out, value);
 }
 
-void td_json_write_string_member(td_buffer *out, const char *key, const char *value) {
-    td_json_write_key(out, td_text_of(key));
+void td_json_write_bytes(td_buffer *out, td_text bytes) {
     td_buffer_add_char(out, '"');
-    for (td_text rest = td_text_of(value); rest.size > 0;) {
+    for (td_text rest = bytes; rest.size > 0;) {
         size_t sound = td_text_utf8_prefix(rest);
         write_characters(out, (td_text){rest.data, sound});
         if (sound == rest.size) break;
@@ -68,6 +67,11 @@ void td_json_write_string_member(td_buffer *out, const char *key, const char *va
         rest = td_text_between(rest.data + sound + 1, td_text_end(rest));
     }
     td_buffer_add_char(out, '"');
+}
+
+void td_json_write_string_member(td_buffer *out, const char *key, const char *value) {
+    td_json_write_key(out, td_text_of(key));
+    td_json_write_bytes(out, td_text_of(value));
 }
 
 td_text td_json_end_object(td_buffer *out) {
