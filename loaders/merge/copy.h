@@ -15,6 +15,9 @@ typedef struct td_copy {
 
     /* For trend_data: sees each row's key in both files before the insert, and may change ours. */
     int (*visit)(void *context, const td_key *theirs, td_key *ours);
+    /* For trend_data too: sees the new rows after their insert. With `may_be_dropped`, it sees the
+     * dropped ones as well. */
+    int (*count)(void *context, const td_rollup_row *row, int64_t source, bool may_be_dropped);
     void *context;
     bool is_stepwise; /* each row is inserted before the next is visited */
 

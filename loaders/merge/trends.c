@@ -102,6 +102,15 @@ static int move_if_displaced(void *context, const td_key *theirs, td_key *ours) 
     return rc;
 }
 
+static int roll_up(void *context, const td_rollup_row *row, int64_t source, bool may_be_dropped) {
+    merging *merge = context;
+    int64_t holder = source;
+    int rc = may_be_dropped ? td_db_select_int(merge->db, find_holder_sql, KEY_TUPLE(row), &holder)
+                            : SQLITE_OK;
+    if (rc != SQLITE_OK || holder != source) return rc;
+    return td_rollup_add(&merge->ids->writer->rollup, row);
+}
+
 /* Most of the columns are empty, and reading them would take longer than inserting the rest. */
 static int list_absent_statistics(td_db *shard, td_strings *names) {
     td_statistic_set present = 0;
@@ -132,6 +141,7 @@ int td_merge_trends(td_ids *ids, td_map *tagged) {
                     .from = taken_trends_sql,
                     .first_wins = true,
                     .visit = note_if_untagged,
+                    .count = roll_up,
                     .context = &merge};
     int rc = copy_targets(&merge);
     if (rc == SQLITE_OK) rc = list_absent_statistics(ids->shard, &copy.left_out);

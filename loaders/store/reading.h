@@ -12,7 +12,8 @@
 /* What to read. Zeroed, it is all of the main database. */
 typedef struct td_scope {
     const char *schema;     /* as it is attached, or NULL */
-    td_ranges ranks, steps; /* these narrow each table and view that has both columns */
+    td_ranges ranks, steps; /* these narrow each table and view that has both columns, and
+                             * the summaries of trend_data */
 } td_scope;
 
 /* The rows of td_setting for the td_scope `member` of the struct `type`, with `schema` last. */

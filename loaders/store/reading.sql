@@ -1,4 +1,4 @@
--- This runs on the model of schema.h.
+-- What stands in for the tables of a file. The first query runs on the model of schema.h.
 
 -- name: list_sources
 -- Each table and view of the current format, what to select it from, and whether it has a rank and
@@ -45,3 +45,18 @@ JOIN needs AS n USING (name)
 JOIN objects AS needed ON needed.name = n.needed
 JOIN definitions AS d ON d.name = n.needed
 GROUP BY o.name
+
+-- name: compute_summary
+-- A summary table, computed. The blanks are the schema, the condition, the schema three times, and
+-- the table's two lists of columns: those that name a group, and its key. at_max serves only the
+-- store, and is left out.
+(WITH chosen AS NOT MATERIALIZED (SELECT * FROM "%w".trend_data WHERE %s),
+      metrics AS NOT MATERIALIZED (SELECT * FROM "%w".monitoring_metrics),
+      targets AS NOT MATERIALIZED (SELECT * FROM "%w".monitoring_targets),
+      layers AS NOT MATERIALIZED (SELECT item_id, layer FROM "%w".items)
+ SELECT %s, metric_id, metric_name AS metric, count(*) AS tensors,
+        iif(max(abs(norm)) = 9e999, 9e999, trend_l2(norm)) AS norm, max(abs(norm)) AS max_norm,
+        sum(has_nan) AS with_nan, sum(has_inf) AS with_inf
+ FROM chosen LEFT JOIN metrics USING (metric_id) LEFT JOIN targets USING (target_id)
+ LEFT JOIN layers USING (item_id)
+ GROUP BY %s, metric_id)

@@ -3,13 +3,14 @@
 #include "loaders/store/derive/bandwidth.h"
 #include "loaders/store/derive/overview.h"
 #include "loaders/store/derive/profile.h"
+#include "loaders/store/rollup/recount.h"
 
 void td_store_init(td_store *store, td_db *db, const td_options *options, td_summary *summary) {
     *store = (td_store){
         .db = db,
         .sources = {db, options, td_options_mapping_digest(options),
                     td_options_filter_digest(options), .summary = summary},
-        .sweeper.db = db,
+        .sweeper = {db, &store->writer.rollup},
     };
     td_writer_init(&store->writer, db);
 }
@@ -22,6 +23,7 @@ static bool belong_together(const td_job *a, const td_job *b) {
 /* A file of several batches may yet be refused when some are stored, so it gets a savepoint. */
 static int open_savepoint(td_store *store) {
     int rc = td_pending_flush(&store->writer.pending);
+    store->rows_at_savepoint = store->writer.rollup.rows;
     return rc == SQLITE_OK ? td_db_script(store->db, "SAVEPOINT trenddb_file") : rc;
 }
 
@@ -35,6 +37,8 @@ static int begin_file(td_store *store, const td_claims *claims, bool needs_savep
 }
 
 static int undo_file(td_store *store, td_claims *claims) {
+    td_rollup *rollup = &store->writer.rollup;
+    rollup->must_rebuild |= rollup->rows != store->rows_at_savepoint;
     td_writer_reset(&store->writer);
     td_report_free(claims->report);
     return td_db_script(store->db, "ROLLBACK TO trenddb_file; RELEASE trenddb_file");
@@ -135,13 +139,15 @@ static int derive_curves(td_store *store) {
     int rc = sweeper->stale_curves.are_all ? td_curves_left_targets(store->db, &sweeper->must_sweep)
                                            : SQLITE_OK;
     if (rc != SQLITE_OK) return rc;
-    return td_derive_curves(&store->writer.targets, &sweeper->stale_curves, store->sources.summary);
+    return td_derive_curves(&store->writer.targets, &store->writer.rollup, &sweeper->stale_curves,
+                            store->sources.summary);
 }
 
 int td_store_finish(td_store *store) {
     int rc = td_pending_flush(&store->writer.pending);
     if (rc == SQLITE_OK) rc = derive_curves(store);
     td_writer_reset(&store->writer);
+    if (rc == SQLITE_OK) rc = td_rollup_finish(&store->writer.rollup);
     if (rc == SQLITE_OK) rc = td_sweeper_finish(&store->sweeper);
     bool must_rebuild = store->sweeper.has_removed_profile;
     if (rc == SQLITE_OK && (store->has_added_profile || must_rebuild)) {

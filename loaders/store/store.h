@@ -17,6 +17,7 @@ typedef struct td_store {
     td_sweeper sweeper;
     td_writer writer;
     const td_job *previous;
+    int64_t rows_at_savepoint; /* that the rollup had been told of */
     bool has_added_profile;
     int64_t first_new_event; /* of those profiles; 0 if it is not known */
 } td_store;

@@ -114,6 +114,8 @@ PLAIN_IDS = ("task_id", "record_id", "pg_id")
 RESULTS = {"findings", "comparison"}
 APART = {"sqlite_sequence", "global_stats"}
 UNCOMPARED = {("monitor_order", "position"), ("sources", "ranks"), ("sources", "steps")}
+# These depend on the order of the sum in their last digits; assert_sound checks them.
+UNCOMPARED |= {(f"{name}_summary", "norm") for name in ("step", "layer", "target")}
 
 
 def tables_and_views(db):

@@ -4,6 +4,7 @@ import json
 from collections import Counter
 
 import oracle
+import summaries
 from support import column, plain, rows
 
 KEY = ("rank", "step", "metric", "target", "vpp_stage", "micro_step")
@@ -130,6 +131,8 @@ def assert_sound(db):
         assert rows(db, "SELECT count(*) FROM trends") == rows(
             db, "SELECT count(*) FROM trend_data"
         )
+    if column_names(db, "step_summary"):
+        summaries.assert_current(db)
 
 
 def sql_dump(db):

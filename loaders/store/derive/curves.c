@@ -46,6 +46,7 @@ typedef struct override {
 typedef struct derivation {
     td_targets *targets;
     td_db *db;
+    td_rollup *rollup;
     td_metric metric;
     int64_t metric_id, origin_id, rank;
     td_summary *summary;
@@ -136,7 +137,10 @@ static int add_trend(derivation *run, name *own) {
     counts->nan_rows += isnan(latest->value) != 0;
     counts->inf_rows += isinf(latest->value) != 0;
     run->rows++;
-    return SQLITE_OK;
+    return td_rollup_add(run->rollup, &(td_rollup_row){run->rank, latest->step, own->target_id,
+                                                       run->metric_id, .item = TD_NO_INT,
+                                                       .norm = NAN, .has_nan = isnan(latest->value),
+                                                       .has_inf = isinf(latest->value)});
 }
 
 /* Choosing */
@@ -256,6 +260,7 @@ static int clear_steps(derivation *run, int64_t first_step) {
     td_tuple steps = STEPS_FROM(run, first_step, td_int(-1));
     int64_t old_rows = 0;
     int rc = td_db_select_int(run->db, count_curve_rows_sql, steps, &old_rows);
+    if (rc == SQLITE_OK) rc = td_rollup_remove_stored(run->rollup, curve_rows_sql, steps);
     const char *const statements[] = {recount_sources_sql, delete_curve_rows_sql,
                                       delete_curve_coverage_sql};
     for (size_t i = 0; rc == SQLITE_OK && i < TD_COUNT(statements); i++)
@@ -333,8 +338,9 @@ static int find_ids(derivation *run) {
     return rc;
 }
 
-int td_derive_curves(td_targets *targets, td_stale_curves *stale, td_summary *summary) {
-    derivation run = {targets, targets->db, .summary = summary,
+int td_derive_curves(td_targets *targets, td_rollup *rollup, td_stale_curves *stale,
+                     td_summary *summary) {
+    derivation run = {targets, targets->db, rollup, .summary = summary,
                       .metric = {td_text_of(td_kinds[TD_KIND_CURVE].metric), TD_KIND_CURVE}};
     run.last = &run.first;
     int rc = stale->are_all ? note_all_ranks(run.db, stale) : SQLITE_OK;

@@ -4,6 +4,7 @@
 #ifndef TD_DERIVE_CURVES_H
 #define TD_DERIVE_CURVES_H
 #include "loaders/store/insert/targets.h"
+#include "loaders/store/rollup/rollup.h"
 #include "loaders/store/sources/summary.h"
 
 /* It starts out zeroed. */
@@ -16,7 +17,8 @@ typedef struct td_stale_curves {
 int td_stale_curves_note(td_stale_curves *stale, int64_t rank, int64_t step);
 
 /* The summary gets the rows that trend_data gains, and a warning where two runs may be mixed. */
-int td_derive_curves(td_targets *targets, td_stale_curves *stale, td_summary *summary);
+int td_derive_curves(td_targets *targets, td_rollup *rollup, td_stale_curves *stale,
+                     td_summary *summary);
 /* Whether a merge has made micro-steps for curves that two shards have. They are unused now. */
 int td_curves_left_targets(td_db *db, bool *has_left);
 

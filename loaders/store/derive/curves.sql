@@ -54,6 +54,11 @@ FROM (SELECT source_id, sum(rows) AS rows FROM main.coverage
       WHERE rank = ?1 AND step >= ?2 AND +metric_id = ?3 GROUP BY +source_id) AS c
 WHERE s.source_id = c.source_id
 
+-- name: curve_rows
+main.trend_data
+WHERE rank = ?1 AND metric_id = ?3
+  AND step IN (SELECT step FROM main.coverage WHERE rank = ?1 AND step >= ?2 AND +metric_id = ?3)
+
 -- name: delete_curve_rows
 DELETE FROM main.trend_data
 WHERE rank = ?1 AND metric_id = ?3

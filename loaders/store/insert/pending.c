@@ -112,6 +112,15 @@ static int place_displaced(td_pending *pending, size_t placed) {
     return rc;
 }
 
+static int roll_up(td_rollup *rollup, const td_keyed_row *keyed) {
+    const td_packed_row *row = keyed->row;
+    td_key key = keyed->key;
+    double norm = row->number_set & TD_BIT(TD_NORM) ? row->numbers[0] : NAN;
+    return td_rollup_add(rollup, &(td_rollup_row){key.rank, key.step, key.target, key.metric,
+                                                  td_symbol_id(row->item), norm, row->has_nan,
+                                                  row->has_inf});
+}
+
 static int insert_all(td_pending *pending) {
     if (!TD_RESERVE(pending->spare, pending->spare_capacity, pending->count)) return SQLITE_NOMEM;
     size_t placed;
@@ -120,7 +129,10 @@ static int insert_all(td_pending *pending) {
     if (rc == SQLITE_OK && placed < pending->count) rc = place_displaced(pending, placed);
     if (rc != SQLITE_OK) return rc;
     pending->flushes++;
-    return td_keyed_rows_insert(pending->targets->db, pending->rows, pending->count);
+    rc = td_keyed_rows_insert(pending->targets->db, pending->rows, pending->count);
+    for (size_t i = 0; rc == SQLITE_OK && i < pending->count; i++)
+        rc = roll_up(pending->rollup, &pending->rows[i]);
+    return rc;
 }
 
 int td_pending_flush(td_pending *pending) {

@@ -4,10 +4,12 @@
 #define TD_PENDING_H
 #include "loaders/store/insert/keyed_row.h"
 #include "loaders/store/insert/targets.h"
+#include "loaders/store/rollup/rollup.h"
 
-/* It starts out zeroed but for `targets`. */
+/* It starts out zeroed but for `targets` and `rollup`. */
 typedef struct td_pending {
     td_targets *targets;
+    td_rollup *rollup;
     td_keyed_row *rows, *spare;
     size_t count, capacity, spare_capacity;
     td_batch *batches; /* which the rows point into */

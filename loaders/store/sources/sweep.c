@@ -39,6 +39,7 @@ int td_sweeper_remove(td_sweeper *sweeper, td_coverage_key covered) {
                                   td_int(covered.metric), td_int(covered.source));
     const char *const deletions[] = {delete_rows_sql, delete_coverage_sql, delete_rank_step_sql};
     int rc = sweeper->must_sweep ? SQLITE_OK : note_targets(sweeper, covered, arguments);
+    if (rc == SQLITE_OK) rc = td_rollup_remove_stored(sweeper->rollup, covered_rows_sql, arguments);
     for (size_t i = 0; rc == SQLITE_OK && i < TD_COUNT(deletions); i++)
         rc = td_db_execute(sweeper->db, deletions[i], arguments);
     for (td_table_id id = TD_FIRST_TABLE; rc == SQLITE_OK && id < TD_TABLE_COUNT; id++)

@@ -10,9 +10,10 @@ typedef struct td_coverage_key {
     int64_t rank, step, metric, source;
 } td_coverage_key;
 
-/* It starts out zeroed but for `db`. */
+/* It starts out zeroed but for `db` and `rollup`. */
 typedef struct td_sweeper {
     td_db *db;
+    td_rollup *rollup;
     td_map removed; /* for each metric and target, one key that it had */
     bool must_sweep, has_removed_profile;
     td_stale_curves stale_curves;

@@ -10,6 +10,9 @@ SELECT rank, step, metric_id FROM main.coverage WHERE source_id = ?1 AND step = 
 SELECT target_id FROM main.trend_data
 WHERE rank = ?1 AND step = ?2 AND metric_id = ?3 AND source_id = ?4
 
+-- name: covered_rows
+main.trend_data WHERE rank = ?1 AND step = ?2 AND metric_id = ?3 AND source_id = ?4
+
 -- name: delete_rows
 DELETE FROM main.trend_data WHERE rank = ?1 AND step = ?2 AND metric_id = ?3 AND source_id = ?4
 

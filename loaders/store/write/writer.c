@@ -11,7 +11,8 @@ void td_writer_init(td_writer *writer, td_db *db) {
         .items = {find_item_sql, add_item_sql, .stored = 5, .owns_table = true},
         .forms = {find_form_sql, add_form_sql, .stored = 5, .owns_table = true},
         .texts = {find_text_sql, add_text_sql, .stored = 1, .owns_table = true},
-        .pending.targets = &writer->targets,
+        .pending = {&writer->targets, &writer->rollup},
+        .rollup.db = db,
         .facts = td_fact_writer_make(db, &writer->targets, &writer->texts),
     };
 }
@@ -160,4 +161,5 @@ void td_writer_reset(td_writer *writer) {
 void td_writer_free(td_writer *writer) {
     td_writer_reset(writer);
     td_pending_free(&writer->pending);
+    td_rollup_free(&writer->rollup);
 }

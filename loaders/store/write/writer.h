@@ -8,6 +8,7 @@ typedef struct td_writer {
     td_targets targets;
     td_dictionary items, forms, texts;
     td_pending pending;
+    td_rollup rollup;
     td_fact_writer facts;
 } td_writer;
 

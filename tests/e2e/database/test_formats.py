@@ -123,7 +123,8 @@ def test_every_analysis_answers_as_after_a_migration(old_path, build, chosen):
     with untouched(old_path):
         for name in analyses(migrated):
             query = f"SELECT * FROM {name}(?)"
-            expected = rows(migrated, query, json.dumps(chosen))
+            found = rows(migrated, query, json.dumps(chosen))
+            expected = [pytest.approx(row, rel=1e-12, abs=0) for row in found]  # sums may round
             assert rows(as_main, query, json.dumps(chosen)) == expected, name
             assert rows(beside, query, elsewhere) == expected, name
 
