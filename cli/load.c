@@ -2,7 +2,9 @@
 #include "cli/print.h"
 #include "cli/session.h"
 
+#include <errno.h>
 #include <limits.h>
+#include <unistd.h>
 
 enum { FOLLOW_PAUSE_MS = 1000, SIGNAL_CHECK_MS = 50 };
 
@@ -33,18 +35,50 @@ static bool has_changes(const cJSON *summary) {
            cJSON_GetArraySize(cJSON_GetObjectItemCaseSensitive(summary, "warnings")) > 0;
 }
 
+typedef struct loader {
+    td_session session;
+    const td_arguments *arguments;
+    bool has_loaded, has_refused;
+    bool is_waiting; /* the user has been told why nothing is loaded for now */
+} loader;
+
+static void tell_of_wait(loader *self, const char *path, const char *cause) {
+    if (!self->is_waiting) td_complain(TD_EXIT_DONE, "waiting for %s, which %s", path, cause);
+    self->is_waiting = true;
+}
+
 /* The first pass is always reported; later ones only if they found something. */
-static int load_once(td_session *session, const td_arguments *arguments, bool is_first,
-                     bool *has_refused) {
+static int load_once(loader *self) {
     static const char *const counts[] = {"loaded", "unchanged", "refused", "ignored", NULL};
+    const td_arguments *arguments = self->arguments;
     cJSON *summary = NULL;
-    int status = td_session_call(session, "SELECT trend_load(?1, ?3, ?4)", td_operand(arguments, 1),
-                                 NULL, arguments->options, &summary);
-    if (summary && (is_first || has_changes(summary)))
+    int status = td_session_call(&self->session, "SELECT trend_load(?1, ?3, ?4)",
+                                 td_operand(arguments, 1), NULL, arguments->options, &summary);
+    if (status == TD_EXIT_DONE && self->session.is_locked_out)
+        tell_of_wait(self, self->session.path,
+                     "another program has locked; with --wal, a query holds up no load");
+    if (!summary) return status;
+
+    if (!self->has_loaded || has_changes(summary))
         status = td_print_load_summary(arguments, summary, "Loaded", counts);
-    *has_refused |= td_number_in(summary, "refused") > 0;
+    self->has_loaded = true;
+    self->is_waiting = false;
+    self->has_refused |= td_number_in(summary, "refused") > 0;
     cJSON_Delete(summary);
     return status;
+}
+
+static bool is_gone(const char *path) {
+    return access(path, F_OK) != 0 && errno == ENOENT;
+}
+
+/* A job that restarts may remove its folder, and make it again. */
+static const char *find_gone_path(const td_arguments *arguments) {
+    if (is_gone(td_operand(arguments, 1))) return td_operand(arguments, 1);
+    const cJSON *path = NULL;
+    cJSON_ArrayForEach (path, cJSON_GetObjectItemCaseSensitive(arguments->options, "more_paths"))
+        if (is_gone(path->valuestring)) return path->valuestring;
+    return NULL;
 }
 
 /* False once the user has asked to stop, or nobody reads the output any more. */
@@ -55,18 +89,29 @@ static bool pause_for_more(void) {
     return !td_was_signalled();
 }
 
+static int follow(loader *self) {
+    self->session.follows = true;
+    /* Otherwise the write-ahead log would keep the size of the largest pass. */
+    int status = td_session_execute(&self->session, "PRAGMA journal_size_limit = 0", NULL);
+    if (status == TD_EXIT_DONE) status = load_once(self);
+    while (status == TD_EXIT_DONE && pause_for_more()) {
+        const char *gone = find_gone_path(self->arguments);
+        if (gone)
+            tell_of_wait(self, gone, "is gone");
+        else
+            status = load_once(self);
+    }
+    return status;
+}
+
 static int run(td_arguments *arguments) {
     if (!td_add_more_paths(arguments)) return td_out_of_memory();
-    td_session session;
-    bool has_refused = false;
+    loader self = {.arguments = arguments};
     bool follows = cJSON_HasObjectItem(arguments->options, "follow");
-    int status = td_session_open(&session, td_operand(arguments, 0), TD_WRITE);
-    session.expects_signal = follows;
-    if (status == TD_EXIT_DONE) status = load_once(&session, arguments, true, &has_refused);
-    while (status == TD_EXIT_DONE && follows && pause_for_more())
-        status = load_once(&session, arguments, false, &has_refused);
-    td_session_close(&session);
-    return status == TD_EXIT_DONE && has_refused ? TD_EXIT_REFUSED : status;
+    int status = td_session_open(&self.session, td_operand(arguments, 0), TD_WRITE);
+    if (status == TD_EXIT_DONE) status = follows ? follow(&self) : load_once(&self);
+    td_session_close(&self.session);
+    return status == TD_EXIT_DONE && self.has_refused ? TD_EXIT_REFUSED : status;
 }
 
 const td_command td_load_command = {

@@ -10,7 +10,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { BUSY_WAIT_MS = 30000 };
+/* A writer that waits locks new readers out, so one that can try again soon gives up. */
+enum { BUSY_WAIT_MS = 30000, RETRY_WAIT_MS = 1000 };
 
 static sqlite3 *_Atomic interruptible;
 static volatile sig_atomic_t was_signalled;
@@ -35,17 +36,23 @@ static bool catch_signals(void) {
 
 static int wait_for_lock(void *context, int tries) {
     enum { PAUSE_MS = 20 };
-    (void)context;
-    if (was_signalled || tries >= BUSY_WAIT_MS / PAUSE_MS) return 0;
-    sqlite3_sleep(PAUSE_MS);
-    return 1;
+    td_session *session = context;
+    if (was_signalled) return 0;
+    if (tries < (session->follows ? RETRY_WAIT_MS : BUSY_WAIT_MS) / PAUSE_MS) {
+        sqlite3_sleep(PAUSE_MS);
+        return 1;
+    }
+    /* A write that has outgrown the cache would go on in memory, and wait again for each row. */
+    session->is_locked_out = true;
+    sqlite3_interrupt(session->db);
+    return 0;
 }
 
 static int connect_to(td_session *session, const char *name, int flags) {
     int rc = sqlite3_auto_extension((void (*)(void))sqlite3_trenddb_init);
     if (rc == SQLITE_OK)
         rc = sqlite3_open_v2(name, &session->db, flags | SQLITE_OPEN_NOMUTEX, NULL);
-    if (rc == SQLITE_OK) rc = sqlite3_busy_handler(session->db, wait_for_lock, NULL);
+    if (rc == SQLITE_OK) rc = sqlite3_busy_handler(session->db, wait_for_lock, session);
     if (rc == SQLITE_OK) return TD_EXIT_DONE;
     int cause = rc == SQLITE_CANTOPEN ? sqlite3_system_errno(session->db) : 0;
     return td_complain(TD_EXIT_FAILED, "%s: cannot be opened: %s", name,
@@ -54,7 +61,7 @@ static int connect_to(td_session *session, const char *name, int flags) {
 
 int td_session_open(td_session *session, const char *path, td_access access) {
     struct stat status;
-    *session = (td_session){.path = path};
+    *session = (td_session){.path = path, .is_writer = access == TD_WRITE};
     bool has_path = access == TD_READ || access == TD_WRITE;
     if (has_path && !*path) return td_complain(TD_EXIT_USAGE, "the database has no name");
     if (has_path && stat(path, &status) != 0) {
@@ -86,8 +93,24 @@ static void remove_if_unused(td_session *session) {
         (void)unlink(session->path); /* an empty file that stays does no harm */
 }
 
+/* SQLite empties the log when it closes a file, but not after an interrupt or beside a reader. */
+static void empty_log(td_session *session) {
+    int logged = 0;
+    int copied = 0;
+    /* A new statement clears the interrupt. If either call fails, the log stays valid. */
+    (void)sqlite3_exec(session->db, "SELECT 1", NULL, NULL, NULL);
+    (void)sqlite3_wal_checkpoint_v2(session->db, "main", SQLITE_CHECKPOINT_PASSIVE, &logged,
+                                    &copied);
+    if (copied < logged)
+        td_complain(TD_EXIT_DONE,
+                    "another program is still reading, so the latest rows are in %s-wal; "
+                    "copy the two files together",
+                    session->path);
+}
+
 void td_session_close(td_session *session) {
     interruptible = NULL;
+    if (session->db && session->is_writer) empty_log(session);
     if (session->is_new && is_empty_file(session->path)) remove_if_unused(session);
     (void)sqlite3_close(session->db); /* every statement has been finalized */
 }
@@ -102,8 +125,11 @@ static bool was_removed(const td_session *session) {
 }
 
 static int explain_failure(td_session *session, int rc) {
-    if (was_signalled && session->expects_signal) return TD_EXIT_DONE;
+    if (was_signalled && session->follows) return TD_EXIT_DONE;
     if (was_signalled) return td_complain(TD_EXIT_FAILED, "interrupted");
+    if (session->is_locked_out && session->follows) return TD_EXIT_DONE;
+    if (session->is_locked_out)
+        return td_complain(TD_EXIT_FAILED, "%s", sqlite3_errstr(SQLITE_BUSY));
 
     /* The name of the SQL function would mean nothing to the user of a command. */
     const char *message = rc == SQLITE_NOMEM ? sqlite3_errstr(rc) : sqlite3_errmsg(session->db);
@@ -134,6 +160,7 @@ int td_session_execute(td_session *session, const char *sql, const char *word) {
 
 int td_session_call(td_session *session, const char *sql, const char *first, const char *second,
                     const cJSON *options, cJSON **result) {
+    session->is_locked_out = false;
     char *json = cJSON_PrintUnformatted(options);
     td_progress_bar bar = td_progress_bar_make();
     td_progress progress = {td_progress_bar_draw, &bar};

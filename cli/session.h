@@ -9,14 +9,19 @@
 typedef struct td_session {
     sqlite3 *db;
     const char *path;
-    bool is_new;         /* the file did not exist */
-    bool expects_signal; /* a signal is the usual way to end this command, and no failure */
+    bool is_writer;
+    bool is_new;        /* the file did not exist */
+    bool is_locked_out; /* the last call gave up waiting for another program's lock */
+    /* Set by a command that repeats its call until a signal comes. Neither that nor a lock is a
+     * failure then, and such a call has no result. */
+    bool follows;
 } td_session;
 
 /* The last two take no path. A scratch database is a temporary file, which SQLite removes. */
 typedef enum td_access { TD_READ, TD_WRITE, TD_NO_FILE, TD_SCRATCH } td_access;
 
-/* From here on, SIGINT and SIGTERM interrupt the running call. Close it whatever the result. */
+/* The session must not move afterwards. From here on, SIGINT and SIGTERM interrupt the running
+ * call. Close it whatever the result. */
 int td_session_open(td_session *session, const char *path, td_access access);
 /* Removes a file that was created and never written. */
 void td_session_close(td_session *session);

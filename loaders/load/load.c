@@ -58,6 +58,12 @@ static int record_ignored(const td_discovery *found, td_sources *sources) {
     return rc;
 }
 
+static int write_summary(const load *run) {
+    if (!run->json) return SQLITE_OK;
+    td_summary_write(run->summary, run->json);
+    return td_buffer_string(run->json) ? SQLITE_OK : SQLITE_NOMEM;
+}
+
 static int write_all(td_db *db, void *context) {
     load *run = context;
     td_discovery *found = &run->discovery;
@@ -71,9 +77,51 @@ static int write_all(td_db *db, void *context) {
     if (rc != SQLITE_OK) return rc;
 
     if (!run->summary->has_data && !found->options->allow_empty) return fail_nothing_loaded(run);
-    if (!run->json) return SQLITE_OK;
-    td_summary_write(run->summary, run->json);
-    return td_buffer_string(run->json) ? SQLITE_OK : SQLITE_NOMEM;
+    return write_summary(run);
+}
+
+static int find_newly_ignored(const td_discovery *found, td_sources *sources, bool *has_news) {
+    int rc = SQLITE_OK;
+    for (size_t i = 0; rc == SQLITE_OK && !*has_news && i < found->ignored.count; i++) {
+        const char *path = found->ignored.items[i];
+        bool is_known = false;
+        td_error why;
+        rc = td_unread_explain(found, path, &why);
+        if (rc == SQLITE_OK)
+            rc = td_sources_knows_ignored(sources, path, why.message[0], &is_known);
+        *has_news = !is_known;
+    }
+    return rc;
+}
+
+/* Only reads. The open query holds one snapshot, which spares locking the file for each look-up. */
+static int find_news(td_db *db, load *run, bool *has_news) {
+    td_store store;
+    sqlite3_stmt *snapshot = NULL;
+    int64_t version = 0;
+    td_store_init(&store, db, run->discovery.options, run->summary);
+    int rc = td_schema_version(db, &version);
+    *has_news = !td_schema_is_current(version);
+    if (rc == SQLITE_OK)
+        rc = td_db_query(db, "SELECT 1 FROM main.sqlite_schema", TD_EMPTY_TUPLE, &snapshot);
+    if (rc == SQLITE_ROW) rc = td_plan_find_change(&run->discovery.jobs, &store.sources, has_news);
+    if (rc == SQLITE_OK) rc = find_newly_ignored(&run->discovery, &store.sources, has_news);
+    td_db_stop(snapshot);
+    td_store_free(&store);
+    return td_done(rc);
+}
+
+/* Most passes over a running job find nothing new, and those must be in nobody's way. */
+static int follow(td_db *db, load *run) {
+    bool has_news = false;
+    int rc = find_news(db, run, &has_news);
+    if (rc != SQLITE_OK) return rc;
+    if (has_news) return td_atomically(db, write_all, run);
+
+    td_checkpoint(db); /* a reader may have held up the last one */
+    run->summary->unchanged = (int64_t)run->discovery.jobs.count;
+    run->summary->ignored = (int64_t)run->discovery.ignored.count;
+    return write_summary(run);
 }
 
 int td_load(td_db *db, const char *path, const td_options *options, const td_progress *progress,
@@ -92,7 +140,8 @@ int td_load(td_db *db, const char *path, const td_options *options, const td_pro
     bool has_switched = false;
     int rc = td_discover(&run.discovery, path);
     if (rc == SQLITE_OK && options->wal) rc = td_use_wal(db, &has_switched);
-    if (rc == SQLITE_OK) rc = td_atomically(db, write_all, &run);
+    if (rc == SQLITE_OK)
+        rc = options->follow ? follow(db, &run) : td_atomically(db, write_all, &run);
     if (rc != SQLITE_OK && has_switched) td_leave_wal(db);
     td_discovery_free(&run.discovery);
     return rc;

@@ -11,6 +11,7 @@ typedef struct search {
     td_discovery *discovery;
     const char *wanted; /* the `format` option */
     int argument;
+    size_t argument_size; /* the current path starts with so many bytes of the given one */
     bool is_named_file;
     td_buffer path; /* of the current file or folder */
     td_buffer name; /* scratch space */
@@ -46,6 +47,7 @@ static int add_job(search *at, const td_format *format, td_file *files, size_t c
         files[TD_MAIN_FILE].path ? td_jobs_make(jobs, format, files, count, &job) : SQLITE_NOMEM;
     if (rc != SQLITE_OK) return rc;
     job.argument = at->argument;
+    job.searched = (td_text){td_job_path(&job), at->argument_size};
     job.is_folder = is_folder;
     job.is_named = at->is_named_file;
     if (format->locate)
@@ -393,6 +395,7 @@ static int make_absolute(search *at, const char *path) {
 int td_search(td_discovery *discovery, const char *path, int argument) {
     search at = {discovery, discovery->options->format, .argument = argument};
     int rc = make_absolute(&at, path);
+    at.argument_size = at.path.size;
     if (rc == SQLITE_OK) rc = search_absolute(&at);
     if (rc != SQLITE_OK && rc != SQLITE_NOMEM) td_error_name_file(discovery->err, path);
 

@@ -34,6 +34,7 @@ typedef struct td_job {
 
     const char *doubt;              /* why its rank or step may be wrong, or NULL */
     int argument;                   /* which of the paths given led to it */
+    td_text searched;               /* that path, as the start of its own */
     const td_ranges *ranks, *steps; /* the records to keep */
 
     bool is_named; /* the user named the file itself */

@@ -50,6 +50,8 @@ static int end_file(td_store *store, td_claims *claims, bool has_savepoint) {
     store->has_added_profile |= is_profile;
     int rc = is_profile ? td_writer_end_profile(&store->writer, claims) : SQLITE_OK;
     if (rc == SQLITE_OK) rc = td_claims_record(claims);
+    /* A profile gives way as a whole, whichever of the two is read first. */
+    if (rc == SQLITE_OK && claims->is_outdated) rc = td_claims_withdraw(claims);
     return rc == SQLITE_OK && has_savepoint ? td_db_script(store->db, "RELEASE trenddb_file") : rc;
 }
 

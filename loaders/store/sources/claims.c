@@ -130,12 +130,32 @@ static int check_cycles(td_claims *claims, const td_claim *claim, const holder *
     return rc;
 }
 
+static bool lies_in(td_text path, td_text folder) {
+    return path.size > folder.size && path.data[folder.size] == '/' &&
+           td_text_equal((td_text){path.data, folder.size}, folder);
+}
+
+/* A profiler counts its steps afresh when the job restarts. A followed folder is that of one job,
+ * so two of its profiles that hold the same step at different times are of two starts. */
+static int check_restart(td_claims *claims, const td_claim *claim, const holder *other,
+                         relation *found) {
+    if (*found != OTHER_RUN || claim->kind != TD_KIND_PROFILE ||
+        !claims->sources->options->follow || !lies_in(other->path, claims->job->searched))
+        return SQLITE_OK;
+    int order = 0;
+    int rc = td_cycles_order(claims->sources->db, &claims->profile, other->key.source, &order);
+    if (order != 0) *found = order > 0 ? EARLIER_START : LATER_START;
+    claims->is_outdated |= order < 0;
+    return rc;
+}
+
 /* Deals with one holder. `*eviction` is set to the reason if its rows have to go. */
 static int resolve_overlap(td_claims *claims, td_claim *claim, const holder *other,
                            const char **eviction) {
     td_error note;
     relation found = classify(claims, claim, other);
     int rc = check_cycles(claims, claim, other, &found);
+    if (rc == SQLITE_OK) rc = check_restart(claims, claim, other, &found);
     if (rc != SQLITE_OK) return rc;
     switch (found) {
     case SAME_RUN:
@@ -230,6 +250,13 @@ int td_claims_record(td_claims *claims) {
         if (!claim->is_superseded) rc = record(claims, claim);
     td_claims_free(claims);
     return rc;
+}
+
+int td_claims_withdraw(td_claims *claims) {
+    claims->kept_rows = 0;
+    claims->has_records = false;
+    int rc = td_pending_flush(claims->pending);
+    return rc == SQLITE_OK ? td_sweeper_remove_source(claims->sweeper, claims->source_id) : rc;
 }
 
 void td_claims_free(td_claims *claims) {

@@ -33,6 +33,7 @@ typedef struct td_claims {
     td_claim *latest;
     int64_t kept_rows; /* in the claims that have been recorded */
     bool has_records;
+    bool is_outdated; /* it is a profile, and a later start of the job has one of its steps */
 } td_claims;
 
 /* The claim is valid until the next call. Another run is an error, unless it may be replaced. */
@@ -48,6 +49,8 @@ static inline td_claim *td_claims_latest(const td_claims *claims, td_coverage_ke
 
 /* Writes the claims to `coverage`. */
 int td_claims_record(td_claims *claims);
+/* Removes all rows of the file again, once its claims are recorded. */
+int td_claims_withdraw(td_claims *claims);
 void td_claims_free(td_claims *claims);
 
 #endif

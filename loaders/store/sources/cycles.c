@@ -51,6 +51,19 @@ int td_cycles_follow(td_db *db, const td_profile_info *profile, int64_t source, 
     return SQLITE_OK;
 }
 
+int td_cycles_order(td_db *db, const td_profile_info *profile, int64_t source, int *order) {
+    sqlite3_stmt *row = NULL;
+    *order = 0;
+    int rc = td_db_query(db, find_time_sql, TD_TUPLE(td_int(source)), &row);
+    if (rc != SQLITE_ROW) return td_done(rc);
+    td_range own = profile->extent.time;
+    td_range other = {td_column_int(row, 0), td_column_int(row, 1)};
+    td_db_stop(row);
+    if (own.first <= own.last && other.first != TD_NO_INT && !overlap(own, other))
+        *order = TD_COMPARE(own.first, other.first);
+    return SQLITE_OK;
+}
+
 /* Finds a cycle that this load has named too, but has not read because it is unchanged. */
 static int find_unchanged(td_sources *sources, const td_profile_info *profile, int64_t *rank) {
     sqlite3_stmt *row = NULL;

@@ -7,6 +7,9 @@ SELECT json_extract(details, '$.process'), ifnull(min(first_ns), 0), ifnull(max(
 FROM main.sources LEFT JOIN main.event_totals AS t USING (source_id)
 WHERE source_id = ?1 AND json_extract(details, '$.process') NOTNULL GROUP BY source_id
 
+-- name: find_time
+SELECT min(first_ns), max(first_ns + max_ns) FROM main.event_totals WHERE source_id = ?1
+
 -- name: find_latest_cycle
 SELECT source_id, rank FROM main.profiles CROSS JOIN main.sources USING (source_id)
 WHERE json_extract(details, '$.process') = ?1 ORDER BY source_id DESC LIMIT 1

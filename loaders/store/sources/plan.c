@@ -97,13 +97,18 @@ static int reserve_rank(td_sources *sources, td_job *job, const td_history *hist
     return td_sources_reserve_rank(sources, job->rank == TD_NO_INT ? job->likely_rank : job->rank);
 }
 
+static int check_for_change(td_sources *sources, const td_job *job, const td_history *history,
+                            bool *must_read) {
+    *must_read |= !history->is_current;
+    int rc = any_companion_changed(sources, job, must_read);
+    return rc == SQLITE_OK && !*must_read ? can_mend(sources, history, must_read) : rc;
+}
+
 static int plan_job(td_jobs *jobs, td_job *job, td_sources *sources, td_sweeper *sweeper,
                     bool *must_read, bool *is_any_rewritten) {
     td_history history;
     int rc = td_sources_look_up(sources, job, TD_MAIN_FILE, &history);
-    *must_read |= !history.is_current;
-    if (rc == SQLITE_OK) rc = any_companion_changed(sources, job, must_read);
-    if (rc == SQLITE_OK && !*must_read) rc = can_mend(sources, &history, must_read);
+    if (rc == SQLITE_OK) rc = check_for_change(sources, job, &history, must_read);
     *is_any_rewritten |= history.is_rewritten && !history.is_replaced && !job->is_optional;
     if (rc == SQLITE_OK && *must_read && history.is_refiltered && history.has_records &&
         !sources->options->replace)
@@ -146,4 +151,17 @@ int td_plan(td_jobs *jobs, td_sources *sources, td_sweeper *sweeper) {
     return rc == SQLITE_OK && is_any_rewritten && !sources->options->follow
                ? td_sources_check_vanished(sources)
                : rc;
+}
+
+int td_plan_find_change(const td_jobs *jobs, td_sources *sources, bool *found) {
+    int rc = SQLITE_OK;
+    /* A running job writes its latest steps, which come last. */
+    for (size_t i = jobs->count; rc == SQLITE_OK && !*found && i > 0; i--) {
+        const td_job *job = &jobs->items[i - 1];
+        td_history history;
+        rc = td_sources_look_up(sources, job, TD_MAIN_FILE, &history);
+        if (rc == SQLITE_OK) rc = check_for_change(sources, job, &history, found);
+        td_history_free(&history);
+    }
+    return rc;
 }

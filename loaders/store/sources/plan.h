@@ -7,5 +7,7 @@
 /* Drops the jobs whose files are unchanged. If a file is read again, the ranks and steps that
  * earlier loads took from it are added to its job, so that none of them is lost. */
 int td_plan(td_jobs *jobs, td_sources *sources, td_sweeper *sweeper);
+/* Sets `*found` if td_plan would keep any job. It only reads the database. */
+int td_plan_find_change(const td_jobs *jobs, td_sources *sources, bool *found);
 
 #endif

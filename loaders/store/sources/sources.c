@@ -228,6 +228,14 @@ int td_sources_ignore(td_sources *sources, const char *path) {
     return td_db_execute(sources->db, record_ignored_sql, TD_TUPLE(td_str(path)));
 }
 
+int td_sources_knows_ignored(td_sources *sources, const char *path, bool is_unread, bool *knows) {
+    int64_t id = TD_NO_INT;
+    int rc = td_db_select_int(sources->db, find_ignored_sql,
+                              TD_TUPLE(td_str(path), td_int(is_unread)), &id);
+    *knows = id != TD_NO_INT;
+    return rc;
+}
+
 int td_sources_warn_unread(td_sources *sources, const char *path, td_error *why) {
     td_db *db = sources->db;
     td_error_name_file(why, path);

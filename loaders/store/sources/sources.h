@@ -54,6 +54,8 @@ void td_sources_free(td_sources *sources);
 /* Warns if a file that has rows here is gone. */
 int td_sources_check_vanished(td_sources *sources);
 int td_sources_ignore(td_sources *sources, const char *path);
+/* Whether ignoring the file again, with a warning if it `is_unread`, would change nothing. */
+int td_sources_knows_ignored(td_sources *sources, const char *path, bool is_unread, bool *knows);
 /* Warns of an ignored file that looks like input, with the cause in `why`, which it changes. */
 int td_sources_warn_unread(td_sources *sources, const char *path, td_error *why);
 /* Drops those warnings for files that have since been renamed or removed. */

@@ -43,6 +43,12 @@ SELECT path FROM main.sources WHERE rows > 0
 -- name: record_ignored
 INSERT OR IGNORE INTO main.sources (path, status) VALUES (?1, 'ignored')
 
+-- name: find_ignored
+SELECT source_id FROM main.sources AS s
+WHERE path = ?1
+  AND (NOT ?2 OR status <> 'ignored'
+       OR EXISTS (SELECT 1 FROM main.source_warnings WHERE source_id = s.source_id AND kind = 'unread'))
+
 -- name: add_unread
 INSERT OR IGNORE INTO main.source_warnings (source_id, kind, count, message)
 SELECT source_id, 'unread', 1, ?2 FROM main.sources WHERE path = ?1 AND status = 'ignored'

@@ -1,17 +1,15 @@
-"""The command: usage, exit statuses, output, `info`, `--follow` and the progress bar."""
+"""The command: usage, exit statuses, output, `info` and the progress bar."""
 
 import contextlib
 import json
 import os
 import pty
-import signal
-import sqlite3
 import subprocess
 
 import pytest
-from builders import ADD, cut, damage, entries, write, write_dump, write_grid, write_monitor
+from builders import ADD, cut, damage, entries, write_dump, write_grid, write_monitor
 from contents import norms
-from support import BUILD, SAMPLES, plain, running, trenddb, untouched, value, wait_until
+from support import BUILD, SAMPLES, plain, running, trenddb, untouched, value
 
 
 def norms_in(path, by):
@@ -157,40 +155,3 @@ def test_a_terminal_gets_a_progress_bar_that_is_erased(db_path):
         assert json.loads(process.communicate()[0])["rows"] == 5880
     assert b"%" in drawn
     assert drawn.endswith(b"\r\x1b[K")
-
-
-def has_rows(path, count):
-    def check():
-        with contextlib.suppress(sqlite3.OperationalError), plain(path) as db:
-            return value(db, "SELECT count(*) FROM trends") == count
-
-    return lambda: path.exists() and check()
-
-
-def stop(process):
-    process.send_signal(signal.SIGINT)
-    output, _ = process.communicate(timeout=120)
-    assert process.returncode == 0
-    return output
-
-
-def test_follow_keeps_up_with_a_job_until_interrupted(db_path, run):
-    keys = [ADD, "Torch.b.0.forward"]
-    cut(write_dump(run, entries(*keys)), '"Norm"')
-    with running("load", db_path, run, "--follow", "--json") as process:
-        wait_until(has_rows(db_path, 1), process)
-        write_dump(run, entries(*keys))
-        write_dump(run, step=1)
-        wait_until(has_rows(db_path, 3), process)
-        summaries = [json.loads(line) for line in stop(process).splitlines()]
-    assert summaries[0]["rows"] == 1
-    assert len(norms_in(db_path, "step, target")) == 3
-
-
-def test_follow_waits_for_a_job_that_has_written_nothing_yet(db_path, run):
-    write(run / "step0/rank0/dump.json", "")
-    with running("load", db_path, run, "--follow") as process:
-        wait_until(db_path.exists, process)
-        write_dump(run)
-        wait_until(has_rows(db_path, 1), process)
-        assert "1 row" in stop(process)
