@@ -1,6 +1,7 @@
 #include "ext/glue/table_function.h"
 
 #include "ext/glue/functions.h"
+#include "ext/glue/qualifier.h"
 
 #include <stdlib.h>
 
@@ -106,10 +107,14 @@ static int table_filter(sqlite3_vtab_cursor *base, int plan, const char *plan_te
     stop(self);
     if (argc < function->least_arguments)
         return settle(self, td_fail(&self->err, TD_MISUSE, "needs %s", function->needs));
+    sqlite3 *db = ((table *)base->pVtab)->db;
+    /* A function that needs no argument is an analysis of one database. */
+    if (function->least_arguments == 0 &&
+        td_refuse_qualifier(db, function->name, &self->err) != SQLITE_OK)
+        return settle(self, TD_MISUSE);
     for (int i = 0; i < argc; i++)
         if (!(self->arguments[i] = sqlite3_value_dup(argv[i]))) return SQLITE_NOMEM;
     self->is_started = true;
-    sqlite3 *db = ((table *)base->pVtab)->db;
     return settle(self, function->start(self->state, function, db, self->arguments, &self->err));
 }
 

@@ -1,5 +1,8 @@
 #include "loaders/base/db.h"
 
+#include "loaders/base/db_message.h"
+#include "loaders/base/sql_token.h"
+
 #include <stdarg.h>
 
 int td_db_check(td_db *db, int rc) {
@@ -10,7 +13,7 @@ int td_db_check(td_db *db, int rc) {
     bool is_current =
         primary != SQLITE_INTERRUPT && (sqlite3_errcode(db->handle) & 0xFF) == primary;
     return td_fail(db->err, primary, "%s",
-                   is_current ? sqlite3_errmsg(db->handle) : sqlite3_errstr(rc));
+                   is_current ? td_db_message(db->handle, NULL) : sqlite3_errstr(rc));
 }
 
 int td_db_redirect(td_db *db, const char *written, const char *meant) {
@@ -20,27 +23,12 @@ int td_db_redirect(td_db *db, const char *written, const char *meant) {
     return td_arena_keep(&db->redirects.arena, kept) ? SQLITE_OK : SQLITE_NOMEM;
 }
 
-static const char *skip_word(const char *sql) {
-    return sql + strspn(sql, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_");
-}
-
-/* Passes over a word, a quoted text or name, a comment line, or else one character. */
-static const char *skip_token(const char *sql) {
-    const char *end = skip_word(sql);
-    if (end > sql) return end;
-    if (*sql == '\'' || *sql == '"')
-        end = strchr(sql + 1, *sql);
-    else if (sql[0] == '-' && sql[1] == '-')
-        end = strchr(sql, '\n');
-    return end ? end + 1 : sql + strlen(sql);
-}
-
 static void add_redirected(td_buffer *out, const td_map *redirects, const char *sql) {
     for (const char *end; *sql; sql = end) {
         const td_text *meant = NULL;
-        end = skip_token(sql);
+        end = td_sql_skip_token(sql);
         if (*end == '.') {
-            const char *table_end = skip_word(end + 1);
+            const char *table_end = td_sql_skip_word(end + 1);
             meant = td_map_find(redirects, td_text_between(sql, table_end));
             if (meant)
                 end = table_end;

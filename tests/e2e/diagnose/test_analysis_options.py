@@ -6,7 +6,7 @@ import sqlite3
 
 import pytest
 from builders import write_grid
-from support import SAMPLES, connect, load, loaded, rows, trenddb, value
+from support import SAMPLES, column, connect, load, loaded, rows, trenddb, value
 
 
 def answer(db, analysis, columns="*", **options):
@@ -52,6 +52,63 @@ def test_thousands_of_ranges_may_be_chosen():
     odd = list(range(1, 6000, 2))
     found = answer(loaded(SAMPLES / "nan-run"), "diagnose", "kind, rank, step", steps=odd)
     assert found == [("nonfinite", 2, 1)]
+
+
+@pytest.fixture(scope="module")
+def attached(tmp_path_factory):
+    """A run in its own connection, and attached as `bad` to one whose main database is empty."""
+    path = tmp_path_factory.mktemp("bad") / "bad.db"
+    own = connect(path)
+    load(own, SAMPLES, ranks="1-2", step_offset=14)
+    other = connect()
+    other.execute("ATTACH ? AS bad", [str(path)])
+    return own, other
+
+
+def analyses(db):
+    """The table functions whose only argument is their options."""
+    arguments = "SELECT name FROM pragma_table_xinfo(?) WHERE hidden"
+    names = column(db, "SELECT name FROM pragma_module_list WHERE name LIKE 'trend%'")
+    found = [name for name in names if column(db, arguments, name) == ["arg_options"]]
+    assert {"trend_first_nonfinite", "trend_hangs", "trend_calls", "trend_gaps"} <= set(found)
+    return found
+
+
+def test_every_analysis_takes_a_schema(attached):
+    own, other = attached
+    for name in analyses(own):
+        names = column(own, "SELECT name FROM pragma_table_info(?) WHERE name <> 'query'", name)
+        query = f"SELECT {', '.join(names)} FROM {name}(?)"
+        assert rows(other, query, '{"schema": "bad"}') == rows(own, query, None), name
+
+
+def test_a_schema_before_any_analysis_is_an_error(attached):
+    _, other = attached
+    for name in analyses(other):
+        with pytest.raises(sqlite3.DatabaseError, match=f"write {name}.'{{.schema.: .bad.}}'."):
+            rows(other, f"SELECT * FROM bad.{name}()")
+
+
+@pytest.mark.parametrize(
+    "spelling",
+    ['"bad" . [TREND_gaps]', "/* ' */ `bad`./**/trend_gaps(NULL)", "-- '\n typo.trend_gaps ()"],
+)
+def test_that_schema_is_found_however_it_is_written(attached, spelling):
+    with pytest.raises(sqlite3.DatabaseError, match="SQLite ignores"):
+        rows(attached[1], f"SELECT * FROM {spelling}")
+
+
+@pytest.mark.parametrize(
+    "query",
+    [
+        "SELECT count(*) FROM MAIN.trend_gaps()",
+        "SELECT count('bad.trend_gaps()') FROM trend_gaps() -- bad.trend_gaps()",
+        "SELECT t.trend_gaps FROM (SELECT count(*) AS trend_gaps FROM trend_gaps) AS t",
+    ],
+)
+def test_what_only_looks_like_it_is_no_error(attached, query):
+    own, _ = attached
+    assert value(own, query) == len(answer(own, "gaps"))
 
 
 def test_the_findings_of_an_attached_file_are_not_saved_in_main(db, db_path):
