@@ -1,12 +1,14 @@
 #include "cli/arguments.h"
 
+#include "cli/terminal.h"
+
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
-enum { HELP_COLUMN = 26, WANTS_HELP = -1 };
+enum { HELP_COLUMN = 26, WANTS_HELP = -1, LONGEST_COMPLAINT = 8192 };
 
 static const td_flag json_flag = {"json", TD_SWITCH, .help = "print the result as JSON"};
 
@@ -18,12 +20,14 @@ typedef struct parser {
 } parser;
 
 int td_complain(int status, const char *format, ...) {
+    char message[LONGEST_COMPLAINT];
     va_list values;
     va_start(values, format);
-    fputs("trenddb: ", stderr);
-    vfprintf(stderr, format, values);
-    fputc('\n', stderr);
+    if (vsnprintf(message, sizeof message, format, values) < 0) message[0] = '\0';
     va_end(values);
+    fputs("trenddb: ", stderr);
+    td_print_text(stderr, message);
+    fputc('\n', stderr);
     return status;
 }
 

@@ -19,8 +19,8 @@ static void print_missing(const cJSON *info) {
 
 static void print_info(const char *path, const cJSON *info) {
     long long rows = td_number_in(info, "rows");
-    printf("%s: %lld row%s, format %lld\n", path, rows, td_plural(rows),
-           td_number_in(info, "format"));
+    td_print_text(stdout, path);
+    printf(": %lld row%s, format %lld\n", rows, td_plural(rows), td_number_in(info, "format"));
     td_print_table(cJSON_GetObjectItemCaseSensitive(info, "data"));
     td_print_table(cJSON_GetObjectItemCaseSensitive(info, "metrics"));
     td_print_table(cJSON_GetObjectItemCaseSensitive(info, "files"));

@@ -21,14 +21,10 @@ const char *td_plural(long long count) {
 int td_print_json(const cJSON *result) {
     char *text = cJSON_PrintUnformatted(result);
     if (!text) return td_out_of_memory();
-    puts(text);
+    td_print_json_text(text);
+    putchar('\n');
     cJSON_free(text);
     return TD_EXIT_DONE;
-}
-
-void td_print_text(FILE *stream, const char *text) {
-    for (; *text; text++)
-        fputc((unsigned char)*text < ' ' || *text == 0x7F ? '?' : *text, stream);
 }
 
 typedef char number_text[24];
@@ -81,7 +77,9 @@ void td_print_files(const cJSON *result) {
     const cJSON *file = NULL;
     cJSON_ArrayForEach (file, cJSON_GetObjectItemCaseSensitive(result, "files")) {
         long long rows = td_number_in(file, "rows");
-        printf("Wrote %lld row%s to %s\n", rows, td_plural(rows), td_string_in(file, "path"));
+        printf("Wrote %lld row%s to ", rows, td_plural(rows));
+        td_print_text(stdout, td_string_in(file, "path"));
+        putchar('\n');
     }
 }
 

@@ -2,8 +2,7 @@
 #ifndef TD_CLI_PRINT_H
 #define TD_CLI_PRINT_H
 #include "cli/arguments.h"
-
-#include <stdio.h>
+#include "cli/terminal.h"
 
 /* A member of an object: 0 or "" if it has none. */
 long long td_number_in(const cJSON *object, const char *name);
@@ -12,8 +11,6 @@ const char *td_plural(long long count);
 
 /* On one line. Returns an exit status. */
 int td_print_json(const cJSON *result);
-/* Names come from input files, so control characters are shown as '?', not sent to a terminal. */
-void td_print_text(FILE *stream, const char *text);
 /* An array of like objects, in columns under their names, after a blank line; nothing if empty. */
 void td_print_table(const cJSON *rows);
 /* A line for each of the member "files" of `result`. */

@@ -1,5 +1,6 @@
 #include "cli/result_set.h"
 
+#include "cli/terminal.h"
 #include "cli/text_table.h"
 #include "ext/export/rows.h"
 #include "ext/export/text_file.h"
@@ -56,7 +57,7 @@ static int read_cell(printer *self, int column, int type, const char *infinity) 
 static int print_line(printer *self) {
     if (self->line.failed) return SQLITE_NOMEM;
     if (self->is_terminal)
-        td_print_visibly(td_buffer_text(&self->line));
+        td_print_lines(td_buffer_text(&self->line));
     else
         fwrite(self->line.data, 1, self->line.size, stdout);
     self->line.size = 0;

@@ -2,6 +2,7 @@
 
 #include "cli/progress_bar.h"
 #include "ext/trenddb.h"
+#include "loaders/base/db_message.h"
 
 #include <errno.h>
 #include <signal.h>
@@ -124,7 +125,8 @@ static bool was_removed(const td_session *session) {
            has_moved;
 }
 
-static int explain_failure(td_session *session, int rc) {
+/* `path` is the database at fault, or NULL for the session's own. */
+static int explain_failure(td_session *session, int rc, const char *path) {
     if (was_signalled && session->follows) return TD_EXIT_DONE;
     if (was_signalled) return td_complain(TD_EXIT_FAILED, "interrupted");
     if (session->is_locked_out && session->follows) return TD_EXIT_DONE;
@@ -132,7 +134,8 @@ static int explain_failure(td_session *session, int rc) {
         return td_complain(TD_EXIT_FAILED, "%s", sqlite3_errstr(SQLITE_BUSY));
 
     /* The name of the SQL function would mean nothing to the user of a command. */
-    const char *message = rc == SQLITE_NOMEM ? sqlite3_errstr(rc) : sqlite3_errmsg(session->db);
+    const char *message =
+        rc == SQLITE_NOMEM ? sqlite3_errstr(rc) : td_db_message(session->db, path);
     const char *after_name = strstr(message, ": ");
     if (strncmp(message, "trend_", strlen("trend_")) == 0 && after_name) message = after_name + 2;
     return td_complain(rc == SQLITE_MISMATCH ? TD_EXIT_USAGE : TD_EXIT_FAILED, "%s", message);
@@ -147,13 +150,13 @@ static int bind_all(sqlite3_stmt *call, const char *const texts[3], td_progress 
     return rc;
 }
 
-int td_session_execute(td_session *session, const char *sql, const char *word) {
+int td_session_execute(td_session *session, const char *sql, const char *path) {
     sqlite3_stmt *statement = NULL;
     int rc = sqlite3_prepare_v2(session->db, sql, -1, &statement, NULL);
-    if (rc == SQLITE_OK) rc = bind_all(statement, (const char *[3]){word}, NULL);
+    if (rc == SQLITE_OK) rc = bind_all(statement, (const char *[3]){path}, NULL);
     while (rc == SQLITE_OK || rc == SQLITE_ROW)
         rc = sqlite3_step(statement);
-    int status = rc == SQLITE_DONE ? TD_EXIT_DONE : explain_failure(session, rc);
+    int status = rc == SQLITE_DONE ? TD_EXIT_DONE : explain_failure(session, rc, path);
     (void)sqlite3_finalize(statement); /* it only repeats the result of the step */
     return status;
 }
@@ -173,11 +176,11 @@ int td_session_call(td_session *session, const char *sql, const char *first, con
     int status = TD_EXIT_DONE;
     *result = NULL;
     if (rc != SQLITE_ROW)
-        status = explain_failure(session, rc);
+        status = explain_failure(session, rc, NULL);
     else if (was_removed(session))
         status = td_complain(TD_EXIT_FAILED, "%s was removed while in use", session->path);
     else if (!(*result = cJSON_Parse((const char *)sqlite3_column_text(call, 0))))
-        status = explain_failure(session, SQLITE_NOMEM);
+        status = explain_failure(session, SQLITE_NOMEM, NULL);
     (void)sqlite3_finalize(call); /* it only repeats the result of the step */
     cJSON_free(json);
     return status;

@@ -26,8 +26,8 @@ int td_session_open(td_session *session, const char *path, td_access access);
 /* Removes a file that was created and never written. */
 void td_session_close(td_session *session);
 bool td_was_signalled(void);
-/* Runs one statement that gives no result. Its parameter, if it has one, is `word`. */
-int td_session_execute(td_session *session, const char *sql, const char *word);
+/* Runs one statement that gives no result. Its parameter, if it has one, is a database's `path`. */
+int td_session_execute(td_session *session, const char *sql, const char *path);
 
 /* Runs `sql`, whose parameters are the two words, the options as JSON, and a progress bar, as far
  * as it has them. `*result` gets its JSON, for the caller to delete. */

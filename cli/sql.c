@@ -2,6 +2,7 @@
 #include "cli/print.h"
 #include "cli/result_set.h"
 #include "cli/session.h"
+#include "loaders/base/db_message.h"
 
 #include <errno.h>
 #include <locale.h>
@@ -14,14 +15,10 @@ typedef struct script {
     long long line; /* the last that was read from standard input, or 0 for an argument */
 } script;
 
-/* SQLite's messages quote the user's text. */
 static int fail(const script *self, const char *message) {
     if (td_was_signalled()) return td_complain(TD_EXIT_FAILED, "interrupted");
-    fputs("trenddb: ", stderr);
-    if (self->line > 0) fprintf(stderr, "line %lld: ", self->line);
-    td_print_text(stderr, message);
-    fputc('\n', stderr);
-    return TD_EXIT_FAILED;
+    if (self->line == 0) return td_complain(TD_EXIT_FAILED, "%s", message);
+    return td_complain(TD_EXIT_FAILED, "line %lld: %s", self->line, message);
 }
 
 static int run_statements(const script *self, const char *sql) {
@@ -34,7 +31,8 @@ static int run_statements(const script *self, const char *sql) {
         if (fflush(stdout) != 0 || ferror(stdout))
             status = TD_EXIT_FAILED; /* main tells why */
         else if (rc != SQLITE_OK)
-            status = fail(self, rc == SQLITE_NOMEM ? sqlite3_errstr(rc) : sqlite3_errmsg(self->db));
+            status =
+                fail(self, rc == SQLITE_NOMEM ? sqlite3_errstr(rc) : td_db_message(self->db, NULL));
         (void)sqlite3_finalize(statement); /* it only repeats the result of the step */
     }
     return status;
@@ -91,7 +89,7 @@ static int run(td_arguments *arguments) {
     bool wants_csv = cJSON_HasObjectItem(arguments->options, "csv");
     if (wants_csv && arguments->wants_json)
         return td_complain(TD_EXIT_USAGE, "give --csv or --json, and not both");
-    /* It tells how wide a character is. Without it, a table has '?' for all that is not ASCII. */
+    /* It tells how wide a character is. Without it, columns that are not ASCII are ragged. */
     (void)setlocale(LC_CTYPE, "C.UTF-8");
 
     td_session session = {0};

@@ -1,6 +1,7 @@
 #include "cli/text_table.h"
 
-#include <stdio.h>
+#include "cli/terminal.h"
+
 #include <stdlib.h>
 #include <wchar.h>
 
@@ -21,16 +22,6 @@ static int take_character(td_text *text) {
     bool is_valid = size > 0 && size <= text->size;
     *text = td_text_between(text->data + (is_valid ? size : 1), td_text_end(*text));
     return is_valid ? wcwidth(character) : -1;
-}
-
-void td_print_visibly(td_text text) {
-    while (text.size > 0) {
-        const char *start = text.data;
-        if (take_character(&text) >= 0 || *start == '\n')
-            fwrite(start, 1, (size_t)(text.data - start), stdout);
-        else
-            putchar('?');
-    }
 }
 
 static size_t width_of(td_text line) {
@@ -64,7 +55,7 @@ static bool print_line(const td_text_table *table, cell *row) {
         if (row[column].aligns_right) spaces += padding;
         if (line.size > 0) {
             repeat(' ', spaces);
-            td_print_visibly(line);
+            td_print_lines(line);
             spaces = 0;
         }
         spaces += GAP + (row[column].aligns_right ? 0 : padding);

@@ -21,7 +21,4 @@ int td_text_table_add(td_text_table *table, td_text text, bool aligns_right);
 void td_text_table_print(td_text_table *table);
 void td_text_table_free(td_text_table *table);
 
-/* Prints to stdout, with '?' for all that is neither a printable character nor a line feed. */
-void td_print_visibly(td_text text);
-
 #endif

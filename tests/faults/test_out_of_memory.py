@@ -91,6 +91,18 @@ def test_a_load_in_the_callers_transaction(tmp_path, earlier):
     starve(fill(tmp_path / "db", earlier), statement, "BEGIN")
 
 
+@pytest.mark.parametrize("has_restarted", [False, True])
+def test_a_pass_over_a_followed_job(tmp_path, has_restarted):
+    run = tmp_path / "run"
+    p.write_kineto(run / "w_1.1.pt.trace.json", p.training(1), 0, baseTimeNanoseconds=2 * 10**18)
+    write(run / "notes.zip", "")
+    fill(tmp_path / "db", run)
+    if has_restarted:
+        p.write_kineto(run / "w_2.1.pt.trace.json", p.training(1), 0, baseTimeNanoseconds=10**18)
+    options = """'{"threads": 1, "follow": true}'"""
+    starve(tmp_path / "db", f"SELECT trend_load('{run}', {options})", trials=TRIALS)
+
+
 def test_a_load_that_replaces_rows_and_has_options(tmp_path, earlier):
     fill(tmp_path / "db", earlier)
     small_runs.dump(earlier, step=9, norm=3.0)

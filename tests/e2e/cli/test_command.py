@@ -155,3 +155,60 @@ def test_a_terminal_gets_a_progress_bar_that_is_erased(db_path):
         assert json.loads(process.communicate()[0])["rows"] == 5880
     assert b"%" in drawn
     assert drawn.endswith(b"\r\x1b[K")
+
+
+HOSTILE = "é\x1b[2J\x07\x7f\x9b\r"
+
+
+def test_no_control_character_of_a_path_or_a_name_is_printed(tmp_path):
+    run, db, out = (tmp_path / f"{name}{HOSTILE}" for name in ("run", "db", "out"))
+    write_monitor(run, f'0,"w{HOSTILE}",0,nan')
+    damage(write_dump(run))
+    for status, *line in [
+        (2, HOSTILE),
+        (2, "load", f"--{HOSTILE}"),
+        (2, "load", db, run, "--threads", HOSTILE),
+        (1, "info", db),
+        (1, "load", db, run, "--strict"),
+        (3, "load", db, run),
+        (0, "info", db),
+        (0, "diagnose", db),
+        (0, "report", db, "-o", out),
+    ]:
+        result = trenddb(*line, status=status)
+        shown = result.stdout + result.stderr
+        assert "é?[2J????" in shown and shown.replace("\n", "").isprintable(), line
+
+    shown = trenddb("info", db, "--json").stdout
+    assert shown.rstrip("\n").isprintable()
+    assert HOSTILE in json.loads(shown)["warnings"][0]["path"]
+
+
+def test_a_byte_that_is_not_utf8_is_not_printed():
+    assert "a?b" in trenddb(os.fsdecode(b"a\x9bb"), status=2).stderr
+
+
+def test_a_wal_file_in_a_read_only_folder_is_explained(run, tmp_path):
+    archive = tmp_path / "archive"
+    archive.mkdir()
+    logged, journalled = archive / "wal.db", archive / "plain.db"
+    trenddb("load", logged, write_dump(run), "--wal")
+    trenddb("load", journalled, run)
+    archive.chmod(0o555)
+    # Root writes to any folder, unless it gives up that right.
+    as_user = ["setpriv", "--bounding-set=-dac_override"] if os.geteuid() == 0 else []
+    if subprocess.run([*as_user, "test", "!", "-w", archive]).returncode != 0:
+        pytest.skip("no folder can be made read-only for this user")
+
+    def complaint(*line):
+        command = [*as_user, BUILD / "trenddb", *line]
+        return subprocess.run(command, capture_output=True, text=True).stderr
+
+    assert complaint("info", journalled) == ""
+    for line in [
+        ("info", logged),
+        ("compare", journalled, logged),
+        ("sql", logged, "SELECT * FROM trends"),
+        ("report", journalled, "--golden", logged, "-o", tmp_path / "page.html"),
+    ]:
+        assert "folder is read-only" in complaint(*line) and "WAL" in complaint(*line), line
