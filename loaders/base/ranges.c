@@ -22,22 +22,32 @@ static void merge_neighbours(td_ranges *ranges) {
     ranges->count = (size_t)(kept - ranges->items) + 1;
 }
 
-static bool parse_range(td_text text, td_range *range) {
+static bool parse_range(td_text text, bool is_signed, td_range *range) {
+    bool is_negative = is_signed && td_text_cut_prefix(&text, "-");
     if (!td_parse_digits(td_text_trim(td_text_take_first(&text, '-')), &range->first)) return false;
+    if (is_negative) range->first = -range->first;
     range->last = text.data ? OPEN_END : range->first;
     text = td_text_trim(text);
     return (text.size == 0 || td_parse_digits(text, &range->last)) && range->first <= range->last;
 }
 
-int td_ranges_parse(td_ranges *ranges, td_text text) {
+static int parse(td_ranges *ranges, td_text text, bool is_signed) {
     do {
         if (!TD_RESERVE(ranges->items, ranges->capacity, ranges->count + 1)) return SQLITE_NOMEM;
-        if (!parse_range(td_text_take_first(&text, ','), &ranges->items[ranges->count]))
+        if (!parse_range(td_text_take_first(&text, ','), is_signed, &ranges->items[ranges->count]))
             return TD_MISUSE;
         ranges->count++;
     } while (text.data);
     merge_neighbours(ranges);
     return SQLITE_OK;
+}
+
+int td_ranges_parse(td_ranges *ranges, td_text text) {
+    return parse(ranges, text, false);
+}
+
+int td_ranges_parse_signed(td_ranges *ranges, td_text text) {
+    return parse(ranges, text, true);
 }
 
 int td_ranges_add(td_ranges *ranges, const td_ranges *more) {

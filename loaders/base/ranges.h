@@ -14,6 +14,8 @@ typedef struct td_ranges {
 
 /* Adds what `text` names. TD_MISUSE, with no message, if it is no such list. */
 int td_ranges_parse(td_ranges *ranges, td_text text);
+/* The same, but a range may begin with a negative number, as in "-1-3". */
+int td_ranges_parse_signed(td_ranges *ranges, td_text text);
 /* Makes `ranges` select what either does. */
 int td_ranges_add(td_ranges *ranges, const td_ranges *more);
 bool td_ranges_contain(const td_ranges *ranges, int64_t value);

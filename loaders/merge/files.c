@@ -78,7 +78,7 @@ static int copy_warnings(file *input, int64_t theirs, int64_t ours) {
 
 /* Copies a row of list_with_members, with its warnings. */
 static int copy_source(file *input, sqlite3_stmt *row, int64_t *id) {
-    enum { ID, PATH, COLUMNS = 14 };
+    enum { ID, PATH, COLUMNS = 15 };
     td_sources *sources = &input->files->store->sources;
     td_field fields[COLUMNS];
     int rc = td_column_fields(row, 0, fields, COLUMNS);
@@ -184,26 +184,12 @@ static int add_part(file *input, td_overlap held) {
     return rc == SQLITE_OK ? take_records(input) : rc;
 }
 
-/* Records the ranks and steps of `base` as loaded. Those of `more` are added only if one list of
- * ranks and one list of steps can describe the union. */
+/* Records the ranks and steps of both versions as loaded. Those of a version without records only
+ * spare a later reading, so they are not worth a selection that is no plain grid. */
 static int join_selections(file *input, td_version *base, const td_version *more) {
-    bool has_steps = td_ranges_cover(&more->steps, &base->steps);
-    int rc = has_steps ? td_ranges_add(&base->ranks, &more->ranks) : SQLITE_OK;
-    bool has_ranks = td_ranges_cover(&more->ranks, &base->ranks);
-    if (rc == SQLITE_OK && has_ranks) rc = td_ranges_add(&base->steps, &more->steps);
-
-    td_buffer ranks = {0};
-    td_buffer steps = {0};
-    td_ranges_write(&base->ranks, &ranks);
-    td_ranges_write(&base->steps, &steps);
-    if (ranks.failed || steps.failed) rc = SQLITE_NOMEM;
-    if (rc == SQLITE_OK)
-        rc = td_db_execute(input->db, set_selection_sql,
-                           TD_TUPLE(td_int(input->ours.id), td_txt(td_buffer_text(&ranks)),
-                                    td_txt(td_buffer_text(&steps))));
-    td_buffer_free(&ranks);
-    td_buffer_free(&steps);
-    return rc;
+    int rc = td_selection_add(&base->taken, &more->taken);
+    if (rc != SQLITE_OK || (base->taken.count > 0 && !more->has_records)) return rc;
+    return td_sources_set_selection(input->db, input->ours.id, &base->taken);
 }
 
 /* A file whose path gives no rank is listed by every shard, each with its own ranks. */

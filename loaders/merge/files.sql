@@ -15,7 +15,7 @@ ORDER BY source_id
 -- name: list_with_members
 -- The owner comes first. The columns are the parameters of record_source.
 SELECT source_id, path, format, rank, status, details, bytes, modified_ns, placing, naming,
-       key_filter, ranks, steps, read_in_format
+       key_filter, ranks, steps, read_in_format, selection
 FROM main.sources AS s
 WHERE source_id = ?1
    OR owner_id = ?1 AND NOT EXISTS (SELECT 1 FROM main.coverage WHERE source_id = s.source_id)
@@ -27,11 +27,6 @@ SELECT source_id, kind, byte_offset, count, message FROM main.source_warnings WH
 -- name: keep_warning
 INSERT OR IGNORE INTO main.source_warnings (source_id, kind, byte_offset, count, message)
 VALUES (?1, ?2, ?3, ?4, ?5)
-
--- name: set_selection
--- No rank is negative, so those from 0 on are all.
-UPDATE main.sources SET ranks = nullif(nullif(?2, ''), '0-'), steps = nullif(?3, '')
-WHERE source_id = ?1 OR owner_id = ?1
 
 -- name: note_older_reading
 UPDATE main.sources SET read_in_format = min(read_in_format, ?2) WHERE source_id = ?1

@@ -4,8 +4,8 @@
 #include "loaders/store/sources/sources.h"
 
 int td_version_read(td_db *db, int64_t source_id, td_version *version) {
-    enum { OWN_RANKS, BYTES, MODIFIED, PLACING, NAMING, KEY_FILTER, RANKS, STEPS };
-    enum { HAS_RECORDS = STEPS + 1, IS_PROFILE, IS_REFUSED, IS_FILTERED, READ_IN_FORMAT };
+    enum { OWN_RANKS, BYTES, MODIFIED, PLACING, NAMING, KEY_FILTER, RANKS, STEPS, SELECTION };
+    enum { HAS_RECORDS = SELECTION + 1, IS_PROFILE, IS_REFUSED, IS_FILTERED, READ_IN_FORMAT };
     sqlite3_stmt *row = NULL;
     *version = (td_version){.id = TD_NO_INT};
     if (source_id == TD_NO_INT) return SQLITE_OK;
@@ -25,16 +25,14 @@ int td_version_read(td_db *db, int64_t source_id, td_version *version) {
         .is_refused = sqlite3_column_int(row, IS_REFUSED),
         .is_filtered = sqlite3_column_int(row, IS_FILTERED),
     };
-    rc = td_column_ranges(db, row, RANKS, &version->ranks);
-    if (rc == SQLITE_OK) rc = td_column_ranges(db, row, STEPS, &version->steps);
+    rc = td_column_selection(db, row, RANKS, &version->taken);
     if (rc == SQLITE_OK) rc = td_column_ranges(db, row, OWN_RANKS, &version->own_ranks);
     td_db_stop(row);
     return rc;
 }
 
 void td_version_free(td_version *version) {
-    td_ranges_free(&version->ranks);
-    td_ranges_free(&version->steps);
+    td_selection_free(&version->taken);
     td_ranges_free(&version->own_ranks);
 }
 
@@ -43,12 +41,11 @@ bool td_version_same_file(const td_version *a, const td_version *b) {
 }
 
 bool td_version_covers(const td_version *outer, const td_version *inner) {
-    return td_ranges_cover(&outer->ranks, &inner->ranks) &&
-           td_ranges_cover(&outer->steps, &inner->steps);
+    return td_selection_covers(&outer->taken, &inner->taken);
 }
 
 bool td_version_selects(const td_version *version, int64_t rank, int64_t step) {
-    return td_ranges_contain(&version->ranks, rank) && td_ranges_contain(&version->steps, step);
+    return td_selection_contains(&version->taken, rank, step);
 }
 
 bool td_version_shares_rank(const td_version *a, const td_version *b) {
@@ -72,8 +69,9 @@ bool td_version_is_other_file(const td_version *a, const td_version *b) {
     if (a->own_ranks.count == 0 || b->own_ranks.count == 0) return false;
     if (td_version_same_file(a, b))
         return a->placing == b->placing && (td_version_covers(a, b) || td_version_covers(b, a));
-    return (is_of_one_rank(a) && is_of_one_rank(b)) || td_ranges_cover(&a->ranks, &b->own_ranks) ||
-           td_ranges_cover(&b->ranks, &a->own_ranks);
+    return (is_of_one_rank(a) && is_of_one_rank(b)) ||
+           td_ranges_cover(&a->taken.bounds.ranks, &b->own_ranks) ||
+           td_ranges_cover(&b->taken.bounds.ranks, &a->own_ranks);
 }
 
 int td_version_overlap(td_db *db, int64_t source_id, const td_version *version,

@@ -2,7 +2,7 @@
 #ifndef TD_VERSION_H
 #define TD_VERSION_H
 #include "loaders/base/db.h"
-#include "loaders/base/ranges.h"
+#include "loaders/base/selection.h"
 
 /* Of a source together with its members. */
 typedef struct td_version {
@@ -10,8 +10,8 @@ typedef struct td_version {
     int64_t bytes, modified_ns;
     int64_t placing, naming, key_filter;
     int64_t read_in_format;
-    td_ranges ranks, steps; /* those that were taken from it */
-    td_ranges own_ranks;    /* those that it is known to be of; none if there are no items */
+    td_selection taken;
+    td_ranges own_ranks; /* the ranks that it is known to be of; none if there are no items */
     bool has_records, is_profile, is_refused, is_filtered;
 } td_version;
 

@@ -5,7 +5,7 @@
 SELECT ifnull((SELECT group_concat(DISTINCT max(rank, 0)) FROM main.coverage WHERE source_id = ?1),
               max(s.rank, 0)),
        sum(f.bytes), iif(s.modified_ns NOTNULL, max(f.modified_ns), NULL),
-       s.placing, s.naming, s.key_filter, s.ranks, s.steps,
+       s.placing, s.naming, s.key_filter, s.ranks, s.steps, s.selection,
        EXISTS (SELECT 1 FROM main.coverage WHERE source_id = ?1),
        EXISTS (SELECT 1 FROM main.profiles WHERE source_id = ?1),
        s.status = 'refused', s.status = 'filtered', s.read_in_format

@@ -203,6 +203,15 @@ static int shift_step(td_task *task, td_event *event) {
     return SQLITE_OK;
 }
 
+/* If a profile gives no rank, the writer assigns one, and applies the rank filter then. */
+static bool is_chosen(const td_job *job, const td_event *event) {
+    int64_t rank = event->rank == TD_NO_INT && job->selection ? job->likely_rank : event->rank;
+    if (event->kind == TD_GROUP_MEMBER)
+        return rank == TD_NO_INT || td_ranges_contain(job->ranks, rank);
+    return rank == TD_NO_INT ? td_ranges_contain(job->steps, event->step)
+                             : td_job_keeps(job, rank, event->step);
+}
+
 static int emit_record(void *context, td_event *event) {
     emitter *self = context;
     td_task *task = self->profile->task;
@@ -219,11 +228,7 @@ static int emit_record(void *context, td_event *event) {
     if (rc == SQLITE_OK) rc = shift_step(task, event);
     if (rc != SQLITE_OK) return rc;
 
-    /* If a profile gives no rank, the writer assigns one, and applies the rank filter then. */
-    bool is_chosen =
-        (event->rank == TD_NO_INT || td_ranges_contain(task->job->ranks, event->rank)) &&
-        (event->kind == TD_GROUP_MEMBER || td_ranges_contain(task->job->steps, event->step));
-    if (!is_chosen) {
+    if (!is_chosen(task->job, event)) {
         td_task_leave_out(task);
         return SQLITE_OK;
     }

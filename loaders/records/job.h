@@ -2,7 +2,7 @@
 #ifndef TD_JOB_H
 #define TD_JOB_H
 #include "loaders/base/arena.h"
-#include "loaders/base/ranges.h"
+#include "loaders/base/selection.h"
 #include "loaders/base/tuple.h"
 
 /* The first of a job's files, under which its rows are recorded. */
@@ -35,7 +35,8 @@ typedef struct td_job {
     const char *doubt;              /* why its rank or step may be wrong, or NULL */
     int argument;                   /* which of the paths given led to it */
     td_text searched;               /* that path, as the start of its own */
-    const td_ranges *ranks, *steps; /* the records to keep */
+    const td_ranges *ranks, *steps; /* the records to keep, */
+    const td_selection *selection;  /* as far as this, unless it is NULL, selects them too */
 
     bool is_named; /* the user named the file itself */
     /* The load would succeed without it, and so it must with it: it is read last, its faults are
@@ -65,6 +66,11 @@ static inline bool td_started_later(int64_t started, int64_t other) {
 
 static inline const char *td_job_path(const td_job *job) {
     return job->files[TD_MAIN_FILE].path;
+}
+
+static inline bool td_job_keeps(const td_job *job, int64_t rank, int64_t step) {
+    if (job->selection) return td_selection_contains(job->selection, rank, step);
+    return td_ranges_contain(job->ranks, rank) && td_ranges_contain(job->steps, step);
 }
 
 /* Starts a job with copies of `files`, whose path has told nothing yet and which keeps all. */

@@ -35,8 +35,7 @@ void td_task_leave_out(td_task *task) {
 }
 
 static bool passes(td_task *task, int64_t rank, int64_t step) {
-    if (td_ranges_contain(task->job->ranks, rank) && td_ranges_contain(task->job->steps, step))
-        return true;
+    if (td_job_keeps(task->job, rank, step)) return true;
     td_task_leave_out(task);
     return false;
 }

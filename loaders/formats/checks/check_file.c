@@ -124,7 +124,7 @@ int td_check_emit(td_check_file *file, td_table_id table, int64_t rank, int64_t 
     file->extra.size = open_size; /* a line may give two rows */
     if (file->op.failed || file->extra.failed) return SQLITE_NOMEM;
 
-    if (td_ranges_contain(task->job->ranks, rank) && td_ranges_contain(task->job->steps, step) &&
+    if (td_job_keeps(task->job, rank, step) &&
         td_options_select(task->options, op.data ? op : call.api))
         return td_task_add_fact(task, table, rank, step, (td_tuple){fields, count});
     td_task_leave_out(task);

@@ -211,9 +211,7 @@ static int add_point(td_curve *curve, const td_curve_value *value, td_meaning *m
 }
 
 static bool is_chosen(const td_curve *curve, td_text name) {
-    const td_job *job = curve->task->job;
-    return td_ranges_contain(job->ranks, curve->rank) &&
-           td_ranges_contain(job->steps, shifted(curve, curve->step)) &&
+    return td_job_keeps(curve->task->job, curve->rank, shifted(curve, curve->step)) &&
            td_options_select(curve->task->options, name);
 }
 

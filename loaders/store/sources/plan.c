@@ -5,25 +5,12 @@
 
 #include <unistd.h>
 
-/* Points `*wanted` at its union with `had`, which it changes. */
-static int widen(td_jobs *jobs, const td_ranges **wanted, td_ranges *had) {
-    if (td_ranges_cover(*wanted, had)) return SQLITE_OK;
-    int rc = td_ranges_add(had, *wanted);
-    if (rc != SQLITE_OK) return rc;
-    td_ranges *both = td_arena_alloc(&jobs->arena, sizeof *both + had->count * sizeof *had->items);
-    if (!both) return SQLITE_NOMEM;
-    *both = (td_ranges){(td_range *)(both + 1), had->count, had->count};
-    if (had->count > 0) memcpy(both->items, had->items, had->count * sizeof *had->items);
-    *wanted = both;
-    return SQLITE_OK;
-}
-
-static int prepare_rereading(td_jobs *jobs, td_job *job, td_history *history, td_sweeper *sweeper) {
+static int prepare_rereading(td_sources *sources, td_job *job, td_history *history,
+                             td_sweeper *sweeper) {
     if (history->source_id == TD_NO_INT) return SQLITE_OK;
     /* Its old place may be another file's new one, so it has to be free before any is read. */
     if (history->is_moved) return td_sweeper_remove_source(sweeper, history->source_id);
-    int rc = widen(jobs, &job->ranks, &history->ranks);
-    return rc == SQLITE_OK ? widen(jobs, &job->steps, &history->steps) : rc;
+    return td_sources_widen(sources, job, history);
 }
 
 /* Only the two ends of what was read are checked, so this is for a file that is known to grow. */
@@ -118,7 +105,7 @@ static int plan_job(td_jobs *jobs, td_job *job, td_sources *sources, td_sweeper 
     if (rc == SQLITE_OK && *must_read) rc = find_resume_point(jobs, job, sources, &history);
     if (rc == SQLITE_OK && job->is_profile) rc = reserve_rank(sources, job, &history);
     if (rc == SQLITE_OK)
-        rc = *must_read ? prepare_rereading(jobs, job, &history, sweeper)
+        rc = *must_read ? prepare_rereading(sources, job, &history, sweeper)
                         : skip(sources, job, &history);
     td_history_free(&history);
     return rc;

@@ -19,6 +19,7 @@ enum {
     KEY_FILTER,
     RANKS,
     STEPS,
+    SELECTION,
     HAS_RECORDS,
     READ_IN_FORMAT
 };
@@ -27,13 +28,65 @@ static td_field unpacked_path(const char *path) {
     return td_txt(td_path_unpacked(td_text_of(path)));
 }
 
+static int explain_bad_list(td_db *db, td_text text, int rc) {
+    if (rc != TD_MISUSE) return rc;
+    return td_fail(db->err, SQLITE_CORRUPT,
+                   "the table sources holds \"%.*s\" for a list of numbers", TD_QUOTE(text));
+}
+
 int td_column_ranges(td_db *db, sqlite3_stmt *row, int column, td_ranges *ranges) {
     td_text text;
     int rc = td_column_text(row, column, &text);
     if (rc == SQLITE_OK && text.data) rc = td_ranges_parse(ranges, text);
-    if (rc != TD_MISUSE) return rc;
-    return td_fail(db->err, SQLITE_CORRUPT,
-                   "the table sources holds \"%.*s\" for a list of numbers", TD_QUOTE(text));
+    return explain_bad_list(db, text, rc);
+}
+
+int td_column_selection(td_db *db, sqlite3_stmt *row, int column, td_selection *selection) {
+    td_text grids;
+    int rc = td_column_ranges(db, row, column, &selection->bounds.ranks);
+    if (rc == SQLITE_OK) rc = td_column_ranges(db, row, column + 1, &selection->bounds.steps);
+    if (rc == SQLITE_OK) rc = td_column_text(row, column + 2, &grids);
+    if (rc != SQLITE_OK) return rc;
+    return explain_bad_list(db, grids, td_selection_parse_grids(selection, grids));
+}
+
+/* A selection as the columns of `sources` have it. */
+typedef struct written_selection {
+    td_buffer ranks, steps, grids;
+} written_selection;
+
+static int write_selection(const td_selection *selection, written_selection *out) {
+    *out = (written_selection){0};
+    td_ranges_write(&selection->bounds.ranks, &out->ranks);
+    td_ranges_write(&selection->bounds.steps, &out->steps);
+    td_selection_write_grids(selection, &out->grids);
+    return out->ranks.failed || out->steps.failed || out->grids.failed ? SQLITE_NOMEM : SQLITE_OK;
+}
+
+static void written_selection_free(written_selection *written) {
+    td_buffer_free(&written->ranks);
+    td_buffer_free(&written->steps);
+    td_buffer_free(&written->grids);
+}
+
+static td_field null_if_empty(const td_buffer *text) {
+    return td_txt(text->size > 0 ? td_buffer_text(text) : TD_NO_TEXT);
+}
+
+int td_sources_set_selection(td_db *db, int64_t id, const td_selection *selection) {
+    written_selection text;
+    int rc = write_selection(selection, &text);
+    if (rc == SQLITE_OK)
+        rc = td_db_execute(db, set_selection_sql,
+                           TD_TUPLE(td_int(id), null_if_empty(&text.ranks),
+                                    null_if_empty(&text.steps), null_if_empty(&text.grids)));
+    written_selection_free(&text);
+    return rc;
+}
+
+/* It points into the job. */
+static td_selection selection_of(const td_job *job) {
+    return job->selection ? *job->selection : (td_selection){.bounds = {*job->ranks, *job->steps}};
 }
 
 /* A file that is left out has no place, so its rows go before those of its successor come. */
@@ -55,8 +108,7 @@ static int read_history(td_sources *sources, sqlite3_stmt *row, const td_job *jo
     td_text status;
     int rc = td_column_text(row, PATH, &path);
     if (rc == SQLITE_OK) rc = td_column_text(row, STATUS, &status);
-    if (rc == SQLITE_OK) rc = td_column_ranges(sources->db, row, RANKS, &history->ranks);
-    if (rc == SQLITE_OK) rc = td_column_ranges(sources->db, row, STEPS, &history->steps);
+    if (rc == SQLITE_OK) rc = td_column_selection(sources->db, row, RANKS, &history->taken);
     if (rc != SQLITE_OK) return rc;
 
     history->source_id = td_column_int(row, ID);
@@ -73,10 +125,10 @@ static int read_history(td_sources *sources, sqlite3_stmt *row, const td_job *jo
     bool has_keys = key_filter == sources->key_filter ||
                     (key_filter == TD_NO_INT && !sources->options->replace);
     history->is_refiltered = key_filter != sources->key_filter && sources->key_filter != TD_NO_INT;
+    td_selection wanted = selection_of(job);
     history->has_same_options = !history->is_moved && has_keys && td_text_is(path, file->path) &&
                                 td_column_int(row, NAMING) == naming_of(sources, job) &&
-                                td_ranges_cover(&history->ranks, job->ranks) &&
-                                td_ranges_cover(&history->steps, job->steps);
+                                td_selection_covers(&history->taken, &wanted);
     history->has_old_reading = td_column_int(row, READ_IN_FORMAT) < td_schema_current();
     history->is_current = history->has_same_options && !history->is_rewritten;
     return SQLITE_OK;
@@ -94,8 +146,23 @@ int td_sources_look_up(td_sources *sources, const td_job *job, int file, td_hist
 }
 
 void td_history_free(td_history *history) {
-    td_ranges_free(&history->ranks);
-    td_ranges_free(&history->steps);
+    td_selection_free(&history->taken);
+}
+
+int td_sources_widen(td_sources *sources, td_job *job, td_history *history) {
+    td_selection wanted = selection_of(job);
+    if (td_selection_covers(&wanted, &history->taken)) return SQLITE_OK;
+    int rc = td_selection_add(&history->taken, &wanted);
+    if (rc != SQLITE_OK) return rc;
+    td_selection *both = td_map_put(&sources->selections, TD_KEY(history->source_id), sizeof *both);
+    if (!both) return SQLITE_NOMEM;
+    td_selection_free(both);
+    *both = history->taken;
+    history->taken = (td_selection){0};
+    job->ranks = &both->bounds.ranks;
+    job->steps = &both->bounds.steps;
+    job->selection = both->count > 0 ? both : NULL;
+    return SQLITE_OK;
 }
 
 static int tell_caller(td_sources *sources, const char *path, td_warning_kind kind,
@@ -147,35 +214,28 @@ int td_sources_resume(td_sources *sources, const char *path, int64_t *id) {
     return rc == SQLITE_OK ? td_db_execute(sources->db, clear_cut_sql, TD_TUPLE(td_int(*id))) : rc;
 }
 
-static td_field ranges_field(const td_ranges *ranges, td_buffer *room) {
-    td_ranges_write(ranges, room);
-    return td_txt(room->size > 0 ? td_buffer_text(room) : TD_NO_TEXT);
-}
-
 /* A profile is of one rank, so if nothing was left out, no other choice of ranks would give more.
  */
-static const td_ranges *ranks_taken(const td_job *job, int64_t rank, const td_report *report) {
-    static const td_ranges all;
+static td_selection selection_taken(const td_job *job, int64_t rank, const td_report *report) {
     bool is_whole = job->is_profile && rank != TD_NO_INT && report->left_out == 0;
-    return is_whole ? &all : job->ranks;
+    return is_whole ? (td_selection){.bounds.steps = *job->steps} : selection_of(job);
 }
 
 int td_sources_end(td_sources *sources, int64_t id, const td_job *job, int file, int64_t rank,
                    const td_report *report, const char *status) {
     const td_file *input = &job->files[file];
-    td_buffer ranks = {0};
-    td_buffer steps = {0};
-    td_tuple outcome =
-        TD_TUPLE(td_int(id), td_str(input->path), td_str(input->format), td_int(rank),
-                 td_str(status), td_str(report->details), td_int(input->bytes),
-                 td_int(report->is_unreadable ? TD_NO_INT : input->modified_ns),
-                 td_int(placing_of(sources, job)), td_int(naming_of(sources, job)),
-                 td_int(sources->key_filter), ranges_field(ranks_taken(job, rank, report), &ranks),
-                 ranges_field(job->steps, &steps), td_int(td_schema_current()));
-    int rc = ranks.failed || steps.failed ? SQLITE_NOMEM
-                                          : td_db_execute(sources->db, record_source_sql, outcome);
-    td_buffer_free(&ranks);
-    td_buffer_free(&steps);
+    td_selection taken = selection_taken(job, rank, report);
+    written_selection text;
+    int rc = write_selection(&taken, &text);
+    td_tuple outcome = TD_TUPLE(
+        td_int(id), td_str(input->path), td_str(input->format), td_int(rank), td_str(status),
+        td_str(report->details), td_int(input->bytes),
+        td_int(report->is_unreadable ? TD_NO_INT : input->modified_ns),
+        td_int(placing_of(sources, job)), td_int(naming_of(sources, job)),
+        td_int(sources->key_filter), null_if_empty(&text.ranks), null_if_empty(&text.steps),
+        td_int(td_schema_current()), null_if_empty(&text.grids));
+    if (rc == SQLITE_OK) rc = td_db_execute(sources->db, record_source_sql, outcome);
+    written_selection_free(&text);
 
     return rc == SQLITE_OK ? td_sources_warn_all(sources, id, input->path, report) : rc;
 }
@@ -284,6 +344,9 @@ int td_sources_reserve_rank(td_sources *sources, int64_t rank) {
 }
 
 void td_sources_free(td_sources *sources) {
+    for (td_selection *each = td_map_first(&sources->selections); each; each = td_map_next(each))
+        td_selection_free(each);
+    td_map_free(&sources->selections);
     td_map_free(&sources->profile_ranks);
     td_map_free(&sources->cycles);
     td_map_free(&sources->begun);

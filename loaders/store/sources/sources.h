@@ -14,6 +14,7 @@ typedef struct td_sources {
     td_map profile_ranks; /* those that the profiles of this load have */
     td_map cycles;        /* the latest of each process; see cycles.h */
     td_map begun;         /* the ids of the files that this load has read */
+    td_map selections;    /* by id, the td_selection of each job that has one */
 } td_sources;
 
 /* What the database remembers of a file. */
@@ -27,15 +28,21 @@ typedef struct td_history {
     bool has_old_reading;  /* a trenddb of an earlier format read it */
     bool is_replaced, has_records;
     int64_t rank;
-    td_ranges ranks, steps; /* those that were taken from it */
+    td_selection taken;
 } td_history;
 
-/* Reads the column ranks or steps of `sources`. */
+/* Reads a list of ranks or steps that comes from `sources`. */
 int td_column_ranges(td_db *db, sqlite3_stmt *row, int column, td_ranges *ranges);
+/* Reads its columns ranks, steps and selection, of which `column` is the first. */
+int td_column_selection(td_db *db, sqlite3_stmt *row, int column, td_selection *selection);
+/* Sets those columns, also for the source's members. */
+int td_sources_set_selection(td_db *db, int64_t id, const td_selection *selection);
 
 /* Call td_history_free whatever the result. */
 int td_sources_look_up(td_sources *sources, const td_job *job, int file, td_history *history);
 void td_history_free(td_history *history);
+/* Makes the job keep what was taken from its file before, too. It empties `history->taken`. */
+int td_sources_widen(td_sources *sources, td_job *job, td_history *history);
 /* Reports again why an unchanged file was refused or repaired. */
 int td_sources_repeat_faults(td_sources *sources, const char *path);
 

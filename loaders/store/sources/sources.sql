@@ -2,7 +2,8 @@
 
 -- name: find_source
 -- A file that has been packed or unpacked since is still the same source. ?1 is its plain name.
-SELECT source_id, path, status, rank, bytes, modified_ns, placing, naming, key_filter, ranks, steps,
+SELECT source_id, path, status, rank, bytes, modified_ns, placing, naming, key_filter,
+       ranks, steps, selection,
        EXISTS (SELECT 1 FROM main.coverage AS c WHERE c.source_id IN (s.source_id, s.owner_id)),
        read_in_format
 FROM main.sources AS s
@@ -22,9 +23,14 @@ DELETE FROM main.sources WHERE path = ?1 AND status = 'ignored'
 UPDATE main.sources
 SET (path, format, rank, status, details, bytes, modified_ns, placing, naming, key_filter, ranks, steps)
       = (?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13),
-    read_in_format = ?14,
+    read_in_format = ?14, selection = ?15,
     rows = (SELECT ifnull(sum(rows), 0) FROM main.coverage WHERE source_id = ?1)
 WHERE source_id = ?1
+
+-- name: set_selection
+-- No rank is negative, so those from 0 on are all.
+UPDATE main.sources SET ranks = nullif(?2, '0-'), steps = ?3, selection = ?4
+WHERE source_id = ?1 OR owner_id = ?1
 
 -- name: set_owner
 UPDATE main.sources SET owner_id = ?2 WHERE source_id = ?1

@@ -24,12 +24,14 @@ def test_the_marks_of_infinity_become_infinity_again(db, run):
     ]
 
 
-@pytest.mark.xfail(strict=True, reason="the ranks and the steps of a file grow separately")
 def test_successive_filters_add_only_what_each_asks_for(db, run):
     path = write_msprobe_db(run / "m.trend.db", *GRID)
     load(db, path, ranks="0", steps="0")
     load(db, path, ranks="1", steps="1")
     assert norms(db, "rank, step") == {(0, 0): 0, (1, 1): 11}
+    assert load(db, path, ranks="0", steps="0")["unchanged"] == 1
+    load(db, path, ranks="0", steps="1")
+    assert norms(db, "rank, step") == {(0, 0): 0, (0, 1): 1, (1, 1): 11}
 
 
 def test_filters_and_the_mapping_apply(db, run):
