@@ -15,7 +15,7 @@ typedef struct request {
 } request;
 
 static int holds_profiles(td_path_database *side, bool *holds) {
-    return td_path_database_holds(side, "SELECT 1 FROM main.profiles", PROFILE_FORMAT, holds);
+    return td_path_database_holds(side, "SELECT 1 FROM main.event_totals", PROFILE_FORMAT, holds);
 }
 
 static int compare_databases(td_db *db, void *context) {

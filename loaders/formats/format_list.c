@@ -5,6 +5,7 @@
 #define FORMATS(ROW)                                                                               \
     ROW(td_ascend_format)                                                                          \
     ROW(td_trend_db_format)                                                                        \
+    ROW(td_marks_format)                                                                           \
     ROW(td_trace_format)                                                                           \
     ROW(td_flight_recorder_format)                                                                 \
     ROW(td_mindspore_format)                                                                       \

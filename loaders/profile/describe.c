@@ -55,7 +55,7 @@ int td_describe_profile(const td_links *links) {
     if (has_steps)
         extent.steps = (td_range){links->first_step + task->job->step_offset,
                                   links->last_step + task->job->step_offset};
-    task->profile = (td_profile_info){extent, has_steps, .process = ""};
+    task->profile = (td_profile_info){extent, has_steps, profile->is_only_marks, .process = ""};
     bool is_placed = has_steps && profile->rank != TD_NO_INT;
     return is_placed ? SQLITE_OK : name_process(task, links->host);
 }

@@ -21,6 +21,7 @@ typedef struct td_profile {
     int64_t base_ns; /* is added to every time */
     bool has_flows;  /* whether any flow leads to the device */
     bool is_timeline_cut;
+    bool is_only_marks; /* see td_profile_info */
     /* How far the starts of its kernel table may be off, if that was saved again; else 0. */
     int64_t table_rounding_ns;
     td_lanes lanes;

@@ -11,7 +11,8 @@ typedef struct td_profile_extent {
 typedef struct td_profile_info {
     td_profile_extent extent;
     bool has_steps;
-    char process[160]; /* the same for the cycles of one process; "" if it is not known */
+    bool is_only_marks; /* its events claim their steps as TD_KIND_MARKS, and enter no total */
+    char process[160];  /* the same for the cycles of one process; "" if it is not known */
 
     /* These are sure only in the last batch. */
     bool has_device;       /* it shows one at work */

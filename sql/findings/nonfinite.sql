@@ -10,7 +10,8 @@
 -- name: nonfinite_findings
 episodes AS MATERIALIZED (SELECT * FROM trend_nonfinite_episodes({scope})),
 -- Only float16 overflows inside an operator so soon that a NaN comes out. Where the record ends in
--- an episode, the scaler is known by its large gradients, and an overflow by its infinity.
+-- an episode, the scaler is known by its large gradients or its logged scale, and an overflow by its
+-- infinity.
 judged_episodes AS (
     SELECT *,
            is_only_gradients AND steps <= {longest_back_off}
@@ -21,6 +22,8 @@ judged_episodes AS (
            AND (is_over
                 OR nan_steps = 0
                    AND (EXISTS (SELECT 1 FROM model_norms WHERE is_scaled)
+                        OR EXISTS (SELECT 1 FROM main.curves
+                                   WHERE quantity = 'loss_scale' AND value >= {least_scale})
                         OR EXISTS (SELECT 1 FROM main.tensors AS t
                                    WHERE (t.rank, t.step, t.metric) = (e.rank, e.step, 'backward')
                                      AND t.shape = '[]' AND t.max >= {least_scale} AND NOT t.has_inf)))

@@ -199,7 +199,7 @@ static int resolve_overlaps(td_claims *claims, td_claim *claim, bool *has_evicte
 
     rc = td_pending_flush(claims->pending); /* its rows may still be waiting */
     if (rc == SQLITE_OK)
-        rc = other.kind == TD_KIND_PROFILE
+        rc = other.kind == TD_KIND_PROFILE || other.kind == TD_KIND_MARKS
                  ? td_sweeper_remove_source(claims->sweeper, other.key.source)
                  : td_sweeper_remove(claims->sweeper, other.key);
     if (rc != SQLITE_OK) return rc;

@@ -75,6 +75,10 @@ static td_finished_event event_of(const td_cell *row) {
                                row[DURATION].field.integer};
 }
 
+static td_kind kind_of(const td_table_spec *spec, const td_claims *claims) {
+    return claims->profile.is_only_marks ? TD_KIND_MARKS : spec->kind;
+}
+
 /* Fills in the row's rank, and claims its rank and step. `*is_kept` is false if a later start of
  * the job has them. */
 static int claim_row(td_fact_writer *writer, const td_table_spec *spec, td_cell *row,
@@ -84,7 +88,7 @@ static int claim_row(td_fact_writer *writer, const td_table_spec *spec, td_cell 
     *is_kept = true;
     if (spec->role == TD_BY_SOURCE && !spec->has_rank) return rc;
     if (*rank == TD_NO_INT) *rank = writer->given_rank;
-    if (*rank != writer->rank && spec->kind == TD_KIND_PROFILE)
+    if (*rank != writer->rank && kind_of(spec, claims) == TD_KIND_PROFILE)
         rc = td_sources_reserve_rank(claims->sources, *rank);
     writer->rank = writer->records++ == 0 || writer->rank == *rank ? *rank : TD_NO_INT;
 
@@ -96,7 +100,7 @@ static int claim_row(td_fact_writer *writer, const td_table_spec *spec, td_cell 
     if (rc != SQLITE_OK || !spec->has_rank || (spec->flags & TD_UNCLAIMED)) return rc;
     td_claim *claim = NULL;
     td_coverage_key key = {*rank, row[TD_STEP_CELL].field.integer, metric_id, claims->source_id};
-    rc = td_claims_make(claims, key, spec->kind, &claim);
+    rc = td_claims_make(claims, key, kind_of(spec, claims), &claim);
     *is_kept = rc == SQLITE_OK && !claim->is_superseded;
     return rc;
 }
@@ -110,7 +114,8 @@ static int resolve_row(td_fact_writer *writer, const td_batch *batch, td_table_i
                        td_cell *row) {
     size_t width = batch->facts[table].width;
     const td_column_spec *column = td_tables[table].columns;
-    bool is_totalled = table == TD_TABLE_EVENTS && !is_nested(batch, row);
+    bool is_totalled =
+        table == TD_TABLE_EVENTS && !batch->profile.is_only_marks && !is_nested(batch, row);
     td_finished_event event = is_totalled ? event_of(row) : (td_finished_event){.dur = TD_NO_INT};
     int rc = SQLITE_OK;
     for (size_t i = TD_FIRST_COLUMN_CELL; rc == SQLITE_OK && i < width; i++, column++)
@@ -130,7 +135,7 @@ static int begin_profile(td_fact_writer *writer, const td_batch *batch, td_claim
 static int add_table(td_fact_writer *writer, td_table_id table, td_batch *batch,
                      td_claims *claims) {
     const td_table_spec *spec = &td_tables[table];
-    const td_kind_spec *kind = &td_kinds[spec->kind];
+    const td_kind_spec *kind = &td_kinds[kind_of(spec, claims)];
     int64_t metric_id = 0;
     td_text metric = td_text_of(kind->metric ? kind->metric : kind->name);
     int rc = spec->flags & TD_UNCLAIMED ? SQLITE_OK

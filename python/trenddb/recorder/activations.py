@@ -1,5 +1,7 @@
 """Watches what goes into and comes out of modules, and the gradients of what comes out."""
 
+from __future__ import annotations
+
 import fnmatch
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -8,16 +10,16 @@ from functools import partial
 import torch
 from torch.nn.modules.module import register_module_forward_hook, register_module_forward_pre_hook
 
-from trenddb.recorder.loss_scale import LossScale
 from trenddb.recorder.monitor import Monitor
 from trenddb.recorder.names import module_names
+from trenddb.recorder.settings import Settings
 
 
 def _named_tensors(name: str, value: object) -> list[tuple[str, torch.Tensor]]:
     """As in msprobe, a lone value is `name`, and several are `name_0`, `name_1` and so on."""
     if isinstance(value, Mapping):
         value = list(value.values())
-    if not isinstance(value, tuple | list):
+    if not isinstance(value, (tuple, list)):
         return [(name, value)] if isinstance(value, torch.Tensor) else []
     if len(value) == 1:
         return _named_tensors(name, value[0])
@@ -32,7 +34,7 @@ class Activations:
         self,
         model: torch.nn.Module,
         patterns: Sequence[str],
-        loss_scale: LossScale,
+        settings: Settings,
         monitor: Monitor,
     ) -> None:
         names = module_names(model)
@@ -42,7 +44,7 @@ class Activations:
             if not chosen:
                 raise ValueError(f"activations: no module of the model is called {pattern!r}")
             self._names |= chosen
-        self._loss_scale = loss_scale
+        self._settings = settings
         self._monitor = monitor
         self._calls: Counter[str] = Counter()
         self._handles = [
@@ -84,5 +86,5 @@ class Activations:
 
     def _on_gradient(self, name: str, micro_step: int, gradient: torch.Tensor | None) -> None:
         if self._monitor.is_due and gradient is not None:
-            scale = self._loss_scale.get()
+            scale = self._settings.loss_scale(gradient.device)
             self._monitor.add("actv_grad", name, gradient, micro_step=micro_step, scale=scale)

@@ -1,7 +1,11 @@
 """The values that the job logs, written as JSON Lines with one line for each step."""
 
+from __future__ import annotations
+
 import json
 import numbers
+import os
+import re
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -19,8 +23,9 @@ LONGEST_NAME = 1000  # bytes
 class Curves:
     def __init__(self, folder: Path, faults: Faults) -> None:
         """Each start has a file of its own in `folder`. A load orders them by name."""
-        starts = [int(path.stem[-6:]) for path in folder.glob("curves-" + "[0-9]" * 6 + ".jsonl")]
-        self._file = GrowingFile(folder / f"curves-{max(starts, default=0) + 1:06}.jsonl", faults)
+        earlier = re.findall(r"curves-(\d+)-", " ".join(path.name for path in folder.glob("*")))
+        number = max(map(int, earlier), default=0) + 1
+        self._file = GrowingFile(folder / f"curves-{number:06}-{os.getpid()}.jsonl", faults)
         self._faults = faults
         self._values: dict[str, list[float | torch.Tensor]] = {}
 

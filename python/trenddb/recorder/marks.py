@@ -1,5 +1,7 @@
 """Marks and ranges, as mstx has them, written as Chrome traces."""
 
+from __future__ import annotations
+
 import itertools
 import json
 import os
@@ -49,10 +51,10 @@ def _take_all(queue: deque[Mark]) -> list[Mark]:
 class Marks:
     """`mark`, `start` and `end` may be called from any thread."""
 
-    def __init__(self, folder: Path, rank: int, device: torch.device, faults: Faults) -> None:
+    def __init__(self, folder: Path, rank: int, model: torch.nn.Module, faults: Faults) -> None:
         self._folder = folder
         self._rank = rank
-        self._device = None if device.type in ("cpu", "meta") else device
+        self._weight = next(model.parameters(), torch.empty(0))  # it tells the job's device
         self._faults = faults
         self._epoch_ns = time.time_ns() - time.perf_counter_ns()
         self._ids = itertools.count(NO_RANGE + 1)
@@ -92,7 +94,7 @@ class Marks:
         if self._file is None or self._file.records >= RECORDS_PER_FILE:
             header = json.dumps({"rank": self._rank})
             self._file = GrowingFile(
-                self._folder / f"marks_{step}.trace.json",
+                self._folder / f"step{step}.marks.json",
                 self._faults,
                 head=f'{{"distributedInfo": {header}, "traceEvents": [\n',
                 separator=",\n",
@@ -124,12 +126,14 @@ class Marks:
 
     def _now(self, stream: torch.Stream | None) -> Moment:
         moment = Moment(self._host_ns(), None)
-        if self._device is not None:
+        device = self._weight.device
+        if device.type not in ("cpu", "meta"):
             try:
-                event = torch.Event(self._device, enable_timing=True)
-                event.record(stream or torch.accelerator.current_stream(self._device))
+                backend = torch.get_device_module(device)
+                event = backend.Event(enable_timing=True)
+                event.record(backend.current_stream(device) if stream is None else stream)
                 moment.event = event
-            except RuntimeError as error:
+            except (AttributeError, RuntimeError) as error:
                 self._faults.warn("device time", f"a mark has no time on the device: {error}")
         return moment
 
@@ -155,8 +159,8 @@ class Marks:
         start, end = mark.start, mark.end
         fields = {"kind": "mark", "rank": self._rank, "step": mark.step, "domain": mark.domain}
         if end is not None and start.device_ns is not None and end.device_ns is not None:
-            fields["device_start"] = start.device_ns
-            fields["device_dur"] = max(end.device_ns - start.device_ns, 0)
+            fields["device_start_ns"] = start.device_ns
+            fields["device_dur_ns"] = max(end.device_ns - start.device_ns, 0)
         duration = "null" if end is None else _microseconds(end.host_ns - start.host_ns)
         return (
             f'{{"ph": "X", "name": {json.dumps(mark.message)}, "pid": {os.getpid()}, '

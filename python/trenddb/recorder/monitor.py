@@ -1,5 +1,7 @@
 """A step's statistics, written as the CSV files of msprobe's monitor v1."""
 
+from __future__ import annotations
+
 import time
 import uuid
 from collections.abc import Callable, Iterator
@@ -16,18 +18,21 @@ from trenddb.recorder.statistics import BASIC, COUNTS, Measurement, measure
 MONTHS = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec")
 
 
-def make_start_folder(root: Path, rank: int) -> Path:
-    """The folder of one start of a rank. The second in its name tells a load which is the later."""
+def starts_of(root: Path, rank: int) -> list[Path]:
+    return list(root.glob(f"*-rank{rank}-*"))
+
+
+def name_start(root: Path, rank: int) -> Path:
+    """The folder for a new start of a rank. The second in its name tells a load which start is the
+    later, so it is one that no other has."""
+    taken = {folder.name.rpartition("-")[0] for folder in starts_of(root, rank)}
     second = int(time.time())
     while True:
         utc = time.gmtime(second)
-        prefix = MONTHS[utc.tm_mon - 1] + time.strftime(f"%d_%H-%M-%S-rank{rank}-", utc)
-        if not any(root.glob(prefix + "*")):
-            break
+        name = MONTHS[utc.tm_mon - 1] + time.strftime(f"%d_%H-%M-%S-rank{rank}", utc)
+        if name not in taken:
+            return root / f"{name}-{uuid.uuid4().hex[:8]}"
         second += 1
-    folder = root / (prefix + uuid.uuid4().hex[:8])
-    folder.mkdir(parents=True)
-    return folder
 
 
 @dataclass
@@ -53,7 +58,7 @@ class Monitor:
         self._every = every
         self._with_counts = with_counts
         self._faults = faults
-        self.undumped = undumped
+        self._undumped = undumped
         self._rows: dict[tuple[str, str, int], Row] = {}
         self._files: dict[str, tuple[GrowingFile, int]] = {}  # with the last step that each takes
 
@@ -77,7 +82,7 @@ class Monitor:
         Rows are written in the order of `place`, and then in that in which they were added.
         """
         try:
-            with self.undumped():
+            with self._undumped():
                 measurement = measure(tensor, self._with_counts, scale)
         except (RuntimeError, TypeError) as error:
             self._faults.warn(f"measure {metric}", f"{metric} of {name} is left out: {error}")

@@ -11,7 +11,7 @@ CHECKPOINTED = "_checkpoint_wrapped_module"
 
 def unwrap(module: torch.nn.Module) -> torch.nn.Module:
     """The module within DDP, torch.compile and activation checkpointing."""
-    if isinstance(module, DistributedDataParallel | DataParallel):
+    if isinstance(module, (DistributedDataParallel, DataParallel)):
         return unwrap(module.module)
     for name, child in module.named_children():
         if name in (COMPILED, CHECKPOINTED):

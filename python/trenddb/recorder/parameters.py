@@ -1,5 +1,7 @@
 """Watches gradients, weights and optimizer state, each at the moment that its metric stands for."""
 
+from __future__ import annotations
+
 import re
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
@@ -8,23 +10,17 @@ import torch
 from torch.optim import Optimizer
 
 from trenddb.recorder.faults import Faults
-from trenddb.recorder.loss_scale import LossScale
 from trenddb.recorder.monitor import Monitor
 from trenddb.recorder.names import parameter_names
+from trenddb.recorder.settings import Settings
 from trenddb.recorder.statistics import is_sharded
 
 # The diagnosis knows the first and the second moment by Adam's names.
 MOMENTS = {"momentum_buffer": "exp_avg", "square_avg": "exp_avg_sq"}
 METRIC_NAME = re.compile("[a-z][a-z0-9_]*")
+NO_BACKWARD = -1
 
 Arguments = tuple[tuple[Any, ...], dict[str, Any]]
-
-
-def _after_this_backward(callback: Callable[[], None]) -> None:
-    """DDP finishes its reduction in a callback that it may not have queued yet. Ours is therefore
-    queued by another, which puts it last."""
-    queue = torch.autograd.Variable._execution_engine.queue_callback
-    queue(lambda: queue(callback))
 
 
 class Parameters:
@@ -32,14 +28,14 @@ class Parameters:
         self,
         model: torch.nn.Module,
         optimizers: Sequence[Optimizer],
-        loss_scale: LossScale,
+        settings: Settings,
         monitor: Monitor,
         faults: Faults,
     ) -> None:
         self._names = parameter_names(model)
         self._places = {parameter: place for place, parameter in enumerate(self._names)}
         self._optimizers = optimizers
-        self._loss_scale = loss_scale
+        self._settings = settings
         self._monitor = monitor
         self._faults = faults
         self._trained: set[torch.Tensor] = set()  # those that are or were not frozen
@@ -56,10 +52,11 @@ class Parameters:
         self._updated: set[torch.Tensor] = set()
         self._stepped: set[Optimizer] = set()
         self._kept_gradients: dict[torch.Tensor, torch.Tensor] = {}
-        self._awaited_backward = -1
+        self._newly_reached: list[torch.Tensor] = []
+        self._awaited_backward = NO_BACKWARD
 
     def begin(self) -> None:
-        for parameter in self._names if self._monitor.is_due else ():
+        for parameter in self._names:
             is_ready = parameter.requires_grad and not torch.nn.parameter.is_lazy(parameter)
             if is_ready and parameter not in self._trained:
                 self._trained.add(parameter)
@@ -69,8 +66,11 @@ class Parameters:
     def finish(self) -> None:
         """Measures what no optimizer has updated, because there is none or it was skipped."""
         if self._reached or self._stepped:
+            # A scaler takes its scale out of an optimizer's gradients before it decides to skip.
+            unscaled = {p for optimizer in self._optimizers for p in self._parameters_of(optimizer)}
             for parameter, gradient in self._kept_gradients.items():
-                self._add_gradient(parameter, gradient, None, may_be_cleared=True)
+                scale = None if parameter in unscaled else self._loss_scale(parameter)
+                self._add_gradient(parameter, gradient, scale, may_be_cleared=True)
             for optimizer in self._optimizers:
                 if optimizer not in self._stepped:
                     self._add_state(optimizer)
@@ -80,10 +80,14 @@ class Parameters:
         self._updated.clear()
         self._stepped.clear()
         self._kept_gradients.clear()
+        self._newly_reached.clear()
 
     def close(self) -> None:
         for handle in self._handles:
             handle.remove()
+
+    def _loss_scale(self, parameter: torch.Tensor) -> torch.Tensor | None:
+        return self._settings.loss_scale(parameter.device)
 
     def _add(
         self, metric: str, parameter: torch.Tensor, tensor: torch.Tensor, **options: Any
@@ -121,31 +125,32 @@ class Parameters:
 
     def _on_gradient(self, parameter: torch.Tensor) -> None:
         """Runs before DDP takes the gradient. Of several micro-batches the last has their sum."""
+        scale = self._loss_scale(parameter)
         if not self._monitor.is_due or parameter.grad is None or parameter in self._updated:
             return
         self._reached.add(parameter)
+        self._newly_reached.append(parameter)
         if not is_sharded(parameter):  # FSDP shows a shard's gradient only after the reduction
-            self._add("grad_unreduced", parameter, parameter.grad, scale=self._loss_scale.get())
+            self._add("grad_unreduced", parameter, parameter.grad, scale=scale)
         backward = torch._C._current_graph_task_id()
-        if backward not in (-1, self._awaited_backward):
+        if backward not in (NO_BACKWARD, self._awaited_backward):
             self._awaited_backward = backward
-            _after_this_backward(self._after_backward)
+            torch.autograd.Variable._execution_engine.queue_callback(self._keep_gradients)
 
-    def _after_backward(self) -> None:
-        """If the step is skipped, no hook runs before zero_grad(), so the gradients are kept."""
-        optimized = {p for optimizer in self._optimizers for p in self._parameters_of(optimizer)}
-        for parameter in self._trained - self._updated:
-            if parameter.grad is None:
-                continue
-            if parameter in optimized:
+    def _keep_gradients(self) -> None:
+        """If the step is skipped, no hook runs before zero_grad(), so the gradients are kept.
+
+        That waits for the end of the backward pass, since DDP may put a view in their place.
+        """
+        while self._newly_reached:
+            parameter = self._newly_reached.pop()
+            if parameter.grad is not None and parameter not in self._updated:
                 self._kept_gradients[parameter] = parameter.grad
-            else:
-                is_old = parameter not in self._reached
-                self._add_gradient(parameter, parameter.grad, self._loss_scale.get(), is_old)
 
     def _on_step(
         self, optimizer: Optimizer, args: tuple[Any, ...], kwargs: dict[str, Any]
     ) -> Arguments | None:
+        self._settings.note_rates(optimizer)
         if not self._monitor.is_due:
             return None
         if optimizer in self._stepped:

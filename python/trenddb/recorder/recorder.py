@@ -1,5 +1,7 @@
 """The class that a job calls. It counts the steps, and leaves each kind of data to its module."""
 
+from __future__ import annotations
+
 import contextlib
 import os
 from collections.abc import Iterator, Mapping, Sequence
@@ -12,11 +14,11 @@ from torch.optim import Optimizer
 from trenddb.recorder.activations import Activations
 from trenddb.recorder.curves import Curves
 from trenddb.recorder.faults import Faults
-from trenddb.recorder.loss_scale import LossScale
 from trenddb.recorder.marks import NO_RANGE, Marks
-from trenddb.recorder.monitor import Monitor, make_start_folder
+from trenddb.recorder.monitor import Monitor, name_start, starts_of
 from trenddb.recorder.names import unwrap
 from trenddb.recorder.parameters import Parameters
+from trenddb.recorder.settings import Settings
 from trenddb.recorder.statistics import fetch
 
 NOTHING = contextlib.nullcontext()
@@ -37,7 +39,7 @@ def _as_optimizers(given: object) -> list[Optimizer]:
     """Accelerate and Lightning wrap an optimizer, and keep the real one as `optimizer`."""
     if given is None:
         return []
-    if isinstance(given, list | tuple):
+    if isinstance(given, (list, tuple)):
         return [optimizer for item in given for optimizer in _as_optimizers(item)]
     inner = getattr(given, "optimizer", None)
     if isinstance(inner, Optimizer):
@@ -66,7 +68,7 @@ class Recorder:
         model: torch.nn.Module,
         optimizer: Optimizer | Sequence[Optimizer] | None = None,
         *,
-        scaler: "torch.amp.GradScaler | None" = None,
+        scaler: torch.amp.GradScaler | None = None,
         every: int = 1,
         start_step: int = 0,
         activations: bool | str | Sequence[str] = False,
@@ -82,23 +84,28 @@ class Recorder:
         _check_count("start_step", start_step, 0)
         self._folder = Path(folder).absolute()
         self._model = unwrap(model)
-        self._optimizers = _as_optimizers(optimizer)
+        optimizers = _as_optimizers(optimizer)
         self._step = start_step
         self._is_closed = False
         self._faults = faults = Faults()
 
-        device = next((p.device for p in model.parameters()), torch.device("cpu"))
-        start_folder = make_start_folder(self._folder, self._rank)
+        if start_step == 0 and starts_of(self._folder, self._rank):
+            faults.warn(
+                "restart",
+                f"{self._folder} holds a run already, which a load will take for an earlier start "
+                "of this one. Give a new run its own folder, and a resumed one its start_step.",
+            )
+        start_folder = name_start(self._folder, self._rank)
         self._curves = Curves(self._folder / f"rank{self._rank}", faults)
-        self._marks = Marks(start_folder, self._rank, device, faults) if marks else None
+        self._marks = Marks(start_folder, self._rank, model, faults) if marks else None
         self._monitor = monitor = Monitor(start_folder, every, counts, faults, self._undumped)
-        self._loss_scale = scale = LossScale(scaler, device, self._undumped)
+        self._settings = settings = Settings(optimizers, scaler, self._undumped)
         self._activations = None
         if activations:
             chosen = "*" if activations is True else activations
             patterns = [chosen] if isinstance(chosen, str) else chosen
-            self._activations = Activations(model, patterns, scale, monitor)
-        self._parameters = Parameters(model, self._optimizers, scale, monitor, faults)
+            self._activations = Activations(model, patterns, settings, monitor)
+        self._parameters = Parameters(model, optimizers, settings, monitor, faults)
         self._begin_step()
 
     @property
@@ -163,7 +170,7 @@ class Recorder:
         if self._activations is not None:
             self._activations.close()
 
-    def __enter__(self) -> "Recorder":
+    def __enter__(self) -> Recorder:
         return self
 
     def __exit__(self, *exception: object) -> None:
@@ -184,19 +191,14 @@ class Recorder:
 
     def _begin_step(self) -> None:
         self._monitor.begin(self._step)
-        self._loss_scale.begin()
+        self._settings.begin()
         self._parameters.begin()
         if self._activations is not None:
             self._activations.begin()
 
     def _log_settings(self) -> None:
-        groups = [group for optimizer in self._optimizers for group in optimizer.param_groups]
-        for number, group in enumerate(groups):
-            name = f"lr_{number}" if number else "lr"
-            if name not in self._curves:
-                self.log({name: group.get("lr")})
-        if "loss_scale" not in self._curves:
-            self.log(loss_scale=self._loss_scale.get())
+        values = self._settings.values()
+        self.log({name: value for name, value in values.items() if name not in self._curves})
 
     def _write_step(self) -> None:
         with self._undumped():

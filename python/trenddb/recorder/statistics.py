@@ -1,5 +1,7 @@
 """The statistics of a tensor. They are begun on its device, and finished on the host."""
 
+from __future__ import annotations
+
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -22,7 +24,7 @@ class Measurement:
     """A tensor's form, and for each of its pieces one scalar for each statistic."""
 
     shape: list[int]
-    dtype: torch.dtype
+    dtype: str
     names: tuple[str, ...]
     scalars: list[torch.Tensor]
     elements: int
@@ -43,16 +45,16 @@ class Measurement:
             minima.append(0.0)
             maxima.append(0.0)
         has_nan = any(map(math.isnan, maxima))
-        values = [
-            math.nan if has_nan else math.hypot(*norms) / divisor,
-            math.nan if has_nan else min(minima) / divisor,
-            math.nan if has_nan else max(maxima) / divisor,
-            sum(sums) / self.elements / divisor,
-        ]
+        values = {
+            "norm": math.nan if has_nan else math.hypot(*norms) / divisor,
+            "min": math.nan if has_nan else min(minima) / divisor,
+            "max": math.nan if has_nan else max(maxima) / divisor,
+            "mean": sum(sums) / self.elements / divisor,
+        }
         if counts:
             nans, zeros = map(sum, counts)
-            values += [nans, (zeros + self.unstored_zeros) / self.elements]
-        return dict(zip(self.names, values, strict=True))
+            values |= {"nans": nans, "zeros": (zeros + self.unstored_zeros) / self.elements}
+        return values
 
 
 def is_sharded(tensor: torch.Tensor) -> bool:
@@ -89,9 +91,11 @@ def measure(
         scalars += (torch.linalg.vector_norm(piece), *piece.aminmax(), piece.sum())
         if with_counts:
             scalars += (piece.isnan().sum(), (piece.abs() < zero_below).sum())
+    # The range of float16 applies to a gradient with its scale, so it must not be judged without.
+    is_unscaled_half = divisor is not None and tensor.dtype == torch.float16
     return Measurement(
         shape=list(tensor.shape),
-        dtype=tensor.dtype,
+        dtype="" if is_unscaled_half else str(tensor.dtype),
         names=BASIC + COUNTS if with_counts else BASIC,
         scalars=scalars,
         elements=tensor.numel(),
