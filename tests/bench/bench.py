@@ -11,6 +11,7 @@ import comparisons
 import curve_runs
 import loads
 import queries
+import recording
 import stragglers
 import timelines
 from measure import run
@@ -33,6 +34,7 @@ def parts(is_tiny):
         "walks": (timelines.walks, trace),
         "compare": (comparisons.comparisons, (1, 2) if is_tiny else (75, 1024)),
         "stragglers": (stragglers.stragglers, (8, 16, 2) if is_tiny else (102, 1024, 5)),
+        "recorder": (recording.overhead, (64, 1) if is_tiny else (384, 8)),
     }
 
 
@@ -47,6 +49,10 @@ def parse_options():
     parser.add_argument("--duckdb", default=shutil.which("duckdb"), help="DuckDB's shell")
     parser.add_argument("--msprobe", help="the command that starts msprobe, to time it too")
     parser.add_argument("--tensorboard", help="a Python that has TensorBoard, to time it too")
+    parser.add_argument("--torch", help="a Python that has PyTorch, for the part recorder")
+    parser.add_argument(
+        "--msprobe-monitor", action="store_true", help="time it too; that Python must have msprobe"
+    )
     options = parser.parse_args()
     for name in set(options.parts) - set(names):
         parser.error(f"there is no part called {name}; choose from {', '.join(names)}")

@@ -4,5 +4,6 @@ DUCKDB ?= $$(.ci/conda-tool duckdb duckdb-cli=1.5)
 
 .PHONY: bench
 bench: all test-packages
-	@duckdb="$(DUCKDB)" && \
-	    $(PYTHON) -B tests/bench/bench.py --build $(BUILD) --duckdb "$$duckdb" $(BENCH)
+	@duckdb="$(DUCKDB)" && torch="$(TORCH)" && \
+	    $(PYTHON) -B tests/bench/bench.py --build $(BUILD) --duckdb "$$duckdb" \
+	        --torch "$${torch:+$$torch/bin/python}" $(BENCH)
