@@ -13,6 +13,7 @@ from torch.optim import Optimizer
 
 from trenddb.recorder.activations import Activations
 from trenddb.recorder.curves import Curves
+from trenddb.recorder.dump import Content, Dumper, Level, Perturbation
 from trenddb.recorder.faults import Faults
 from trenddb.recorder.marks import NO_RANGE, Marks
 from trenddb.recorder.monitor import Monitor, name_start, starts_of
@@ -88,6 +89,7 @@ class Recorder:
         self._step = start_step
         self._is_closed = False
         self._faults = faults = Faults()
+        self._dumper = Dumper(self._folder / "dump", model, self._rank)
 
         if start_step == 0 and starts_of(self._folder, self._rank):
             faults.warn(
@@ -120,6 +122,38 @@ class Recorder:
         with self._undumped():
             for name, value in {**(values or {}), **named}.items():
                 self._curves.add(str(name), value)
+
+    def dump(
+        self,
+        enabled: bool = True,
+        *,
+        level: Level = "mix",
+        content: Content = "statistics",
+        scope: Sequence[str] = (),
+        list: Sequence[str] = (),
+        replay: bool = False,
+        perturb: Sequence[Perturbation] = (),
+    ) -> AbstractContextManager[None]:
+        """Dumps the calls within a `with` block, forward and backward. step() writes them.
+
+        level    "L0" for modules, "L1" for operators, or "mix" for both
+        content  "statistics"; "checksums" or "tensors" add those to the statistics
+        scope    the keys of the first and the last call to dump
+        list     only the calls whose key contains one of these, and all within such a module
+        replay   compares each operator with its replay on the CPU in float64
+        perturb  reruns each operator with "add_noise", "bit_noise" or "improve_precision"
+        """
+        if not enabled or self._is_closed:
+            return NOTHING
+        return self._dumper.record(
+            self._step,
+            level=level,
+            content=content,
+            scope=scope,
+            list=list,
+            replay=replay,
+            perturb=perturb,
+        )
 
     def mark(
         self, message: str, stream: torch.Stream | None = None, domain: str = "default"
@@ -178,7 +212,7 @@ class Recorder:
 
     def _undumped(self) -> AbstractContextManager[object]:
         """Keeps the recorder's own tensor operations out of a dump."""
-        return NOTHING
+        return self._dumper.paused()
 
     @contextlib.contextmanager
     def _range(self, message: str, stream: torch.Stream | None, domain: str) -> Iterator[None]:
@@ -201,6 +235,7 @@ class Recorder:
         self.log({name: value for name, value in values.items() if name not in self._curves})
 
     def _write_step(self) -> None:
+        self._dumper.finish_step()
         with self._undumped():
             self._parameters.finish()
             fetched = fetch(self._monitor.needs() + self._curves.needs())
