@@ -3,6 +3,7 @@
 # make test     runs the unit, golden and end-to-end tests; tests/*/rules.mk have further ones
 # make lint     runs the formatters and linters
 # make fuzz     fuzzes the parsers; see tests/fuzz/rules.mk
+# make wheel    builds the wheel and the portable archive; see packaging/portable.mk
 # make install  installs under PREFIX; packaging/rules.mk also has `uninstall`, `static` and `dist`
 BUILD ?= build
 CFLAGS ?= -O2 -g
@@ -94,7 +95,7 @@ $(BUILD)/libraries-found: packaging/libraries
 	@mkdir -p $(@D) && touch $@
 
 # Only these goals set up a fresh Debian machine. Building and installing never run apt or sudo.
-ifneq ($(filter demo test test-% fuzz bench dist dist-deb,$(MAKECMDGOALS)),)
+ifneq ($(filter demo test test-% fuzz bench dist dist-deb wheel wheel-%,$(MAKECMDGOALS)),)
 $(BUILD)/libraries-found: | build-packages
 endif
 
@@ -132,9 +133,9 @@ lint: $(EMBEDDED)
 	printf '%s\n' $(C_SOURCES) | xargs -P $(JOBS) -I {} clang-tidy --quiet {} -- $(LANGUAGE) \
 	    -Xclang -analyzer-config -Xclang max-nodes=$(ANALYZER_NODES)
 	shellcheck .ci/* packaging/deb packaging/source-archive packaging/*-libraries \
-	    tests/golden/run tests/fuzz/run
-	$(RUFF) check python tests
-	$(RUFF) format --check python tests
+	    packaging/check-portable tests/golden/run tests/fuzz/run
+	$(RUFF) check packaging python tests
+	$(RUFF) format --check packaging python tests
 
 clean:
 	rm -rf $(BUILD)

@@ -89,4 +89,6 @@ dist-deb: all static
 	@.ci/install-packages dist
 	@MAKE='$(MAKE)' packaging/deb $(VERSION) $(BUILD)/dist
 
+include packaging/portable.mk
+
 -include $(STATIC_OBJECTS:.o=.d)

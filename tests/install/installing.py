@@ -3,6 +3,7 @@
 import os
 import shutil
 import subprocess
+import sys
 
 from support import BUILD, ROOT, SAMPLES
 
@@ -23,6 +24,11 @@ def output(*command, cwd=ROOT, **variables):
 def shell(script, **options):
     """Runs an example. Its make uses the build that is being tested."""
     return output("sh", "-ec", script, BUILD=os.path.relpath(BUILD, ROOT), **options)
+
+
+def pip_install(what, folder, *flags, **variables):
+    pip = [sys.executable, "-m", "pip", "--isolated", "install", "--no-index", "--no-cache-dir"]
+    output(*pip, "--target", folder, *flags, what, **variables)
 
 
 def library_packages():

@@ -3,8 +3,9 @@
 #                       makes CLANG_TESTS in that build
 # make test-old-sqlite  runs the golden and end-to-end tests on SQLite 3.37; SQLITE_TESTS chooses some
 # make test-new-sqlite  does the same on conda-forge's newest SQLite
-# make test-arm64       cross-compiles, and runs the unit and golden tests under qemu-user
-.PHONY: test-install test-clang test-old-sqlite test-new-sqlite test-arm64
+# make test-wheel       checks the wheel and the portable archive, and runs them on glibc 2.28
+# make test-arm64       cross-compiles, and runs those, the unit and the golden tests under qemu-user
+.PHONY: test-install test-clang test-old-sqlite test-new-sqlite test-wheel test-arm64
 
 test-install: all static test-packages
 	@.ci/install-packages install
@@ -25,18 +26,14 @@ test-old-sqlite test-new-sqlite: test-%-sqlite: all trial test-packages
 	SQLITE3='$(PYTHON) tests/golden/python_shell.py' .ci/with-sqlite $* tests/golden/run $(BUILD)
 	.ci/with-sqlite $* env $(PYTEST) -n $(JOBS) --maxprocesses 8 $(SQLITE_TESTS)
 
-ARM64 := $(BUILD)/arm64
-ARM64_LIBRARIES := $(ARM64)/root/usr/lib/aarch64-linux-gnu
+test-wheel: wheel test-packages
+	@.ci/install-packages install
+	TRENDDB_DIST=$(DIST) TRENDDB_MACHINE=$(MACHINE) TRENDDB_SYSROOT=$(SYSROOT) \
+	    $(PYTEST) tests/install/portable.py
+
 QEMU := qemu-aarch64 -L $(ARM64)/root
 
-$(ARM64_LIBRARIES)/libz.so.1: .ci/arm64-libraries packaging/libraries
-	rm -rf $(ARM64)/root
-	.ci/arm64-libraries $(ARM64)/root
-	@touch $@
-
-test-arm64: $(ARM64_LIBRARIES)/libz.so.1
-	@.ci/install-packages build arm64
-	$(MAKE) BUILD=$(ARM64) CC=aarch64-linux-gnu-gcc CPPFLAGS='-isystem $(ARM64)/root/usr/include' \
-	    LDFLAGS='-L$(ARM64_LIBRARIES) -Wl,-rpath-link,$(ARM64_LIBRARIES)' all $(ARM64)/unit-tests
+test-arm64: arm64-packages
+	+$(MAKE_FOR_ARM64) $(ARM64)/unit-tests test-wheel
 	$(QEMU) $(ARM64)/unit-tests
-	SQLITE3='$(QEMU) $(ARM64)/root/usr/bin/sqlite3' tests/golden/run $(ARM64)
+	SQLITE3='$(QEMU) $(ARM64)/root/usr/bin/sqlite3' tests/golden/run $(ARM64)/portable

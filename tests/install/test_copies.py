@@ -1,9 +1,10 @@
 """The project builds and runs from a clone, and from its source archive."""
 
 import shutil
+import sys
 
 import pytest
-from installing import ENVIRONMENT, check_main_job, files_under, output
+from installing import ENVIRONMENT, check_main_job, files_under, output, pip_install
 from support import ROOT
 
 QUICK_MAKE = ["make", "CFLAGS=-O0"]
@@ -16,14 +17,28 @@ def unpacked_archive(project, folder):
     return folder / archive.name.removesuffix(".tar.gz")
 
 
-def test_a_clone_does_the_main_job(tmp_path):
+def test_pip_builds_a_clone_without_any_download(tmp_path):
     if not (ROOT / ".git").exists():
         pytest.skip("this is no git checkout")
-    clone = tmp_path / "a clone"
-    output("git", "clone", "--depth", "1", ROOT.as_uri(), clone)
-    output(*QUICK_MAKE, cwd=clone)
+    site, scratch = tmp_path / "site", tmp_path / "a folder"
+    scratch.mkdir()
+    pip_install(f"git+{ROOT.as_uri()}", site, "--no-clean", CFLAGS="-O0", TMPDIR=scratch)
+    (clone,) = scratch.glob("pip-req-build-*")
     assert output("git", "status", "--porcelain", cwd=clone) == ""
-    check_main_job(clone / "build/trenddb", clone / "build/trenddb", tmp_path)
+
+    check_main_job(site / "bin/trenddb", site / "trenddb/trenddb.so", tmp_path)
+    script = "import trenddb; print(trenddb.connect('run.trend.db').diagnose()[0]['rank'])"
+    assert output(sys.executable, "-c", script, cwd=tmp_path, PYTHONPATH=site) == "2\n"
+
+
+def test_the_sdist_is_the_archive_with_its_metadata(tmp_path):
+    script = f"import wheel_builder; print(wheel_builder.build_sdist({str(tmp_path)!r}))"
+    name = output(sys.executable, "-B", "-c", script, PYTHONPATH="packaging").split()[-1]
+    output("tar", "-xf", name, cwd=tmp_path)
+    sdist = tmp_path / name.removesuffix(".tar.gz")
+    archive = unpacked_archive(ROOT, tmp_path / "archive")
+    assert files_under(sdist) == files_under(archive) | {"PKG-INFO"}
+    assert "\nName: trenddb\n" in (sdist / "PKG-INFO").read_text()
 
 
 def test_the_archive_does_the_main_job_without_git_and_with_the_awk_of_bsd(tmp_path):
