@@ -14,6 +14,7 @@ enum {
     JOBS_AHEAD = 128,
     QUEUE_BYTES = 24 << 20,
     LOADER_BYTES = 48 << 20, /* for the look-up tables of all workers together */
+    HUGE_WINDOW = 4 << 20,
 };
 
 /* A job that has been started and not yet handed over. */
@@ -21,6 +22,8 @@ typedef struct slot {
     td_pipeline *pipeline;
     size_t job;
     td_batch *first, *last;
+    size_t batches_made, batches_shipped; /* the first starts again if the job does */
+    bool is_huge; /* it has a record that only the thread for huge records may hold */
     bool is_done;
     int rc;
     td_report *reports;
@@ -36,13 +39,19 @@ struct td_pipeline {
     td_meter meter;
     pthread_t workers[MOST_WORKERS];
     size_t worker_count, loader_bytes;
+    bool is_parallel;
+    /* The allocator keeps a heap for each thread, which stays as large as it ever was. So that only
+     * one grows huge, a job that needs such a window starts again on this thread. */
+    pthread_t huge_worker;
+    bool has_huge_worker;
     bool must_advance; /* the caller has seen the end of the current job */
 
     /* The lock guards the fields below, except that a slot's reports and error belong to its worker
      * until it is done. Locking and waiting cannot fail on a default mutex that is used
      * correctly. */
     pthread_mutex_t lock;
-    pthread_cond_t has_room, has_output;
+    pthread_cond_t has_room, has_output, has_huge_job;
+    slot *huge_job;
     size_t current, next_to_start;
     size_t queued_bytes;
     slot slots[JOBS_AHEAD];
@@ -56,6 +65,11 @@ static bool may_ship(const td_pipeline *pipeline, const slot *job) {
 static int ship(void *receiver, td_batch *batch) {
     slot *job = receiver;
     td_pipeline *pipeline = job->pipeline;
+    if (++job->batches_made <= job->batches_shipped) {
+        td_batch_free(batch);
+        return SQLITE_OK;
+    }
+    job->batches_shipped++;
     pthread_mutex_lock(&pipeline->lock);
     while (!pipeline->meter.cancelled && !may_ship(pipeline, job))
         pthread_cond_wait(&pipeline->has_room, &pipeline->lock);
@@ -69,20 +83,33 @@ static int ship(void *receiver, td_batch *batch) {
 
 static _Thread_local td_task *own_task;
 
-static void await_turn(void) {
-    const slot *own_job = own_task->receiver;
+static int await_turn(size_t bytes) {
+    slot *own_job = own_task->receiver;
     td_pipeline *pipeline = own_job->pipeline;
     pthread_mutex_lock(&pipeline->lock);
     while (!pipeline->meter.cancelled && own_job->job != pipeline->current)
         pthread_cond_wait(&pipeline->has_room, &pipeline->lock);
+    bool must_move = bytes > HUGE_WINDOW && pipeline->is_parallel && !own_job->is_huge;
+    own_job->is_huge |= must_move;
     pthread_mutex_unlock(&pipeline->lock);
+    return must_move ? td_fail(own_task->err, SQLITE_INTERRUPT, "stopped") : SQLITE_OK;
 }
 
 static int note_repairs(td_repair_kind kind, int64_t offset, int64_t count) {
     return td_task_note_repairs(own_task, kind, offset, count);
 }
 
+static void free_reports(slot *job) {
+    for (int file = 0; job->reports && file < job->pipeline->jobs->items[job->job].file_count;
+         file++)
+        td_report_free(&job->reports[file]);
+    free(job->reports);
+    job->reports = NULL;
+}
+
 static int run_job(td_pipeline *pipeline, slot *job, td_vocabulary **vocabulary) {
+    free_reports(job);
+    job->batches_made = 0;
     job->reports = calloc((size_t)pipeline->jobs->items[job->job].file_count, sizeof *job->reports);
     if (!job->reports) return SQLITE_NOMEM;
     td_task task = {
@@ -102,6 +129,46 @@ static int run_job(td_pipeline *pipeline, slot *job, td_vocabulary **vocabulary)
     return td_task_finish(&task, rc);
 }
 
+static void end_job(slot *job, int rc) {
+    job->rc = rc;
+    job->is_done = true;
+    if (job->job == job->pipeline->current) pthread_cond_signal(&job->pipeline->has_output);
+}
+
+static void *work_on_huge_jobs(void *context) {
+    td_pipeline *pipeline = context;
+    td_vocabulary *vocabulary = NULL;
+    pthread_mutex_lock(&pipeline->lock);
+    while (!pipeline->meter.cancelled) {
+        slot *job = pipeline->huge_job;
+        if (!job) {
+            pthread_cond_wait(&pipeline->has_huge_job, &pipeline->lock);
+            continue;
+        }
+        pipeline->huge_job = NULL;
+        pthread_mutex_unlock(&pipeline->lock);
+        int rc = run_job(pipeline, job, &vocabulary);
+        pthread_mutex_lock(&pipeline->lock);
+        end_job(job, rc);
+    }
+    pthread_mutex_unlock(&pipeline->lock);
+    td_vocabulary_release(vocabulary);
+    return NULL;
+}
+
+/* The job has awaited its turn, so that thread is idle. */
+static void move_to_huge_worker(td_pipeline *pipeline, slot *job) {
+    if (!pipeline->has_huge_worker)
+        pipeline->has_huge_worker =
+            td_threads_start(&pipeline->huge_worker, 1, work_on_huge_jobs, pipeline) == 1;
+    if (!pipeline->has_huge_worker) {
+        end_job(job, td_fail(&job->err, SQLITE_ERROR, "cannot start a thread"));
+        return;
+    }
+    pipeline->huge_job = job;
+    pthread_cond_signal(&pipeline->has_huge_job);
+}
+
 static void *work(void *context) {
     td_pipeline *pipeline = context;
     td_vocabulary *vocabulary = NULL;
@@ -117,9 +184,10 @@ static void *work(void *context) {
         pthread_mutex_unlock(&pipeline->lock);
         int rc = run_job(pipeline, job, &vocabulary);
         pthread_mutex_lock(&pipeline->lock);
-        job->rc = rc;
-        job->is_done = true;
-        if (job->job == pipeline->current) pthread_cond_signal(&pipeline->has_output);
+        if (job->is_huge)
+            move_to_huge_worker(pipeline, job);
+        else
+            end_job(job, rc);
     }
     pthread_mutex_unlock(&pipeline->lock);
     td_vocabulary_release(vocabulary);
@@ -146,6 +214,7 @@ static size_t choose_workers(const td_pipeline *pipeline) {
 static int start_workers(td_pipeline *pipeline) {
     size_t wanted = choose_workers(pipeline);
     if (wanted == 0) return SQLITE_OK;
+    pipeline->is_parallel = wanted > 1;
     pipeline->loader_bytes = LOADER_BYTES / wanted;
     pipeline->worker_count = td_threads_start(pipeline->workers, wanted, work, pipeline);
     if (pipeline->worker_count > 0) return SQLITE_OK;
@@ -167,18 +236,14 @@ int td_pipeline_start(const td_jobs *jobs, const td_options *options, td_db *hos
     pipeline->lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
     pipeline->has_room = (pthread_cond_t)PTHREAD_COND_INITIALIZER;
     pipeline->has_output = (pthread_cond_t)PTHREAD_COND_INITIALIZER;
+    pipeline->has_huge_job = (pthread_cond_t)PTHREAD_COND_INITIALIZER;
     return start_workers(pipeline);
 }
 
 static void clear(slot *job) {
     td_batch_free(job->first);
-    job->first = NULL;
-    job->is_done = false;
-    for (int file = 0; job->reports && file < job->pipeline->jobs->items[job->job].file_count;
-         file++)
-        td_report_free(&job->reports[file]);
-    free(job->reports);
-    job->reports = NULL;
+    free_reports(job);
+    *job = (slot){0};
 }
 
 /* Waits briefly for the current job. Returns its slot if it has finished and has no batch left. */
@@ -228,12 +293,15 @@ void td_pipeline_stop(td_pipeline *pipeline) {
     pthread_mutex_lock(&pipeline->lock);
     pipeline->meter.cancelled = true;
     pthread_cond_broadcast(&pipeline->has_room);
+    pthread_cond_signal(&pipeline->has_huge_job);
     pthread_mutex_unlock(&pipeline->lock);
     for (size_t i = 0; i < pipeline->worker_count; i++)
         pthread_join(pipeline->workers[i], NULL);
+    if (pipeline->has_huge_worker) pthread_join(pipeline->huge_worker, NULL);
 
     for (size_t i = 0; i < JOBS_AHEAD; i++)
         clear(&pipeline->slots[i]);
+    pthread_cond_destroy(&pipeline->has_huge_job);
     pthread_cond_destroy(&pipeline->has_output);
     pthread_cond_destroy(&pipeline->has_room);
     pthread_mutex_destroy(&pipeline->lock);

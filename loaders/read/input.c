@@ -129,6 +129,20 @@ int td_input_check_end(const td_input *input, td_error *err) {
     return input->is_cut ? fail_cut(input, err) : SQLITE_OK;
 }
 
+static int double_window(td_input *input) {
+    size_t kept = td_input_window(input).size;
+    size_t capacity = input->capacity * 2;
+    bool must_wait = input->capacity >= MODEST_WINDOW && input->meter && input->meter->await_turn;
+    int rc = must_wait ? input->meter->await_turn(capacity) : SQLITE_OK;
+    if (rc != SQLITE_OK) return rc;
+    char *data = realloc(input->data, capacity + TD_INPUT_PADDING);
+    if (!data) return SQLITE_NOMEM;
+    input->capacity = capacity;
+    input->data = input->at = data;
+    input->end = data + kept;
+    return SQLITE_OK;
+}
+
 int td_input_more(td_input *input, td_error *err) {
     if (input->is_last) return fail_cut(input, err);
     if (input->meter && input->meter->cancelled) return td_fail(err, SQLITE_INTERRUPT, "stopped");
@@ -142,16 +156,9 @@ int td_input_more(td_input *input, td_error *err) {
         return td_fail_at(err, TD_DAMAGED, input->offset, "a record is longer than %d MB",
                           LARGEST_WINDOW >> 20);
 
-    if (kept > input->capacity / 2 && input->capacity < LARGEST_WINDOW) {
-        if (input->capacity >= MODEST_WINDOW && input->meter && input->meter->await_turn)
-            input->meter->await_turn();
-        char *data = realloc(input->data, input->capacity * 2 + TD_INPUT_PADDING);
-        if (!data) return SQLITE_NOMEM;
-        input->capacity *= 2;
-        input->data = input->at = data;
-        input->end = data + kept;
-    }
-    int rc = fill(input, err);
+    bool must_grow = kept > input->capacity / 2 && input->capacity < LARGEST_WINDOW;
+    int rc = must_grow ? double_window(input) : SQLITE_OK;
+    if (rc == SQLITE_OK) rc = fill(input, err);
     if (rc == SQLITE_OK) cut_at_zeros(input);
     return rc;
 }

@@ -20,10 +20,16 @@ static int begin_batch(td_task *task) {
     return task->batch ? SQLITE_OK : SQLITE_NOMEM;
 }
 
+/* Its texts are measured each time, since one record may bring megabytes of them. */
+static bool is_full(const td_batch *batch, bool measures_all) {
+    size_t bytes = measures_all ? td_batch_bytes(batch) : batch->symbol_bytes + batch->arena.bytes;
+    return bytes > BATCH_BYTES;
+}
+
 /* Counts a record, and sees to a batch with room for it. */
 static int make_room(td_task *task) {
     bool checks_size = task->records++ % RECORDS_PER_SIZE_CHECK == 0;
-    if (checks_size && task->batch && td_batch_bytes(task->batch) > BATCH_BYTES) {
+    if (task->batch && is_full(task->batch, checks_size)) {
         int rc = ship(task);
         if (rc != SQLITE_OK) return rc;
     }

@@ -84,8 +84,10 @@ static int read_pickle(td_flight_records *records, bool is_modest) {
     td_task *task = records->task;
     td_buffer bytes = {0};
     td_pickle pickle = {0};
-    if (!is_modest && task->meter->await_turn) task->meter->await_turn();
-    int rc = td_bytes_read_file(td_job_path(task->job), LARGEST_PICKLE_MB, task->meter, &bytes,
+    bool must_wait = !is_modest && task->meter->await_turn;
+    int rc = must_wait ? task->meter->await_turn((size_t)LARGEST_PICKLE_MB << 20) : SQLITE_OK;
+    if (rc == SQLITE_OK)
+        rc = td_bytes_read_file(td_job_path(task->job), LARGEST_PICKLE_MB, task->meter, &bytes,
                                 task->err);
     if (rc == SQLITE_OK) rc = td_pickle_decode(&pickle, td_buffer_text(&bytes), 0, task->err);
     if (rc == SQLITE_OK) rc = add_pickled(records, pickle.root);

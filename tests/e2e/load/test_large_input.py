@@ -72,6 +72,15 @@ def test_memory_stays_under_256_mb_with_huge_entries(run, db_path):
     assert peak_bytes_of_load(db_path, run, "--threads", "4") < LIMIT
 
 
+def test_memory_stays_under_256_mb_with_entries_at_the_limit_on_four_threads(run, db_path):
+    strings = [{"type": "str", "value": "x" * (2**20 - 100)}] * 22
+    data = {f"Torch.add.{n}.forward": forward(1, input_args=[n, *strings]) for n in range(2)}
+    first = write_dump(run, data).parent
+    for rank in range(1, 6):
+        shutil.copytree(first, first.with_name(f"rank{rank}"), copy_function=os.link)
+    assert peak_bytes_of_load(db_path, run, "--threads", "4") < LIMIT
+
+
 @pytest.mark.parametrize("ending", [signal.SIGKILL, signal.SIGINT], ids=["killed", "interrupted"])
 def test_a_load_that_is_stopped_midway_leaves_the_database_as_it_was(
     large_run, run, db_path, ending

@@ -5,10 +5,10 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 import small_runs
-from builders import damage, entries, write_dump
+from builders import damage, entries, forward, write_dump
 from contents import sql_dump
 from profile_builders import training, write_kineto
-from support import connect, load, load_error, loaded
+from support import connect, load, load_error, loaded, value
 
 # Several batches for each file.
 KEYS = [f"Torch.{'x' * 400}{n}.0.forward" for n in range(6000)]
@@ -31,6 +31,16 @@ def mixed(tmp_path_factory):
 
 def test_four_threads_give_what_one_does(mixed):
     assert sql_dump(loaded(mixed, threads=4)) == sql_dump(loaded(mixed, threads=1))
+
+
+def test_a_huge_record_after_several_batches_loses_and_repeats_nothing(run):
+    huge = forward(1, input_args=[{"type": "str", "value": "x" * 10**6}] * 5)
+    for rank in range(3):
+        data = entries(*KEYS[:3000]) | {"Torch.huge.0.forward": huge} | entries(*KEYS[-10:])
+        write_dump(run, data, process=f"rank{rank}")
+    db = loaded(run, threads=3)
+    assert value(db, "SELECT count(*) FROM trend_data") == 3 * 3011
+    assert sql_dump(db) == sql_dump(loaded(run, threads=1))
 
 
 def test_a_failure_stops_the_workers(db, mixed):
