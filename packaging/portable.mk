@@ -19,7 +19,8 @@ OLD_GLIBC = --sysroot=$(abspath $(SYSROOT)) -B$(abspath $(SYSROOT))/usr/lib64 \
 
 .PHONY: wheel wheel-arm64 arm64-packages
 
-$(STATIC_LIBRARIES)/complete: packaging/static-libraries packaging/libraries | $(BUILD)/libraries-found
+$(STATIC_LIBRARIES)/complete: packaging/static-libraries packaging/libraries \
+    | $(BUILD)/libraries-found
 	@.ci/install-packages wheel
 	@.ci/conda-package sysroot-$(MACHINE) $(SYSROOT_PACKAGE) >/dev/null
 	@rm -rf $(@D)

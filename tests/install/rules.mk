@@ -4,7 +4,7 @@
 # make test-old-sqlite  runs the golden and end-to-end tests on SQLite 3.37; SQLITE_TESTS chooses some
 # make test-new-sqlite  does the same on conda-forge's newest SQLite
 # make test-wheel       checks the wheel and the portable archive, and runs them on glibc 2.28
-# make test-arm64       cross-compiles, and runs those, the unit and the golden tests under qemu-user
+# make test-arm64       cross-compiles, and runs those, the unit and golden tests under qemu-user
 .PHONY: test-install test-clang test-old-sqlite test-new-sqlite test-wheel test-arm64
 
 test-install: all static test-packages
