@@ -16,6 +16,7 @@ static const struct {
     {"other", TD_REDUCED_GRADIENTS},
     {"exp_avg", TD_MOMENTS},
     {"exp_avg_sq", TD_MOMENTS},
+    {"exp_avg_other", TD_MOMENTS},
     {"param_updated", TD_UPDATED_WEIGHTS},
 };
 

@@ -17,7 +17,8 @@ import torch.distributed as dist
 import trenddb
 from torch import nn
 from torch.distributed.device_mesh import init_device_mesh
-from torch.distributed.fsdp import fully_shard
+from torch.distributed.fsdp import FullyShardedDataParallel, fully_shard
+from torch.distributed.tensor import DTensor
 from torch.nn.parallel import DistributedDataParallel
 
 RANKS = 2
@@ -63,8 +64,7 @@ def train(
     autocast=None,
     scaler=None,
     fused=False,
-    bucket_view=True,
-    is_sharded=False,
+    wrap=lambda model: DistributedDataParallel(model, gradient_as_bucket_view=True),
     before_step=lambda model, step: None,
     watch=lambda model, optimizer: None,
     tells_scaler=False,
@@ -76,13 +76,7 @@ def train(
     """
     torch.manual_seed(0)
     model = Model().to(dtype)
-    if is_sharded:
-        mesh = init_device_mesh("cpu", (RANKS,))
-        for module in (*model.layers, model):
-            fully_shard(module, mesh=mesh)
-        wrapped = model
-    else:
-        wrapped = DistributedDataParallel(model, gradient_as_bucket_view=bucket_view)
+    wrapped = wrap(model)
     optimizer = torch.optim.AdamW(model.parameters(), lr=3e-3, fused=fused)
     watch(model, optimizer)
     scaling = scaler or torch.amp.GradScaler("cpu", enabled=False)
@@ -95,7 +89,8 @@ def train(
     for step in range(steps):
         before_step(model, step)
         for micro_batch in range(MICRO_BATCHES):
-            syncs = is_sharded or micro_batch == MICRO_BATCHES - 1
+            is_ddp = isinstance(wrapped, DistributedDataParallel)
+            syncs = not is_ddp or micro_batch == MICRO_BATCHES - 1
             with (
                 contextlib.nullcontext() if syncs else wrapped.no_sync(),
                 recorder.range("forward and backward") if recorder else contextlib.nullcontext(),
@@ -117,10 +112,21 @@ def train(
     if recorder:
         recorder.close()
     weights = {
-        name: (weight.to_local() if is_sharded else weight).detach()
+        name: (weight.to_local() if isinstance(weight, DTensor) else weight).detach()
         for name, weight in model.named_parameters()
     }
     return {"losses": torch.stack(losses), "weights": weights}
+
+
+def shard(model):
+    mesh = init_device_mesh("cpu", (RANKS,))
+    for module in (*model.layers, model):
+        fully_shard(module, mesh=mesh)
+    return model
+
+
+def shard_flat(model):
+    return FullyShardedDataParallel(model, device_id=torch.device("cpu"), use_orig_params=True)
 
 
 def is_fault(step):
@@ -149,7 +155,7 @@ def scaled(**options):
 BESIDE_MSPROBE = {
     "steps": 2,
     "dtype": torch.float64,
-    "bucket_view": False,
+    "wrap": DistributedDataParallel,
     "activations": "layers.0.*",
     "counts": True,
 }
@@ -163,8 +169,9 @@ SCENARIOS = {
     "scaled-told": lambda: scaled(tells_scaler=True, activations=True),
     "scaled-fused": lambda: scaled(tells_scaler=True, fused=True),
     "scaled-unrecorded": lambda: scaled(records=False),
-    "sharded": lambda: {"is_sharded": True},
-    "sharded-unrecorded": lambda: {"is_sharded": True, "records": False},
+    "sharded": lambda: {"wrap": shard},
+    "sharded-unrecorded": lambda: {"wrap": shard, "records": False},
+    "sharded-flat": lambda: {"wrap": shard_flat},
     "beside-msprobe": lambda: BESIDE_MSPROBE,
 }
 

@@ -177,6 +177,17 @@ def test_two_optimizers_and_a_sparse_gradient(tmp_path):
     assert dict(rates) == {"lr": 0.5, "lr_1": 0.25}
 
 
+def test_other_state_is_named_after_its_parameter(tmp_path):
+    model = small_model()
+    optimizer = torch.optim.Adagrad(model.parameters())
+    train(model, optimizer, trenddb.Recorder(tmp_path, model, optimizer), 2)
+    db = loaded(tmp_path)
+    assert targets(db, "exp_avg_other", 1) == [f"{name}.sum" for name in NAMES]
+    largest = value(db, "SELECT max FROM trends WHERE target = '2.bias.sum' AND step = 1")
+    query = "SELECT max(-min, max) FROM trends WHERE (metric, target, step) = (?, '2.bias', 0)"
+    assert largest == pytest.approx(value(db, query, "grad_reduced") ** 2)
+
+
 def test_without_an_optimizer(tmp_path):
     model = small_model()
     with trenddb.Recorder(tmp_path, model) as recorder:
@@ -223,6 +234,8 @@ def test_a_compiled_model_has_its_own_names_and_stays_one_graph(tmp_path):
         train(compiled, optimizer, recorder, 3)
     assert len(graphs) == 1
     assert targets(loaded(tmp_path), "grad_unreduced", 2) == NAMES
+    with pytest.warns(RuntimeWarning, match="activations of compiled modules are left out"):
+        trenddb.Recorder(tmp_path / "more", compiled, activations=True).close()
 
 
 def test_activations_leave_out_recomputations_evaluations_and_copies(tmp_path):

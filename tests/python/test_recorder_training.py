@@ -49,7 +49,7 @@ def test_a_corrupted_replica_is_the_only_alarm(runs):
     assert alarms(loaded(runs / "replica")) == [("replicas_differ", *FAULT)]
 
 
-@pytest.mark.parametrize("run", ["healthy", "sharded", *SCALED])
+@pytest.mark.parametrize("run", ["healthy", "sharded", "sharded-flat", *SCALED])
 def test_a_healthy_run_has_no_warning(runs, run):
     assert alarms(loaded(runs / run)) == []
 
@@ -144,15 +144,17 @@ def test_a_fused_optimizers_gradients_are_without_the_scale(runs):
     assert sorted(gradients) == pytest.approx(sorted(10 * norm for norm in moments), rel=1e-5)
 
 
-def test_each_rank_of_fsdp_records_its_own_shards(runs):
-    db = loaded(runs / "sharded")
+@pytest.mark.parametrize("run", ["sharded", "sharded-flat"])
+def test_each_rank_of_fsdp_records_its_own_shards(runs, run):
+    db = loaded(runs / run)
     expected = {
         (rank, 15, name): pytest.approx(shard.double().norm().item(), rel=1e-14)
         for rank in (0, 1)
-        for name, shard in torch.load(runs / f"sharded-{rank}.pt")["weights"].items()
+        for name, shard in torch.load(runs / f"{run}-{rank}.pt")["weights"].items()
+        if shard.numel() > 0
     }
     assert norms(db, "param_updated", "step = 15") == expected
-    assert len(norms(db, "grad_reduced")) == 2 * 16 * PARAMETERS
+    assert norms(db, "grad_reduced", "step = 15").keys() == expected.keys()
     assert norms(db, "grad_unreduced") == {}
 
 

@@ -13,7 +13,7 @@ import torch
 
 from trenddb.recorder.faults import Faults
 from trenddb.recorder.files import GrowingFile
-from trenddb.recorder.statistics import local_part
+from trenddb.recorder.statistics import local_part, widest_float
 
 # A load takes these for the place of a line, and not for values.
 RESERVED_NAMES = ("step", "rank")
@@ -41,7 +41,8 @@ class Curves:
         elif isinstance(value, numbers.Real):
             self._values.setdefault(name, []).append(float(value))
         elif isinstance(value, torch.Tensor) and _is_number(local := local_part(value)):
-            self._values.setdefault(name, []).append(local.reshape(()).clone())
+            copy = local.reshape(()).to(widest_float(local.device), copy=True)
+            self._values.setdefault(name, []).append(copy)
         else:
             self._faults.warn(
                 f"log {name}", f"log() takes one real number for {name!r}; its value is left out"

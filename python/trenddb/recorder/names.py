@@ -5,18 +5,27 @@ from collections.abc import Iterator
 import torch
 from torch.nn.parallel import DataParallel, DistributedDataParallel
 
+# What torch.compile, FullyShardedDataParallel and the checkpoint wrapper call the module within.
 COMPILED = "_orig_mod"
-CHECKPOINTED = "_checkpoint_wrapped_module"
+WRAPPED = (COMPILED, "_fsdp_wrapped_module", "_checkpoint_wrapped_module")
 
 
 def unwrap(module: torch.nn.Module) -> torch.nn.Module:
-    """The module within DDP, torch.compile and activation checkpointing."""
+    """The module within all of its wrappers."""
     if isinstance(module, (DistributedDataParallel, DataParallel)):
         return unwrap(module.module)
     for name, child in module.named_children():
-        if name in (COMPILED, CHECKPOINTED):
+        if name in WRAPPED:
             return unwrap(child)
     return module
+
+
+def has_compiled_part(model: torch.nn.Module) -> bool:
+    """Through torch.compile(module) or module.compile()."""
+    return any(
+        hasattr(module, COMPILED) or module._compiled_call_impl is not None
+        for module in model.modules()
+    )
 
 
 def join(prefix: str, name: str) -> str:

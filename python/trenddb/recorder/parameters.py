@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
@@ -15,9 +14,14 @@ from trenddb.recorder.names import parameter_names
 from trenddb.recorder.settings import Settings
 from trenddb.recorder.statistics import is_sharded
 
-# The diagnosis knows the first and the second moment by Adam's names.
-MOMENTS = {"momentum_buffer": "exp_avg", "square_avg": "exp_avg_sq"}
-METRIC_NAME = re.compile("[a-z][a-z0-9_]*")
+# The diagnosis knows an optimizer's state by Adam's names for the first and the second moment.
+MOMENTS = {
+    "exp_avg": "exp_avg",
+    "momentum_buffer": "exp_avg",
+    "exp_avg_sq": "exp_avg_sq",
+    "square_avg": "exp_avg_sq",
+}
+OTHER_STATE = "exp_avg_other"
 NO_BACKWARD = -1
 
 Arguments = tuple[tuple[Any, ...], dict[str, Any]]
@@ -73,7 +77,7 @@ class Parameters:
                 self._add_gradient(parameter, gradient, scale, may_be_cleared=True)
             for optimizer in self._optimizers:
                 if optimizer not in self._stepped:
-                    self._add_state(optimizer)
+                    self._add_origin(optimizer)
             for parameter in self._trained - self._updated:
                 self._add("param_updated", parameter, parameter)
         self._reached.clear()
@@ -90,9 +94,14 @@ class Parameters:
         return self._settings.loss_scale(parameter.device)
 
     def _add(
-        self, metric: str, parameter: torch.Tensor, tensor: torch.Tensor, **options: Any
+        self,
+        metric: str,
+        parameter: torch.Tensor,
+        tensor: torch.Tensor,
+        suffix: str = "",
+        **options: Any,
     ) -> None:
-        name, place = self._names[parameter], self._places[parameter]
+        name, place = self._names[parameter] + suffix, self._places[parameter]
         self._monitor.add(metric, name, tensor, place=place, **options)
 
     def _add_gradient(
@@ -113,15 +122,18 @@ class Parameters:
                 ):
                     yield parameter
 
-    def _add_state(self, optimizer: Optimizer) -> None:
+    def _add_origin(self, optimizer: Optimizer) -> None:
+        """The weights and the state from which the update starts."""
+        states = getattr(optimizer, "optim", optimizer).state  # ZeroRedundancyOptimizer has its own
         for parameter in self._parameters_of(optimizer):
             self._add("param_origin", parameter, parameter)
-            state = optimizer.state.get(parameter, {})
-            for key, value in state.items():
-                # A scalar beside a tensor is a counter, such as Adam's `step`.
-                is_counter = key == "step" or (parameter.dim() and not getattr(value, "ndim", 0))
-                if torch.is_tensor(value) and not is_counter and METRIC_NAME.fullmatch(str(key)):
-                    self._add(MOMENTS.get(key, key), parameter, value)
+            for key, value in states.get(parameter, {}).items():
+                if not isinstance(value, torch.Tensor):
+                    continue
+                if key in MOMENTS:
+                    self._add(MOMENTS[key], parameter, value)
+                elif value.dim() > 0:  # a scalar is a counter, such as Adam's `step`
+                    self._add(OTHER_STATE, parameter, value, suffix=f".{key}")
 
     def _on_gradient(self, parameter: torch.Tensor) -> None:
         """Runs before DDP takes the gradient. Of several micro-batches the last has their sum."""
@@ -177,7 +189,7 @@ class Parameters:
 
     def _before_update(self, optimizer: Optimizer) -> None:
         self._stepped.add(optimizer)
-        self._add_state(optimizer)
+        self._add_origin(optimizer)
         # A scaler leaves it to a fused optimizer to take the scale out.
         scale = getattr(optimizer, "grad_scale", None)
         for parameter in self._parameters_of(optimizer):

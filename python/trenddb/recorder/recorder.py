@@ -17,7 +17,7 @@ from trenddb.recorder.dump import Content, Dumper, Level, Perturbation
 from trenddb.recorder.faults import Faults
 from trenddb.recorder.marks import NO_RANGE, Marks
 from trenddb.recorder.monitor import Monitor, name_start, starts_of
-from trenddb.recorder.names import unwrap
+from trenddb.recorder.names import has_compiled_part
 from trenddb.recorder.parameters import Parameters
 from trenddb.recorder.settings import Settings
 from trenddb.recorder.statistics import fetch
@@ -84,7 +84,6 @@ class Recorder:
         _check_count("every", every, 1)
         _check_count("start_step", start_step, 0)
         self._folder = Path(folder).absolute()
-        self._model = unwrap(model)
         optimizers = _as_optimizers(optimizer)
         self._step = start_step
         self._is_closed = False
@@ -107,6 +106,8 @@ class Recorder:
             chosen = "*" if activations is True else activations
             patterns = [chosen] if isinstance(chosen, str) else chosen
             self._activations = Activations(model, patterns, settings, monitor)
+            if has_compiled_part(model):
+                faults.warn("compiled", "the activations of compiled modules are left out")
         self._parameters = Parameters(model, optimizers, settings, monitor, faults)
         self._begin_step()
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import threading
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -40,13 +41,13 @@ class Measurement:
         divisor = 1.0 if self.divisor is None else next(fetched)
         divisor = divisor or math.nan  # a scale that has collapsed leaves nothing to tell
         width = len(self.names)
-        norms, minima, maxima, sums, *counts = (numbers[i::width] for i in range(width))
+        squares, minima, maxima, sums, *counts = (numbers[i::width] for i in range(width))
         if self.unstored_zeros:
             minima.append(0.0)
             maxima.append(0.0)
         has_nan = any(map(math.isnan, maxima))
         values = {
-            "norm": math.nan if has_nan else math.hypot(*norms) / divisor,
+            "norm": math.sqrt(sum(squares)) / divisor,
             "min": math.nan if has_nan else min(minima) / divisor,
             "max": math.nan if has_nan else max(maxima) / divisor,
             "mean": sum(sums) / self.elements / divisor,
@@ -72,6 +73,29 @@ def widest_float(device: torch.device) -> torch.dtype:
     return torch.float64 if device.type in DEVICES_WITH_FLOAT64 else torch.float32
 
 
+class _Scratch(threading.local):
+    """Room for a widened piece on the CPU. Allocating it anew would cost page faults each time."""
+
+    def __init__(self) -> None:
+        with torch.inference_mode(False):
+            self.room = torch.empty(CPU_PIECE, dtype=torch.float64, device="cpu")
+
+
+_scratch = _Scratch()
+
+
+def _wide_pieces(tensor: torch.Tensor) -> Iterator[torch.Tensor]:
+    """Each piece is valid until the next."""
+    flat = tensor.reshape(-1)
+    size = CPU_PIECE if flat.is_cpu else DEVICE_PIECE
+    for start in range(0, flat.numel(), size):
+        piece = flat if flat.numel() <= size else flat[start : start + size]
+        if piece.is_cpu:
+            yield _scratch.room[: piece.numel()].copy_(piece)
+        else:
+            yield piece.to(widest_float(piece.device))
+
+
 def measure(
     tensor: torch.Tensor, with_counts: bool, divisor: torch.Tensor | None
 ) -> Measurement | None:
@@ -82,15 +106,12 @@ def measure(
     stored = tensor if tensor.layout == torch.strided else tensor.to_sparse().coalesce().values()
     if stored.is_complex():
         stored = stored.abs()
-    wide = widest_float(tensor.device)
-    zero_below = ZERO_BELOW if divisor is None or not with_counts else ZERO_BELOW * divisor
-    pieces = torch.split(stored.reshape(-1), CPU_PIECE if tensor.is_cpu else DEVICE_PIECE)
     scalars: list[torch.Tensor] = []
-    for narrow in pieces if stored.numel() else ():
-        piece = narrow.to(wide)
-        scalars += (torch.linalg.vector_norm(piece), *piece.aminmax(), piece.sum())
+    for piece in _wide_pieces(stored):
+        scalars += (piece.dot(piece), *piece.aminmax(), piece.sum())
         if with_counts:
-            scalars += (piece.isnan().sum(), (piece.abs() < zero_below).sum())
+            is_zero = piece.abs() < (ZERO_BELOW if divisor is None else ZERO_BELOW * divisor)
+            scalars += (piece.isnan().sum(dtype=piece.dtype), is_zero.sum(dtype=piece.dtype))
     # The range of float16 applies to a gradient with its scale, so it must not be judged without.
     is_unscaled_half = divisor is not None and tensor.dtype == torch.float16
     return Measurement(
@@ -108,6 +129,6 @@ def fetch(scalars: list[torch.Tensor]) -> Iterator[float]:
     """The values of tensors without dimensions, in order, with one transfer from each device."""
     by_device: dict[torch.device, list[torch.Tensor]] = {}
     for scalar in scalars:
-        by_device.setdefault(scalar.device, []).append(scalar.to(widest_float(scalar.device)))
+        by_device.setdefault(scalar.device, []).append(scalar)
     values = {device: iter(torch.stack(some).tolist()) for device, some in by_device.items()}
     return (next(values[scalar.device]) for scalar in scalars)
