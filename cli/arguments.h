@@ -38,8 +38,8 @@ typedef struct td_command {
 } td_command;
 
 extern const td_command td_load_command, td_info_command, td_diagnose_command, td_compare_command,
-    td_report_command, td_merge_command, td_export_command, td_data2db_command, td_msprof_command,
-    td_sql_subcommand;
+    td_report_command, td_merge_command, td_remove_command, td_export_command, td_data2db_command,
+    td_msprof_command, td_sql_subcommand;
 
 /* Parses the words after the command's name, which end with NULL, and runs it.
  * Returns the exit status. */

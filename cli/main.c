@@ -6,17 +6,9 @@
 #include <string.h>
 
 static const td_command *const commands[] = {
-    &td_load_command,
-    &td_info_command,
-    &td_diagnose_command,
-    &td_compare_command,
-    &td_report_command,
-    &td_merge_command,
-    &td_export_command,
-    &td_data2db_command,
-    &td_msprof_command,
-    &td_sql_subcommand,
-    NULL,
+    &td_load_command,    &td_info_command,   &td_diagnose_command, &td_compare_command,
+    &td_report_command,  &td_merge_command,  &td_remove_command,   &td_export_command,
+    &td_data2db_command, &td_msprof_command, &td_sql_subcommand,   NULL,
 };
 
 static int print_usage(FILE *stream, int status) {

@@ -6,6 +6,7 @@
 #include "ext/glue/info.sql.h"
 #include "loaders/load/load.h"
 #include "loaders/merge/merge.h"
+#include "loaders/remove/remove.h"
 #include "loaders/store/reading.h"
 #include "loaders/store/schema.h"
 #include "loaders/store/transaction.h"
@@ -23,6 +24,10 @@ static int load(td_call *call) {
 
 static int merge(td_call *call) {
     return td_merge(&call->db, call->names[0], call->options, call->progress, &call->result);
+}
+
+static int remove_rows(td_call *call) {
+    return td_remove(&call->db, call->options, &call->result);
 }
 
 static int update_schema(td_db *db, void *version) {
@@ -71,6 +76,7 @@ int td_register_commands(sqlite3 *db, td_error *err) {
     static const td_sql_command commands[] = {
         {"trend_load", {"path"}, TD_WITH_PROGRESS, load},
         {"trend_merge", {"path"}, TD_WITH_PROGRESS, merge},
+        {"trend_remove", {NULL}, TD_WITH_OPTIONS, remove_rows},
         {"trend_info", {NULL}, TD_WITH_OPTIONS, info},
         {"trend_export", {"kind", "path"}, TD_WITH_OPTIONS, export},
         {"trend_data2db", {"data folder", "output folder"}, TD_WITH_PROGRESS, data2db},

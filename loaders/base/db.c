@@ -134,6 +134,19 @@ int td_db_select_int(td_db *db, const char *sql, td_tuple arguments, int64_t *va
     return SQLITE_OK;
 }
 
+int td_db_select_ids(td_db *db, const char *sql, td_tuple arguments, td_map *ids) {
+    sqlite3_stmt *row = NULL;
+    int rc = td_db_query(db, sql, arguments, &row);
+    while (rc == SQLITE_ROW) {
+        int64_t id = td_column_int(row, 0);
+        int64_t *kept = td_map_put(ids, TD_KEY(id), sizeof id);
+        if (kept) *kept = id;
+        rc = kept ? td_db_next(db, row) : SQLITE_NOMEM;
+    }
+    td_db_stop(row);
+    return td_done(rc);
+}
+
 void td_db_finalize(td_db *db) {
     for (sqlite3_stmt **kept = td_map_first(&db->statements); kept; kept = td_map_next(kept))
         (void)sqlite3_finalize(*kept); /* as in td_db_stop */

@@ -26,6 +26,8 @@ void td_db_stop(sqlite3_stmt *row);
 
 /* The first column of the first row; TD_NO_INT if that is NULL or there is no row. */
 int td_db_select_int(td_db *db, const char *sql, td_tuple arguments, int64_t *value);
+/* Adds the first column of each row to `ids`, as a key and as its value. */
+int td_db_select_ids(td_db *db, const char *sql, td_tuple arguments, td_map *ids);
 int64_t td_column_int(sqlite3_stmt *row, int column); /* TD_NO_INT for NULL */
 int td_column_text(sqlite3_stmt *row, int column, td_text *text);
 

@@ -6,6 +6,7 @@
 #include "loaders/load/unread.h"
 #include "loaders/store/schema.h"
 #include "loaders/store/sources/plan.h"
+#include "loaders/store/sources/rereading.h"
 #include "loaders/store/store.h"
 #include "loaders/store/transaction.h"
 
@@ -35,15 +36,39 @@ static int next_batch(void *pipeline, td_batch **batch, td_report **reports) {
     return td_pipeline_next(pipeline, batch, reports);
 }
 
-static int read_jobs(load *run, td_store *store) {
-    const td_jobs *jobs = &run->discovery.jobs;
+static int read_jobs(td_store *store, const td_jobs *jobs, const td_progress *progress) {
     td_pipeline *pipeline = NULL;
-    if (jobs->count == 0) return SQLITE_OK;
-    int rc = td_pipeline_start(jobs, run->discovery.options, store->db, run->progress, &pipeline);
+    int rc = td_pipeline_start(jobs, store->sources.options, store->db, progress, &pipeline);
     for (size_t i = 0; rc == SQLITE_OK && i < jobs->count; i++)
         rc = td_store_job(store, &jobs->items[i], (td_batch_source){next_batch, pipeline});
     td_pipeline_stop(pipeline);
-    return rc == SQLITE_OK ? td_store_finish(store) : rc;
+    return rc == SQLITE_OK ? td_pending_flush(&store->writer.pending) : rc;
+}
+
+/* These files are unchanged, or counted already, so the summary gains only their warnings. */
+static int read_again(td_store *store, td_rereading *again) {
+    td_summary *summary = store->sources.summary;
+    td_summary before = *summary;
+    int rc = td_rereading_plan(again, &store->sources, &store->sweeper);
+    if (rc == SQLITE_OK && again->jobs.count > 0) rc = read_jobs(store, &again->jobs, NULL);
+    summary->loaded = before.loaded;
+    summary->rows = before.rows;
+    summary->events = before.events;
+    return rc;
+}
+
+static int load_jobs(load *run, td_store *store) {
+    td_jobs *jobs = &run->discovery.jobs;
+    td_rereading again = {0};
+    int rc = td_rereading_begin(&again, jobs, store->db);
+    if (rc == SQLITE_OK) rc = td_plan(jobs, &store->sources, &store->sweeper);
+    if (rc == SQLITE_OK && jobs->count > 0) {
+        rc = read_jobs(store, jobs, run->progress);
+        if (rc == SQLITE_OK) rc = read_again(store, &again);
+        if (rc == SQLITE_OK) rc = td_store_finish(store);
+    }
+    td_jobs_free(&again.jobs);
+    return rc;
 }
 
 static int record_ignored(const td_discovery *found, td_sources *sources) {
@@ -70,8 +95,7 @@ static int write_all(td_db *db, void *context) {
     td_store store;
     td_store_init(&store, db, found->options, run->summary);
     int rc = td_schema_update(db);
-    if (rc == SQLITE_OK) rc = td_plan(&found->jobs, &store.sources, &store.sweeper);
-    if (rc == SQLITE_OK) rc = read_jobs(run, &store);
+    if (rc == SQLITE_OK) rc = load_jobs(run, &store);
     if (rc == SQLITE_OK) rc = record_ignored(found, &store.sources);
     td_store_free(&store);
     if (rc != SQLITE_OK) return rc;

@@ -1,6 +1,5 @@
 #include "loaders/merge/files.h"
 
-#include "loaders/base/path.h"
 #include "loaders/merge/files.sql.h"
 #include "loaders/merge/shard.h"
 #include "loaders/merge/version.h"
@@ -28,17 +27,12 @@ static const char *listed_path(file *input, const char *path) {
     return td_buffer_string(&input->name);
 }
 
-static int find_source(td_db *db, const char *path, int64_t *id) {
-    if (!path) return SQLITE_NOMEM;
-    td_field unpacked = td_txt(td_path_unpacked(td_text_of(path)));
-    return td_db_select_int(db, find_source_sql, TD_TUPLE(unpacked), id);
-}
-
 static int read_ours(file *input, int64_t label) {
     int64_t id = TD_NO_INT;
     input->label = label;
     td_version_free(&input->ours);
-    int rc = find_source(input->db, listed_path(input, input->path), &id);
+    const char *path = listed_path(input, input->path);
+    int rc = path ? td_sources_find(input->db, path, &id) : SQLITE_NOMEM;
     return rc == SQLITE_OK ? td_version_read(input->db, id, &input->ours) : rc;
 }
 
@@ -144,7 +138,6 @@ static int remove_overlap(file *input, td_overlap held) {
 static int take_records(file *input) {
     if (!input->theirs.has_records) return SQLITE_OK;
     input->files->has_changed = true;
-    input->files->store->has_added_profile |= input->theirs.is_profile;
     return td_db_execute(input->files->shard, note_taken_sql,
                          TD_TUPLE(td_int(input->theirs.id), td_int(input->ours.id)));
 }
@@ -298,7 +291,7 @@ static int check_vanished(td_files *files) {
     int rc = td_db_query(db, list_same_rank_sql, TD_TUPLE(td_int(files->rewritten)), &row);
     while (rc == SQLITE_ROW) {
         rc = td_column_text(row, 0, &path);
-        if (rc == SQLITE_OK) rc = find_source(files->shard, path.data, &theirs);
+        if (rc == SQLITE_OK) rc = td_sources_find(files->shard, path.data, &theirs);
         if (rc == SQLITE_OK && theirs != TD_NO_INT) rc = td_db_next(db, row);
     }
     if (rc == SQLITE_OK)

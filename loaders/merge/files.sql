@@ -5,11 +5,15 @@
 SELECT source_id, path, status = 'ignored',
        (SELECT substr(message, length(path || ': ') + 1) FROM main.source_warnings AS w
         WHERE w.source_id = f.source_id AND kind = 'unread')
-FROM (
-    SELECT *, (SELECT min(rank) FROM main.coverage WHERE source_id = s.source_id) AS lowest
-    FROM main.sources AS s
-) AS f
-WHERE (owner_id ISNULL OR lowest NOTNULL) AND coalesce(lowest, rank, -1) BETWEEN ?1 AND ?2
+FROM main.sources AS f
+WHERE source_id IN (
+    SELECT source_id FROM (SELECT DISTINCT source_id FROM main.coverage WHERE rank BETWEEN ?1 AND ?2) AS c
+    WHERE NOT EXISTS (SELECT 1 FROM main.coverage WHERE source_id = c.source_id AND rank < ?1)
+    UNION ALL
+    SELECT source_id FROM main.sources AS s
+    WHERE (rank BETWEEN ?1 AND ?2 OR rank ISNULL AND -1 BETWEEN ?1 AND ?2) AND +owner_id ISNULL
+      AND NOT EXISTS (SELECT 1 FROM main.coverage WHERE source_id = s.source_id)
+)
 ORDER BY source_id
 
 -- name: list_with_members
@@ -30,10 +34,6 @@ VALUES (?1, ?2, ?3, ?4, ?5)
 
 -- name: note_older_reading
 UPDATE main.sources SET read_in_format = min(read_in_format, ?2) WHERE source_id = ?1
-
--- name: recount_rows
-UPDATE main.sources SET rows = (SELECT ifnull(sum(rows), 0) FROM main.coverage WHERE source_id = ?1)
-WHERE source_id = ?1
 
 -- name: note_taken
 INSERT INTO temp.taken (source_id, new_id, first_id, last_id)

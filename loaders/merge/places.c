@@ -83,5 +83,7 @@ int td_merge_places(td_store *store, td_ids *ids) {
     int64_t next_id;
     rc = td_db_select_int(store->db, next_event_id_sql, TD_EMPTY_TUPLE, &next_id);
     if (rc != SQLITE_OK) return rc;
-    return td_db_execute(ids->shard, shift_events_sql, TD_TUPLE(td_int(next_id)));
+    rc = td_db_execute(ids->shard, shift_events_sql, TD_TUPLE(td_int(next_id)));
+    if (sqlite3_changes(ids->shard->handle) > 0) td_store_note_new_events(store, next_id);
+    return rc;
 }

@@ -22,6 +22,7 @@ temp.taken AS t CROSS JOIN main.%s AS r ON r.source_id = t.source_id
 -- name: by_profile
 main.%s AS r CROSS JOIN temp.taken AS t ON t.source_id = r.source_id
 WHERE EXISTS (SELECT 1 FROM temp.taken WHERE first_id NOTNULL)
+  AND r.source_id IN (SELECT source_id FROM temp.taken)
 
 -- name: by_event
 temp.taken AS t CROSS JOIN main.%s AS r ON r.id BETWEEN t.first_id AND t.last_id

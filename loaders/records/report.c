@@ -28,6 +28,7 @@ const char *td_warning_name(td_warning_kind kind) {
         [TD_WARN_UNREAD] = "unread",
         [TD_WARN_REFILTERED] = "refiltered",
         [TD_WARN_VANISHED] = "vanished",
+        [TD_WARN_LOAD_AGAIN] = "load_again",
         [TD_WARN_REPAIRED + TD_REPAIR_STRING] = "repaired_string",
         [TD_WARN_REPAIRED + TD_REPAIR_WORD] = "repaired_word",
         [TD_WARN_REPAIRED + TD_REPAIR_NUMBER] = "repaired_number",

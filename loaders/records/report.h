@@ -32,6 +32,7 @@ typedef enum td_warning_kind {
     TD_WARN_UNREAD,
     TD_WARN_REFILTERED,
     TD_WARN_VANISHED,
+    TD_WARN_LOAD_AGAIN,
     TD_WARNING_KINDS,
 } td_warning_kind;
 

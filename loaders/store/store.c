@@ -4,15 +4,19 @@
 #include "loaders/store/derive/overview.h"
 #include "loaders/store/derive/profile.h"
 #include "loaders/store/rollup/recount.h"
+#include "loaders/store/sources/rereading.h"
 
 void td_store_init(td_store *store, td_db *db, const td_options *options, td_summary *summary) {
     *store = (td_store){
         .db = db,
         .sources = {db, options, td_options_mapping_digest(options),
-                    td_options_filter_digest(options), .summary = summary},
+                    td_options_filter_digest(options), .summary = summary,
+                    .next_free_rank = options->as_rank},
         .sweeper = {db, &store->writer.rollup},
+        .first_new_event = INT64_MAX,
     };
     td_writer_init(&store->writer, db);
+    store->writer.pending.removed_rows = &store->sweeper.removed[TD_TABLE_TREND_DATA];
 }
 
 /* The files of one process for the same steps interleave in trend_data, so they go in together. */
@@ -44,10 +48,13 @@ static int undo_file(td_store *store, td_claims *claims) {
     return td_db_script(store->db, "ROLLBACK TO trenddb_file; RELEASE trenddb_file");
 }
 
+void td_store_note_new_events(td_store *store, int64_t first_id) {
+    if (first_id < store->first_new_event) store->first_new_event = first_id;
+}
+
 static int end_file(td_store *store, td_claims *claims, bool has_savepoint) {
     bool is_profile = store->writer.facts.first_id != 0;
-    if (!store->has_added_profile) store->first_new_event = store->writer.facts.first_id;
-    store->has_added_profile |= is_profile;
+    if (is_profile) td_store_note_new_events(store, store->writer.facts.first_id);
     int rc = is_profile ? td_writer_end_profile(&store->writer, claims) : SQLITE_OK;
     if (rc == SQLITE_OK) rc = td_claims_record(claims);
     /* A profile gives way as a whole, whichever of the two is read first. */
@@ -138,11 +145,19 @@ int td_store_job(td_store *store, const td_job *job, td_batch_source batches) {
 
 static int derive_curves(td_store *store) {
     td_sweeper *sweeper = &store->sweeper;
-    int rc = sweeper->stale_curves.are_all ? td_curves_left_targets(store->db, &sweeper->must_sweep)
-                                           : SQLITE_OK;
+    int rc = sweeper->stale_curves.are_merged
+                 ? td_curves_left_targets(store->db, &sweeper->names.are_all_suspect)
+                 : SQLITE_OK;
     if (rc != SQLITE_OK) return rc;
     return td_derive_curves(&store->writer.targets, &store->writer.rollup, &sweeper->stale_curves,
                             store->sources.summary);
+}
+
+static int derive_across_profiles(td_store *store) {
+    const td_map *stale_ranks = &store->sweeper.profiled_ranks;
+    if (store->first_new_event == INT64_MAX && stale_ranks->count == 0) return SQLITE_OK;
+    int rc = td_derive_summaries(store->db, store->first_new_event, stale_ranks);
+    return rc == SQLITE_OK ? td_derive_bandwidth(store->db, store->first_new_event) : rc;
 }
 
 int td_store_finish(td_store *store) {
@@ -151,12 +166,9 @@ int td_store_finish(td_store *store) {
     td_writer_reset(&store->writer);
     if (rc == SQLITE_OK) rc = td_rollup_finish(&store->writer.rollup);
     if (rc == SQLITE_OK) rc = td_sweeper_finish(&store->sweeper);
-    bool must_rebuild = store->sweeper.has_removed_profile;
-    if (rc == SQLITE_OK && (store->has_added_profile || must_rebuild)) {
-        int64_t first_id = must_rebuild ? 0 : store->first_new_event;
-        rc = td_derive_summaries(store->db, first_id);
-        if (rc == SQLITE_OK) rc = td_derive_bandwidth(store->db, first_id);
-    }
+    if (rc == SQLITE_OK && store->sweeper.removed[TD_TABLE_COVERAGE] > 0)
+        rc = td_rereading_defer_superseded(&store->sources);
+    if (rc == SQLITE_OK) rc = derive_across_profiles(store);
     return rc == SQLITE_OK ? td_overview_update(store->db) : rc;
 }
 

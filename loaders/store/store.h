@@ -18,14 +18,15 @@ typedef struct td_store {
     td_writer writer;
     const td_job *previous;
     int64_t rows_at_savepoint; /* that the rollup had been told of */
-    bool has_added_profile;
-    int64_t first_new_event; /* of those profiles; 0 if it is not known */
+    int64_t first_new_event;   /* INT64_MAX until a profile is added */
 } td_store;
 
 /* The store must not move afterwards. */
 void td_store_init(td_store *store, td_db *db, const td_options *options, td_summary *summary);
 /* Stores the batches of `job`, and how its reading went. */
 int td_store_job(td_store *store, const td_job *job, td_batch_source batches);
+/* Notes that a profile has been added, with events from that id on. */
+void td_store_note_new_events(td_store *store, int64_t first_id);
 /* Writes what is still pending, and updates all that is derived. */
 int td_store_finish(td_store *store);
 void td_store_free(td_store *store);

@@ -13,7 +13,7 @@ from builders import forward, tensor, write, write_dump
 from contents import assert_same_data, assert_sound
 from logged_runs import healthy, scale, write_log
 from pipeline_run import Fault, Job, Simulation
-from support import BUILD, ROOT, SAMPLES, connect, load, loaded, plain, rows, unpacked
+from support import BUILD, ROOT, SAMPLES, connect, load, loaded, plain, remove, rows, unpacked
 
 # Of SQLite's allocations, and of those of a query that is slow to prepare, so many are tried.
 TRIALS = os.environ.get("TRENDDB_TRIALS", "20")
@@ -125,6 +125,29 @@ def test_a_merge(tmp_path, earlier, runs):
     starve(fill(tmp_path / "db", earlier), f"SELECT trend_merge('{runs[0]}')", trials=TRIALS)
     with plain(tmp_path / "db") as db:
         assert_same_data(db, loaded(earlier, more_paths=[str(tmp_path / "target")]))
+
+
+def test_a_removal(tmp_path):
+    for family in (small_runs.dump, small_runs.monitor, small_runs.curves):
+        family(tmp_path / "run")
+    p.write_kineto(tmp_path / "run/trace.json", p.training(0, 1), 0)
+    options = f'{{"steps": 1, "source": "{tmp_path}/run"}}'
+    db_path = fill(tmp_path / "db", tmp_path / "run")
+    starve(db_path, f"SELECT trend_remove('{options}')", trials=TRIALS)
+    with plain(db_path) as db:
+        assert_same_data(db, loaded(tmp_path / "run", steps="0,2-"))
+
+
+def test_a_load_that_reads_unchanged_files_again(tmp_path):
+    run = tmp_path / "run"
+    for n in (1, 2):
+        p.write_kineto(run / f"{n}.json", [*p.training(n, n + 2), p.op("warmup", n, 10)], 0)
+    fill(tmp_path / "db", run)
+    with contextlib.closing(connect(tmp_path / "db")) as db:
+        remove(db, steps=4)
+    p.write_kineto(run / "1.json", p.training(1), 0)
+    options = '{"threads": 1, "steps": "1-2"}'
+    starve(tmp_path / "db", f"SELECT trend_load('{run}', '{options}')", trials=TRIALS)
 
 
 QUERIES = {

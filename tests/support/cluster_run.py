@@ -55,6 +55,9 @@ def write_monitors(run, rank):
     for file, order in (("actv_0-9.csv", names), ("actv_grad_0-9.csv", names[::-1])):
         lines = [f"0,{name},{n},{rank + n / 3}" for n in (0, 1) for name in order]
         monitor(run / "monitor", *lines, file=file, rank=rank)
+    for start, steps in (("Mar04_10-00-00", (0, 1)), ("Mar05_10-00-00", (1,))):
+        lines = [f"0,shared,{n},{len(steps)}" for n in steps]
+        monitor(run / "monitor", *lines, file="exp_avg_0-9.csv", rank=rank, start=start)
 
 
 def write_profile(run, rank):
@@ -114,6 +117,7 @@ PLAIN_IDS = ("task_id", "record_id", "pg_id")
 RESULTS = {"findings", "comparison"}
 APART = {"sqlite_sequence", "global_stats"}
 UNCOMPARED = {("monitor_order", "position"), ("sources", "ranks"), ("sources", "steps")}
+UNCOMPARED |= {("sources", "selection")}
 # These depend on the order of the sum in their last digits; assert_sound checks them.
 UNCOMPARED |= {(f"{name}_summary", "norm") for name in ("step", "layer", "target")}
 

@@ -78,6 +78,11 @@ def load(db, path, **options):
     return json.loads(value(db, "SELECT trend_load(?, ?)", str(path), json.dumps(options)))
 
 
+def remove(db, **options):
+    """Calls trend_remove and returns its summary."""
+    return json.loads(value(db, "SELECT trend_remove(?)", json.dumps(options)))
+
+
 def loaded(path, **options):
     """A new database in memory that holds `path`."""
     db = connect()

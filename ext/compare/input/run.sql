@@ -1,9 +1,12 @@
 -- What a comparison reads of one run.
 
 -- name: describe_run
+-- `items` may hold what no row uses any more, but it is the quicker to rule out.
 SELECT (SELECT max(json_extract(details, '$.framework')) FROM main.sources
         WHERE format IN ('dump', 'debug')),
-       EXISTS (SELECT 1 FROM main.items WHERE data_name NOTNULL),
+       CASE WHEN EXISTS (SELECT 1 FROM main.items WHERE data_name NOTNULL)
+            THEN EXISTS (SELECT 1 FROM main.trend_data CROSS JOIN main.items USING (item_id)
+                         WHERE data_name NOTNULL) ELSE false END,
        EXISTS (SELECT 1 FROM main.trend_data WHERE (rank, step) = (?1, ?2) AND checksum NOTNULL),
        EXISTS (SELECT 1 FROM main.dump_entries WHERE (rank, step) = (?1, ?2) AND stack_id NOTNULL),
        EXISTS (SELECT 1 FROM main.forms WHERE type = 'mindspore.Tensor'),

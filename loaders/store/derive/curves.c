@@ -318,16 +318,6 @@ static int derive_rank(derivation *run, int64_t first_step) {
     return rc == SQLITE_OK ? td_db_execute(run->db, recount_sources_sql, steps) : rc;
 }
 
-static int note_all_ranks(td_db *db, td_stale_curves *stale) {
-    sqlite3_stmt *row = NULL;
-    int rc = td_db_query(db, curve_ranks_sql, TD_EMPTY_TUPLE, &row);
-    while (rc == SQLITE_ROW &&
-           (rc = td_stale_curves_note(stale, td_column_int(row, 0), -INT64_MAX)) == SQLITE_OK)
-        rc = td_db_next(db, row);
-    td_db_stop(row);
-    return td_done(rc);
-}
-
 static int find_ids(derivation *run) {
     int rc = td_targets_metric_id(run->targets, run->metric.name, &run->metric_id);
     if (rc == SQLITE_OK)
@@ -343,9 +333,8 @@ int td_derive_curves(td_targets *targets, td_rollup *rollup, td_stale_curves *st
     derivation run = {targets, targets->db, rollup, .summary = summary,
                       .metric = {td_text_of(td_kinds[TD_KIND_CURVE].metric), TD_KIND_CURVE}};
     run.last = &run.first;
-    int rc = stale->are_all ? note_all_ranks(run.db, stale) : SQLITE_OK;
     const int64_t *first_step = td_map_first(&stale->first_steps);
-    if (rc == SQLITE_OK && first_step) rc = find_ids(&run);
+    int rc = first_step ? find_ids(&run) : SQLITE_OK;
     for (; rc == SQLITE_OK && first_step; first_step = td_map_next(first_step)) {
         memcpy(&run.rank, td_map_key(first_step).data, sizeof run.rank);
         rc = derive_rank(&run, *first_step);

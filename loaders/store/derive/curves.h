@@ -10,8 +10,10 @@
 /* It starts out zeroed. */
 typedef struct td_stale_curves {
     td_map first_steps; /* by rank */
-    bool are_all;
+    bool are_merged;    /* some come from a shard */
 } td_stale_curves;
+
+#define TD_ALL_CURVE_STEPS (-INT64_MAX)
 
 /* Notes that points of this rank and step were added or removed. */
 int td_stale_curves_note(td_stale_curves *stale, int64_t rank, int64_t step);

@@ -1,9 +1,6 @@
 -- Deriving the latest values of curves. ?1 is a rank, ?2 its first step that has changed, and ?3 the
 -- id of the metric.
 
--- name: curve_ranks
-SELECT DISTINCT rank FROM main.curve_launches
-
 -- name: order_launches
 -- An event file has more digits than a log, so its values take precedence. Launches are attempts of
 -- each other only if they are of one format and share a name: a log and an event file of one run

@@ -55,10 +55,10 @@ typedef struct summary {
     const char *table, *select_sql, *join_sql;
 } summary;
 
-static int add_summary_rows(td_db *db, const summary *stats, int64_t first_id) {
+static int add_summary_rows(td_db *db, const summary *stats, int64_t first_id, td_text ranks) {
     char *sql = sqlite3_mprintf("INSERT INTO main.%s %s", stats->table, stats->select_sql);
-    int rc =
-        sql ? td_db_execute(db, sql, TD_TUPLE(td_int(TD_NO_INT), td_int(first_id))) : SQLITE_NOMEM;
+    td_tuple arguments = TD_TUPLE(td_int(TD_NO_INT), td_int(first_id), td_txt(ranks));
+    int rc = sql ? td_db_execute(db, sql, arguments) : SQLITE_NOMEM;
     sqlite3_free(sql);
     return rc;
 }
@@ -73,9 +73,8 @@ static int find_last_row(td_db *db, const summary *stats, int64_t *rowid) {
 static int update_summary(td_db *db, const summary *stats, int64_t first_id) {
     int64_t last_old = 0;
     int64_t last_new = 0;
-    int rc = first_id == 0 ? td_db_script(db, "DELETE FROM main.%s", stats->table)
-                           : find_last_row(db, stats, &last_old);
-    if (rc == SQLITE_OK) rc = add_summary_rows(db, stats, first_id);
+    int rc = find_last_row(db, stats, &last_old);
+    if (rc == SQLITE_OK) rc = add_summary_rows(db, stats, first_id, TD_NO_TEXT);
     if (rc != SQLITE_OK || last_old == 0) return rc;
     rc = find_last_row(db, stats, &last_new);
     if (rc == SQLITE_OK) rc = td_db_execute(db, stats->join_sql, TD_TUPLE(td_int(last_old)));
@@ -86,11 +85,29 @@ static int update_summary(td_db *db, const summary *stats, int64_t first_id) {
                         stats->table, (long long)last_new, stats->table, (long long)last_new);
 }
 
-int td_derive_summaries(td_db *db, int64_t first_id) {
+static int rebuild_ranks(td_db *db, const summary *stats, const td_map *ranks) {
+    td_buffer list = {0};
+    for (const int64_t *rank = td_map_first(ranks); rank; rank = td_map_next(rank)) {
+        td_buffer_add_char(&list, list.size == 0 ? '[' : ',');
+        td_buffer_add_int(&list, *rank);
+    }
+    td_buffer_add_char(&list, ']');
+    const char *clear = "DELETE FROM main.%s WHERE rank IN (SELECT value FROM json_each(%Q))";
+    int rc =
+        td_buffer_string(&list) ? td_db_script(db, clear, stats->table, list.data) : SQLITE_NOMEM;
+    if (rc == SQLITE_OK) rc = add_summary_rows(db, stats, TD_NO_INT, td_buffer_text(&list));
+    td_buffer_free(&list);
+    return rc;
+}
+
+int td_derive_summaries(td_db *db, int64_t first_id, const td_map *stale_ranks) {
     static const summary summaries[] = {{"op_stats", select_op_stats_sql, join_op_stats_sql},
                                         {"api_stats", select_api_stats_sql, join_api_stats_sql}};
     int rc = SQLITE_OK;
-    for (size_t i = 0; rc == SQLITE_OK && i < TD_COUNT(summaries); i++)
+    for (size_t i = 0; rc == SQLITE_OK && i < TD_COUNT(summaries); i++) {
         rc = update_summary(db, &summaries[i], first_id);
+        if (rc == SQLITE_OK && stale_ranks->count > 0)
+            rc = rebuild_ranks(db, &summaries[i], stale_ranks);
+    }
     return rc == SQLITE_OK ? td_db_script(db, "%s", find_global_ranks_sql) : rc;
 }

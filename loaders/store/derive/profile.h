@@ -15,7 +15,7 @@ typedef int td_batch_sink(void *sink, td_batch *batch);
 int td_derive_trends(td_db *db, int64_t source, td_batch_sink *take, void *sink);
 
 /* Brings the tables that span several profiles up to date with those whose events have the ids from
- * `first_id` on. With 0 it rebuilds them. */
-int td_derive_summaries(td_db *db, int64_t first_id);
+ * `first_id` on. The ranks that are the values of `stale_ranks` have lost events. */
+int td_derive_summaries(td_db *db, int64_t first_id, const td_map *stale_ranks);
 
 #endif

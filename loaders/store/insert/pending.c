@@ -4,7 +4,7 @@
 
 #include <stdlib.h>
 
-enum { MOST_BYTES = 20 << 20 };
+enum { MOST_BYTES = 20 << 20, MOST_USES_BYTES = 4 << 20 };
 
 int td_pending_add(td_pending *pending, const td_packed_row *row, int64_t source_id,
                    bool may_be_stored) {
@@ -98,14 +98,23 @@ static int compare_arrival(const void *a, const void *b) {
     return td_compare_ints(((const td_keyed_row *)a)->arrival, ((const td_keyed_row *)b)->arrival);
 }
 
+static void forget_outdated_uses(td_pending *pending) {
+    if (pending->removed_rows && *pending->removed_rows == pending->removed_at_last_use) return;
+    td_map_free(&pending->uses);
+    if (pending->removed_rows) pending->removed_at_last_use = *pending->removed_rows;
+}
+
 static int place_displaced(td_pending *pending, size_t placed) {
     size_t count = pending->count - placed;
-    td_map uses = {0};
+    bool is_shared = false;
     int rc = SQLITE_OK;
+    forget_outdated_uses(pending);
     qsort(pending->spare, count, sizeof *pending->spare, compare_arrival);
-    for (size_t i = 0; rc == SQLITE_OK && i < count; i++)
-        rc = place(pending, placed, &uses, &pending->spare[i]);
-    td_map_free(&uses);
+    for (size_t i = 0; rc == SQLITE_OK && i < count; i++) {
+        is_shared |= pending->spare[i].may_be_stored;
+        rc = place(pending, placed, &pending->uses, &pending->spare[i]);
+    }
+    if (!is_shared || td_map_bytes(&pending->uses) > MOST_USES_BYTES) td_map_free(&pending->uses);
 
     memcpy(pending->rows + placed, pending->spare, count * sizeof *pending->rows);
     td_keyed_rows_sort(pending->rows, pending->count, pending->spare);
@@ -149,6 +158,7 @@ void td_pending_discard(td_pending *pending) {
 
 void td_pending_free(td_pending *pending) {
     td_pending_discard(pending);
+    td_map_free(&pending->uses);
     free(pending->rows);
     free(pending->spare);
 }

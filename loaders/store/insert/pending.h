@@ -15,6 +15,12 @@ typedef struct td_pending {
     td_batch *batches; /* which the rows point into */
     size_t bytes;
     int64_t flushes;
+
+    /* Many files may bring the same key to one step, so the search for a free one goes on where it
+     * stopped, for as long as no row is removed. Without that count, it starts afresh. */
+    td_map uses;
+    const int64_t *removed_rows;
+    int64_t removed_at_last_use;
 } td_pending;
 
 /* The row's batch must stay alive, and be handed over after its last row. */

@@ -73,6 +73,15 @@ static void explain_restart(td_error *err, td_text later_origin, int64_t step) {
                  TD_QUOTE(td_path_name(later_origin, 0)), (long long)step);
 }
 
+/* The file gets the step back if the later start gives it up. Not so a profile, which tells no
+ * start, and gives way as a whole. */
+static int note_superseded(td_claims *claims, td_coverage_key key) {
+    if (claims->job->started == TD_NO_INT) return SQLITE_OK;
+    return td_db_execute(
+        claims->sources->db, add_superseded_sql,
+        TD_TUPLE(td_int(key.rank), td_int(key.step), td_int(key.metric), td_int(key.source)));
+}
+
 static int warn_superseded(td_claims *claims, const holder *other) {
     td_error note;
     explain_restart(&note, claims->job->origin, other->key.step);
@@ -164,12 +173,16 @@ static int resolve_overlap(td_claims *claims, td_claim *claim, const holder *oth
     case OTHER_RUN:
         if (must_give_way(claims, claim)) return give_way(claims, claim, other);
         *eviction = "replaced";
+        claims->sources->has_replaced = true;
         return claims->sources->options->replace ? SQLITE_OK : fail_other_run(claims, other);
     case EARLIER_START:
         *eviction = "superseded";
-        return warn_superseded(claims, other);
+        rc = note_superseded(claims, other->key);
+        return rc == SQLITE_OK ? warn_superseded(claims, other) : rc;
     case LATER_START:
         claim->is_superseded = true;
+        rc = note_superseded(claims, claim->key);
+        if (rc != SQLITE_OK) return rc;
         explain_restart(&note, other->origin, claim->key.step);
         return td_report_warn(claims->report, td_job_path(claims->job), TD_WARN_RESTART, &note);
     default:
@@ -197,21 +210,52 @@ static int resolve_overlaps(td_claims *claims, td_claim *claim, bool *has_evicte
     *has_evicted = rc == SQLITE_OK && eviction;
     if (!*has_evicted) return td_done(rc);
 
+    const int64_t *removed = &claims->sweeper->removed[TD_TABLE_TREND_DATA];
+    int64_t removed_before = *removed;
     rc = td_pending_flush(claims->pending); /* its rows may still be waiting */
     if (rc == SQLITE_OK)
         rc = other.kind == TD_KIND_PROFILE || other.kind == TD_KIND_MARKS
                  ? td_sweeper_remove_source(claims->sweeper, other.key.source)
                  : td_sweeper_remove(claims->sweeper, other.key);
     if (rc != SQLITE_OK) return rc;
-    return td_sources_note_lost_rows(claims->sources, other.key.source, eviction);
+    return td_sources_note_lost_rows(claims->sources, other.key.source, *removed - removed_before,
+                                     eviction);
+}
+
+/* A thousand files may be parts of one step. The latest has been checked against all the others,
+ * so a part that is like it need not be. */
+static int check_latest_part(td_claims *claims, td_claim *claim) {
+    td_coverage_key key = claim->key;
+    int64_t origin = TD_NO_INT;
+    int rc = td_db_select_int(
+        claims->sources->db, find_latest_part_sql,
+        TD_TUPLE(td_int(key.rank), td_int(key.step), td_int(key.metric), td_int(claim->kind)),
+        &origin);
+    bool is_outside_steps = claim->kind == TD_KIND_PROFILE && key.step == TD_NO_STEP;
+    claim->is_shared = origin == claims->origin_id || (origin != TD_NO_INT && is_outside_steps);
+    return rc;
+}
+
+static int check_holders(td_claims *claims, td_claim *claim) {
+    int rc = claims->is_part ? check_latest_part(claims, claim) : SQLITE_OK;
+    for (bool has_evicted = !claim->is_shared; rc == SQLITE_OK && has_evicted;)
+        rc = resolve_overlaps(claims, claim, &has_evicted);
+    claims->sources->has_shared_a_place |= claim->is_shared;
+    return rc;
+}
+
+/* Curves never conflict. Only a merge claims them, and their rows are then derived afresh. */
+static int note_merged_curves(td_claims *claims, const td_claim *claim) {
+    td_stale_curves *stale = &claims->sweeper->stale_curves;
+    stale->are_merged = true;
+    return td_stale_curves_note(stale, claim->key.rank, TD_ALL_CURVE_STEPS);
 }
 
 static int acquire(td_claims *claims, td_claim *claim) {
     int rc = claims->origin_id ? SQLITE_OK : find_origin(claims);
-    /* Curves never conflict. Only a merge claims them, and their rows are then derived afresh. */
-    claims->sweeper->stale_curves.are_all |= claim->kind == TD_KIND_CURVE;
-    for (bool has_evicted = claim->kind != TD_KIND_CURVE; rc == SQLITE_OK && has_evicted;)
-        rc = resolve_overlaps(claims, claim, &has_evicted);
+    if (rc == SQLITE_OK)
+        rc = claim->kind == TD_KIND_CURVE ? note_merged_curves(claims, claim)
+                                          : check_holders(claims, claim);
     /* Rows that it could collide with are looked for in the table, so they must be there. */
     if (rc == SQLITE_OK && claim->is_shared) rc = td_pending_flush(claims->pending);
     claim->flushes = claims->pending->flushes;

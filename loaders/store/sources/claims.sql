@@ -13,6 +13,14 @@ CROSS JOIN main.origins AS o USING (origin_id)
 CROSS JOIN main.sources AS s USING (source_id)
 WHERE c.rank = ?1 AND c.step = ?2 AND (c.metric_id = ?3 OR (c.kind = ?4 AND c.origin_id <> ?5))
 
+-- name: find_latest_part
+SELECT origin_id FROM (SELECT * FROM main.coverage WHERE rank = ?1 AND step = ?2 AND metric_id = ?3
+                       ORDER BY source_id DESC LIMIT 1)
+WHERE kind = ?4 AND is_part
+
+-- name: add_superseded
+INSERT INTO main.superseded_steps (rank, step, metric_id, source_id) VALUES (?1, ?2, ?3, ?4)
+
 -- name: add_rank_step
 INSERT OR IGNORE INTO main.rank_steps (rank, step) VALUES (?1, ?2)
 

@@ -64,17 +64,35 @@ int td_cycles_order(td_db *db, const td_profile_info *profile, int64_t source, i
     return SQLITE_OK;
 }
 
-/* Finds a cycle that this load has named too, but has not read because it is unchanged. */
-static int find_unchanged(td_sources *sources, const td_profile_info *profile, int64_t *rank) {
+static int note_process(td_sources *sources, sqlite3_stmt *row) {
+    td_text process;
+    sources->last_profile = td_column_int(row, 0);
+    int rc = td_column_text(row, 1, &process);
+    if (rc != SQLITE_OK || !process.data) return rc;
+    int64_t *latest = td_map_put(&sources->processes, process, sizeof *latest);
+    if (latest) *latest = sources->last_profile;
+    return latest ? SQLITE_OK : SQLITE_NOMEM;
+}
+
+static int note_new_processes(td_sources *sources) {
     sqlite3_stmt *row = NULL;
     int rc =
-        td_db_query(sources->db, find_latest_cycle_sql, TD_TUPLE(td_str(profile->process)), &row);
-    if (rc != SQLITE_ROW) return td_done(rc);
-    int64_t source = td_column_int(row, 0);
-    int64_t its_rank = td_column_int(row, 1);
+        td_db_query(sources->db, list_processes_sql, TD_TUPLE(td_int(sources->last_profile)), &row);
+    while (rc == SQLITE_ROW && (rc = note_process(sources, row)) == SQLITE_OK)
+        rc = td_db_next(sources->db, row);
     td_db_stop(row);
+    return td_done(rc);
+}
+
+/* Finds a cycle that this load has named too, but has not read because it is unchanged. */
+static int find_unchanged(td_sources *sources, const td_profile_info *profile, int64_t *rank) {
+    int rc = note_new_processes(sources);
+    const int64_t *latest = td_map_find(&sources->processes, td_text_of(profile->process));
+    if (rc != SQLITE_OK || !latest) return rc;
+    int64_t its_rank = TD_NO_INT;
     bool do_follow = false;
-    rc = td_cycles_follow(sources->db, profile, source, &do_follow);
+    rc = td_db_select_int(sources->db, find_cycle_rank_sql, TD_TUPLE(td_int(*latest)), &its_rank);
+    if (rc == SQLITE_OK) rc = td_cycles_follow(sources->db, profile, *latest, &do_follow);
     if (do_follow && td_map_find(&sources->profile_ranks, TD_KEY(its_rank))) *rank = its_rank;
     return rc;
 }

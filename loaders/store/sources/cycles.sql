@@ -10,6 +10,10 @@ WHERE source_id = ?1 AND json_extract(details, '$.process') NOTNULL GROUP BY sou
 -- name: find_time
 SELECT min(first_ns), max(first_ns + max_ns) FROM main.event_totals WHERE source_id = ?1
 
--- name: find_latest_cycle
-SELECT source_id, rank FROM main.profiles CROSS JOIN main.sources USING (source_id)
-WHERE json_extract(details, '$.process') = ?1 ORDER BY source_id DESC LIMIT 1
+-- name: list_processes
+-- Of the profiles after the source ?1.
+SELECT source_id, json_extract(details, '$.process')
+FROM main.profiles CROSS JOIN main.sources USING (source_id) WHERE source_id > ?1 ORDER BY source_id
+
+-- name: find_cycle_rank
+SELECT rank FROM main.profiles CROSS JOIN main.sources USING (source_id) WHERE source_id = ?1

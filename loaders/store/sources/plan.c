@@ -51,10 +51,10 @@ static int any_companion_changed(td_sources *sources, const td_job *job, bool *h
     return rc;
 }
 
-/* What an earlier format misread is mended by reading it again, unless that would lose rows: those
- * that this load's filter drops, or those from a companion that is gone. */
-static int can_mend(td_sources *sources, const td_history *history, bool *can) {
-    if (!history->has_old_reading || history->is_refiltered) return SQLITE_OK;
+/* Reading an unchanged file again must lose no rows: those that this load's filter drops, or those
+ * from a companion that is gone. */
+static int can_reread(td_sources *sources, const td_history *history, bool *can) {
+    if (history->is_refiltered) return SQLITE_OK;
     sqlite3_stmt *row = NULL;
     td_text path;
     int rc =
@@ -88,7 +88,8 @@ static int check_for_change(td_sources *sources, const td_job *job, const td_his
                             bool *must_read) {
     *must_read |= !history->is_current;
     int rc = any_companion_changed(sources, job, must_read);
-    return rc == SQLITE_OK && !*must_read ? can_mend(sources, history, must_read) : rc;
+    if (rc != SQLITE_OK || *must_read || !history->has_old_reading) return rc;
+    return can_reread(sources, history, must_read); /* to mend what an earlier format misread */
 }
 
 static int plan_job(td_jobs *jobs, td_job *job, td_sources *sources, td_sweeper *sweeper,
@@ -150,5 +151,16 @@ int td_plan_find_change(const td_jobs *jobs, td_sources *sources, bool *found) {
         if (rc == SQLITE_OK) rc = check_for_change(sources, job, &history, found);
         td_history_free(&history);
     }
+    return rc;
+}
+
+int td_plan_again(td_job *job, td_sources *sources, bool *is_possible) {
+    td_history history;
+    int rc = td_sources_look_up(sources, job, TD_MAIN_FILE, &history);
+    if (rc == SQLITE_OK && !history.is_refused && access(td_job_path(job), R_OK) == 0)
+        rc = can_reread(sources, &history, is_possible);
+    if (rc == SQLITE_OK && job->is_profile) rc = reserve_rank(sources, job, &history);
+    if (rc == SQLITE_OK) rc = td_sources_widen(sources, job, &history);
+    td_history_free(&history);
     return rc;
 }

@@ -9,5 +9,8 @@
 int td_plan(td_jobs *jobs, td_sources *sources, td_sweeper *sweeper);
 /* Sets `*found` if td_plan would keep any job. It only reads the database. */
 int td_plan_find_change(const td_jobs *jobs, td_sources *sources, bool *found);
+/* Readies a job, as it was found, whose file is loaded and unchanged. `*is_possible` is set unless
+ * reading it again would lose rows. */
+int td_plan_again(td_job *job, td_sources *sources, bool *is_possible);
 
 #endif

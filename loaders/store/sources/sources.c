@@ -113,6 +113,7 @@ static int read_history(td_sources *sources, sqlite3_stmt *row, const td_job *jo
 
     history->source_id = td_column_int(row, ID);
     history->is_replaced = td_text_is(status, "replaced");
+    history->is_refused = td_text_is(status, "refused");
     history->has_records = td_column_int(row, HAS_RECORDS);
     history->rank = td_column_int(row, RANK);
     history->is_moved = (job->rank != TD_NO_INT && history->rank != job->rank) ||
@@ -132,6 +133,10 @@ static int read_history(td_sources *sources, sqlite3_stmt *row, const td_job *jo
     history->has_old_reading = td_column_int(row, READ_IN_FORMAT) < td_schema_current();
     history->is_current = history->has_same_options && !history->is_rewritten;
     return SQLITE_OK;
+}
+
+int td_sources_find(td_db *db, const char *path, int64_t *id) {
+    return td_db_select_int(db, find_source_sql, TD_TUPLE(unpacked_path(path)), id);
 }
 
 int td_sources_look_up(td_sources *sources, const td_job *job, int file, td_history *history) {
@@ -197,8 +202,7 @@ int td_sources_begin(td_sources *sources, const char *path, int64_t *id) {
     td_db *db = sources->db;
     int rc = td_db_execute(db, release_warning_sql, TD_TUPLE(td_str(path)));
     if (rc == SQLITE_OK) rc = td_db_execute(db, release_path_sql, TD_TUPLE(td_str(path)));
-    if (rc == SQLITE_OK)
-        rc = td_db_select_int(db, find_source_sql, TD_TUPLE(unpacked_path(path)), id);
+    if (rc == SQLITE_OK) rc = td_sources_find(db, path, id);
     if (rc != SQLITE_OK) return rc;
     if (*id != TD_NO_INT) {
         rc = td_db_execute(db, clear_warnings_sql, TD_TUPLE(td_int(*id)));
@@ -210,7 +214,7 @@ int td_sources_begin(td_sources *sources, const char *path, int64_t *id) {
 }
 
 int td_sources_resume(td_sources *sources, const char *path, int64_t *id) {
-    int rc = td_db_select_int(sources->db, find_source_sql, TD_TUPLE(unpacked_path(path)), id);
+    int rc = td_sources_find(sources->db, path, id);
     return rc == SQLITE_OK ? td_db_execute(sources->db, clear_cut_sql, TD_TUPLE(td_int(*id))) : rc;
 }
 
@@ -330,10 +334,7 @@ int td_sources_warn(td_sources *sources, int64_t id, const char *path, td_warnin
                                   td_int(warning->count), td_str(warning->message)));
 }
 
-int td_sources_note_lost_rows(td_sources *sources, int64_t id, const char *why) {
-    int64_t lost = 0;
-    int rc = td_db_select_int(sources->db, count_lost_rows_sql, TD_TUPLE(td_int(id)), &lost);
-    if (rc != SQLITE_OK) return rc;
+int td_sources_note_lost_rows(td_sources *sources, int64_t id, int64_t lost, const char *why) {
     if (td_map_find(&sources->begun, TD_KEY(id))) sources->summary->rows -= lost;
     return td_db_execute(sources->db, note_lost_rows_sql,
                          TD_TUPLE(td_int(id), td_int(lost), td_str(why)));
@@ -349,5 +350,6 @@ void td_sources_free(td_sources *sources) {
     td_map_free(&sources->selections);
     td_map_free(&sources->profile_ranks);
     td_map_free(&sources->cycles);
+    td_map_free(&sources->processes);
     td_map_free(&sources->begun);
 }

@@ -11,10 +11,14 @@ typedef struct td_sources {
     const td_options *options;
     int64_t naming, key_filter; /* digests of the options */
     td_summary *summary;
-    td_map profile_ranks; /* those that the profiles of this load have */
-    td_map cycles;        /* the latest of each process; see cycles.h */
-    td_map begun;         /* the ids of the files that this load has read */
-    td_map selections;    /* by id, the td_selection of each job that has one */
+    td_map profile_ranks;   /* those that the profiles of this load have */
+    td_map cycles;          /* the latest of each process; see cycles.h */
+    td_map begun;           /* the ids of the files that this load has read */
+    td_map selections;      /* by id, the td_selection of each job that has one */
+    int64_t next_free_rank; /* all from as_rank up to this one are among `profile_ranks` */
+    td_map processes;       /* the latest source of each; see cycles.h */
+    int64_t last_profile;   /* the source up to which `processes` is filled */
+    bool has_shared_a_place, has_replaced; /* of the claims of this load */
 } td_sources;
 
 /* What the database remembers of a file. */
@@ -26,7 +30,7 @@ typedef struct td_history {
     bool is_refiltered;    /* the job may select fewer of its keys */
     bool has_same_options; /* it was read as the job would read it */
     bool has_old_reading;  /* a trenddb of an earlier format read it */
-    bool is_replaced, has_records;
+    bool is_replaced, is_refused, has_records;
     int64_t rank;
     td_selection taken;
 } td_history;
@@ -38,6 +42,8 @@ int td_column_selection(td_db *db, sqlite3_stmt *row, int column, td_selection *
 /* Sets those columns, also for the source's members. */
 int td_sources_set_selection(td_db *db, int64_t id, const td_selection *selection);
 
+/* The id of the file at `path`, packed or not, or TD_NO_INT. */
+int td_sources_find(td_db *db, const char *path, int64_t *id);
 /* Call td_history_free whatever the result. */
 int td_sources_look_up(td_sources *sources, const td_job *job, int file, td_history *history);
 void td_history_free(td_history *history);
@@ -73,6 +79,6 @@ int td_sources_warn(td_sources *sources, int64_t id, const char *path, td_warnin
                     const td_warning *warning);
 int td_sources_warn_all(td_sources *sources, int64_t id, const char *path, const td_report *report);
 /* Notes that another source took over rows of this one: `why` is "replaced" or "superseded". */
-int td_sources_note_lost_rows(td_sources *sources, int64_t id, const char *why);
+int td_sources_note_lost_rows(td_sources *sources, int64_t id, int64_t lost, const char *why);
 
 #endif

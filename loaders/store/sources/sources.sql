@@ -62,9 +62,9 @@ SELECT source_id, 'unread', 1, ?2 FROM main.sources WHERE path = ?1 AND status =
 -- name: list_unread
 SELECT source_id, path FROM main.source_warnings JOIN main.sources USING (source_id) WHERE kind = 'unread'
 
--- name: count_lost_rows
-SELECT rows - (SELECT ifnull(sum(rows), 0) FROM main.coverage WHERE source_id = ?1)
-FROM main.sources WHERE source_id = ?1
+-- name: recount_rows
+UPDATE main.sources SET rows = (SELECT ifnull(sum(rows), 0) FROM main.coverage WHERE source_id = ?1)
+WHERE source_id = ?1
 
 -- name: note_lost_rows
 -- ?3 says why. A replaced file is read again when it is next named, since its rows are gone.

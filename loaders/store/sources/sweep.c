@@ -1,154 +1,202 @@
 #include "loaders/store/sources/sweep.h"
 
-#include "loaders/store/insert/keyed_row.h"
 #include "loaders/store/sources/sweep.sql.h"
 
-enum { MOST_BYTES = 8 << 20 };
+#include <stdarg.h>
 
-static int note_targets(td_sweeper *sweeper, td_coverage_key covered, td_tuple arguments) {
-    sqlite3_stmt *row = NULL;
-    int rc = td_db_query(sweeper->db, covered_targets_sql, arguments, &row);
-    for (; rc == SQLITE_ROW; rc = td_db_next(sweeper->db, row)) {
-        int64_t pair[2] = {covered.metric, sqlite3_column_int64(row, 0)};
-        td_key *key = td_map_put(&sweeper->removed, TD_KEY(pair), sizeof *key);
-        if (key) *key = (td_key){covered.rank, covered.step, pair[1], covered.metric};
-        if (key && td_map_bytes(&sweeper->removed) < MOST_BYTES) continue;
-        sweeper->must_sweep = true;
-        td_db_stop(row);
-        return key ? SQLITE_OK : SQLITE_NOMEM;
-    }
-    return td_done(rc);
+static int delete_counted(td_sweeper *sweeper, td_table_id table, const char *sql,
+                          td_tuple arguments) {
+    int rc = td_db_execute(sweeper->db, sql, arguments);
+    if (rc == SQLITE_OK) sweeper->removed[table] += sqlite3_changes64(sweeper->db->handle);
+    return rc;
 }
 
+/* The condition is formatted as by sqlite3_mprintf. */
+static int delete_where(td_sweeper *sweeper, td_table_id table, td_tuple arguments,
+                        const char *format, ...) {
+    sqlite3_str *text = sqlite3_str_new(NULL);
+    sqlite3_str_appendf(text, "DELETE FROM main.%s WHERE ", td_tables[table].name);
+    va_list parts;
+    va_start(parts, format);
+    sqlite3_str_vappendf(text, format, parts);
+    va_end(parts);
+    char *sql = sqlite3_str_finish(text);
+    int rc = sql ? delete_counted(sweeper, table, sql, arguments) : SQLITE_NOMEM;
+    sqlite3_free(sql);
+    return rc;
+}
+
+/* A rank, step and metric */
+
 /* These rows have no metric. A source that has them always loses a step with all its metrics. */
-static int delete_step(td_sweeper *sweeper, const td_table_spec *table, td_coverage_key covered) {
-    td_db *db = sweeper->db;
+static int delete_step(td_sweeper *sweeper, td_table_id id, td_coverage_key covered) {
+    const td_table_spec *table = &td_tables[id];
     if (!table->has_step && covered.step != TD_NO_STEP) return SQLITE_OK;
-    char *sql = sqlite3_mprintf("DELETE FROM main.%s WHERE source_id = ?1 AND rank = ?2%s",
-                                table->name, table->has_step ? " AND step = ?3" : "");
     td_tuple arguments =
         TD_TUPLE(td_int(covered.source), td_int(covered.rank), td_int(covered.step));
-    int rc = sql ? td_db_execute(db, sql, arguments) : SQLITE_NOMEM;
-    sqlite3_free(sql);
-    if (rc != SQLITE_OK || table->kind != TD_KIND_CURVE || !sqlite3_changes(db->handle)) return rc;
+    int64_t removed_before = sweeper->removed[id];
+    int rc = delete_where(sweeper, id, arguments, "source_id = ?1 AND rank = ?2%s",
+                          table->has_step ? " AND step = ?3" : "");
+    if (table->kind != TD_KIND_CURVE || sweeper->removed[id] == removed_before) return rc;
     return td_stale_curves_note(&sweeper->stale_curves, covered.rank, covered.step);
 }
 
+static int note_if_shared(td_sweeper *sweeper, td_coverage_key covered, td_tuple arguments) {
+    int64_t is_shared;
+    int rc = td_db_select_int(sweeper->db, is_place_shared_sql, arguments, &is_shared);
+    if (rc != SQLITE_OK || is_shared != 1) return rc;
+    return td_map_put(&sweeper->vacated, TD_KEY(covered), 0) ? SQLITE_OK : SQLITE_NOMEM;
+}
+
 int td_sweeper_remove(td_sweeper *sweeper, td_coverage_key covered) {
-    td_tuple arguments = TD_TUPLE(td_int(covered.rank), td_int(covered.step),
-                                  td_int(covered.metric), td_int(covered.source));
-    const char *const deletions[] = {delete_rows_sql, delete_coverage_sql, delete_rank_step_sql};
-    int rc = sweeper->must_sweep ? SQLITE_OK : note_targets(sweeper, covered, arguments);
-    if (rc == SQLITE_OK) rc = td_rollup_remove_stored(sweeper->rollup, covered_rows_sql, arguments);
-    for (size_t i = 0; rc == SQLITE_OK && i < TD_COUNT(deletions); i++)
-        rc = td_db_execute(sweeper->db, deletions[i], arguments);
+    td_db *db = sweeper->db;
+    td_tuple key = TD_TUPLE(td_int(covered.rank), td_int(covered.step), td_int(covered.metric),
+                            td_int(covered.source));
+    int rc = note_if_shared(sweeper, covered, key);
+    if (rc == SQLITE_OK) rc = td_unused_names_suspect(&sweeper->names, db, covered_rows_sql, key);
+    if (rc == SQLITE_OK) rc = td_rollup_remove_stored(sweeper->rollup, covered_rows_sql, key);
+    if (rc == SQLITE_OK) rc = delete_counted(sweeper, TD_TABLE_TREND_DATA, delete_rows_sql, key);
+    if (rc == SQLITE_OK) rc = delete_counted(sweeper, TD_TABLE_COVERAGE, delete_coverage_sql, key);
+    if (rc == SQLITE_OK) rc = td_db_execute(db, delete_rank_step_sql, key);
     for (td_table_id id = TD_FIRST_TABLE; rc == SQLITE_OK && id < TD_TABLE_COUNT; id++)
-        if (td_tables[id].role == TD_BY_STEP) rc = delete_step(sweeper, &td_tables[id], covered);
+        if (td_tables[id].role == TD_BY_STEP) rc = delete_step(sweeper, id, covered);
     return rc;
 }
 
-static int delete_profile(td_db *db, long long source, long long first, long long last) {
-    int rc = SQLITE_OK;
-    for (td_table_id id = TD_FIRST_TABLE; rc == SQLITE_OK && id < TD_TABLE_COUNT; id++) {
-        const td_table_spec *table = &td_tables[id];
-        const char *event = td_event_column(table);
-        if (event)
-            rc = td_db_script(db, "DELETE FROM main.%s WHERE %s BETWEEN %lld AND %lld", table->name,
-                              event, first, last);
-        else if (table->role == TD_BY_PROFILE)
-            rc =
-                td_db_script(db, "DELETE FROM main.%s WHERE source_id = %lld", table->name, source);
+/* The source is ?1 of the condition, and `step` is ?2. */
+static int remove_covered(td_sweeper *sweeper, int64_t source, const char *condition,
+                          int64_t step) {
+    sqlite3_stmt *row = NULL;
+    char *sql = sqlite3_mprintf("%s %s", list_covered_sql, condition);
+    int rc = sql ? td_db_query(sweeper->db, sql, TD_TUPLE(td_int(source), td_int(step)), &row)
+                 : SQLITE_NOMEM;
+    while (rc == SQLITE_ROW) {
+        rc = td_sweeper_remove(sweeper,
+                               (td_coverage_key){td_column_int(row, 0), td_column_int(row, 1),
+                                                 td_column_int(row, 2), source});
+        if (rc == SQLITE_OK) rc = td_db_next(sweeper->db, row);
     }
-    return rc;
+    td_db_stop(row);
+    sqlite3_free(sql);
+    return td_done(rc);
 }
 
-static int remove_profile(td_sweeper *sweeper, int64_t source) {
+/* Profiles */
+
+/* `profile` has its source and the ids of its first and last event. */
+static int delete_of_profile(td_sweeper *sweeper, td_table_id id, td_tuple profile) {
+    const char *event = td_event_column(&td_tables[id]);
+    if (event) return delete_where(sweeper, id, profile, "%s BETWEEN ?2 AND ?3", event);
+    if (td_tables[id].role != TD_BY_PROFILE) return SQLITE_OK;
+    return delete_where(sweeper, id, profile, "source_id = ?1");
+}
+
+static int delete_part_of_profile(td_sweeper *sweeper, td_table_id id, td_tuple profile,
+                                  const char *condition) {
+    const td_table_spec *table = &td_tables[id];
+    const char *event = td_event_column(table);
+    if (event)
+        return delete_where(
+            sweeper, id, profile,
+            "%s IN (SELECT id FROM main.profile_events WHERE id BETWEEN ?2 AND ?3 AND %s)", event,
+            condition);
+    if (table->role != TD_BY_PROFILE || !table->has_step || (table->flags & TD_UNCLAIMED))
+        return SQLITE_OK;
+    return delete_where(sweeper, id, profile, "source_id = ?1 AND %s", condition);
+}
+
+/* Without a condition, all of it goes. The events go last, since other rows are found by them. */
+static int remove_profile(td_sweeper *sweeper, int64_t source, const char *condition) {
     sqlite3_stmt *row = NULL;
     int rc = td_db_query(sweeper->db, find_profile_sql, TD_TUPLE(td_int(source)), &row);
     if (rc != SQLITE_ROW) return td_done(rc);
-    int64_t first = td_column_int(row, 0);
-    int64_t last = td_column_int(row, 1);
+    td_tuple profile =
+        TD_TUPLE(td_int(source), td_int(td_column_int(row, 0)), td_int(td_column_int(row, 1)));
     td_db_stop(row);
-    sweeper->has_removed_profile = true;
-    return delete_profile(sweeper->db, source, first, last);
+    rc = SQLITE_OK;
+    for (td_table_id id = TD_FIRST_TABLE; rc == SQLITE_OK && id < TD_TABLE_COUNT; id++) {
+        if (!condition)
+            rc = delete_of_profile(sweeper, id, profile);
+        else if (id != TD_TABLE_EVENTS)
+            rc = delete_part_of_profile(sweeper, id, profile, condition);
+    }
+    if (rc != SQLITE_OK || !condition) return rc;
+    return delete_part_of_profile(sweeper, TD_TABLE_EVENTS, profile, condition);
+}
+
+/* Sources */
+
+/* Notes the ranks whose derived rows the source has a part in. A launch may have voided steps that
+ * it never reached, so all curves of its rank are derived again. */
+static int note_stale_ranks(td_sweeper *sweeper, int64_t source) {
+    sqlite3_stmt *row = NULL;
+    int rc = td_db_select_ids(sweeper->db, list_profiled_ranks_sql, TD_TUPLE(td_int(source)),
+                              &sweeper->profiled_ranks);
+    if (rc == SQLITE_OK)
+        rc = td_db_query(sweeper->db, list_launched_ranks_sql, TD_TUPLE(td_int(source)), &row);
+    while (rc == SQLITE_ROW) {
+        rc =
+            td_stale_curves_note(&sweeper->stale_curves, td_column_int(row, 0), TD_ALL_CURVE_STEPS);
+        if (rc == SQLITE_OK) rc = td_db_next(sweeper->db, row);
+    }
+    td_db_stop(row);
+    return td_done(rc);
 }
 
 static int delete_by_source(td_sweeper *sweeper, td_table_id table, int64_t source) {
-    char *sql = sqlite3_mprintf("DELETE FROM main.%s WHERE source_id = ?1", td_tables[table].name);
-    int rc = sql ? td_db_execute(sweeper->db, sql, TD_TUPLE(td_int(source))) : SQLITE_NOMEM;
-    sqlite3_free(sql);
-    /* A launch may have voided steps that it never reached. */
-    if (rc == SQLITE_OK && table == TD_TABLE_CURVE_LAUNCHES && sqlite3_changes(sweeper->db->handle))
-        sweeper->stale_curves.are_all = true;
-    return rc;
-}
-
-/* Removes the rows of `coverage` that `query` finds one by one. */
-static int remove_each(td_sweeper *sweeper, const char *query, int64_t source, int64_t step) {
-    for (;;) {
-        sqlite3_stmt *row = NULL;
-        int rc = td_db_query(sweeper->db, query, TD_TUPLE(td_int(source), td_int(step)), &row);
-        if (rc != SQLITE_ROW) return td_done(rc);
-        td_coverage_key covered = {td_column_int(row, 0), td_column_int(row, 1),
-                                   td_column_int(row, 2), source};
-        td_db_stop(row);
-        rc = td_sweeper_remove(sweeper, covered);
-        if (rc != SQLITE_OK) return rc;
-    }
+    return delete_where(sweeper, table, TD_TUPLE(td_int(source)), "source_id = ?1");
 }
 
 int td_sweeper_remove_source(td_sweeper *sweeper, int64_t source) {
-    int rc = remove_each(sweeper, any_coverage_sql, source, TD_NO_INT);
+    int rc = note_stale_ranks(sweeper, source);
+    if (rc == SQLITE_OK) rc = remove_covered(sweeper, source, "true", TD_NO_INT);
     for (td_table_id id = TD_FIRST_TABLE; rc == SQLITE_OK && id < TD_TABLE_COUNT; id++)
         if (td_tables[id].role == TD_BY_SOURCE) rc = delete_by_source(sweeper, id, source);
-    return rc == SQLITE_OK ? remove_profile(sweeper, source) : rc;
+    return rc == SQLITE_OK ? remove_profile(sweeper, source, NULL) : rc;
+}
+
+/* Rows that belong to a file and to no step go only with their whole rank. */
+static int delete_part_by_source(td_sweeper *sweeper, int64_t source, const td_scope *part,
+                                 const char *condition) {
+    td_tuple own = TD_TUPLE(td_int(source));
+    int rc = delete_by_source(sweeper, TD_TABLE_RESUME_POINTS, source);
+    for (td_table_id id = TD_FIRST_TABLE; rc == SQLITE_OK && id < TD_TABLE_COUNT; id++) {
+        const td_table_spec *table = &td_tables[id];
+        if (table->role == TD_BY_SOURCE && table->has_rank &&
+            (table->has_step || part->steps.count == 0))
+            rc = delete_where(sweeper, id, own, "source_id = ?1 AND %s", condition);
+    }
+    if (rc == SQLITE_OK) rc = td_db_execute(sweeper->db, delete_empty_series_sql, own);
+    return rc == SQLITE_OK ? td_db_execute(sweeper->db, delete_empty_launches_sql, own) : rc;
+}
+
+int td_sweeper_remove_part(td_sweeper *sweeper, int64_t source, const td_scope *part) {
+    td_buffer condition = {0};
+    td_scope_add_condition(part, &condition);
+    int rc = td_buffer_string(&condition) ? note_stale_ranks(sweeper, source) : SQLITE_NOMEM;
+    if (rc == SQLITE_OK) rc = remove_covered(sweeper, source, condition.data, TD_NO_INT);
+    if (rc == SQLITE_OK) rc = delete_part_by_source(sweeper, source, part, condition.data);
+    if (rc == SQLITE_OK) rc = remove_profile(sweeper, source, condition.data);
+    td_buffer_free(&condition);
+    return rc;
 }
 
 int td_sweeper_resume_source(td_sweeper *sweeper, int64_t source, int64_t reread_step) {
     int rc = delete_by_source(sweeper, TD_TABLE_RESUME_POINTS, source);
     if (rc != SQLITE_OK || reread_step == TD_NO_INT) return rc;
-    return remove_each(sweeper, any_coverage_of_step_sql, source, reread_step);
-}
-
-/* Deletes the rows of a dictionary that no column of another table refers to. */
-static int sweep_dictionary(td_db *db, td_table_id dictionary) {
-    sqlite3_str *used = sqlite3_str_new(NULL);
-    for (td_table_id id = TD_FIRST_TABLE; id < TD_TABLE_COUNT; id++) {
-        if (id == dictionary) continue;
-        for (const td_column_spec *column = td_tables[id].columns; column->name; column++) {
-            if (column->refers_to != dictionary) continue;
-            if (sqlite3_str_length(used) > 0) sqlite3_str_appendall(used, " UNION ALL ");
-            sqlite3_str_appendf(used, "SELECT ifnull(%s, 0) FROM main.%s", column->name,
-                                td_tables[id].name);
-        }
-    }
-    char *ids = sqlite3_str_finish(used);
-    int rc = ids ? td_db_script(db, "DELETE FROM main.%s WHERE rowid NOT IN (%s)",
-                                td_tables[dictionary].name, ids)
-                 : SQLITE_NOMEM;
-    sqlite3_free(ids);
-    return rc;
-}
-
-static int sweep(td_db *db) {
-    int rc = td_db_script(db, "%s", sweep_targets_sql);
-    for (td_table_id id = TD_FIRST_TABLE; rc == SQLITE_OK && id < TD_TABLE_COUNT; id++)
-        if (td_tables[id].role == TD_DICTIONARY) rc = sweep_dictionary(db, id);
-    return rc;
+    return remove_covered(sweeper, source, "step = ?2", reread_step);
 }
 
 int td_sweeper_finish(td_sweeper *sweeper) {
-    const td_key *key = td_map_first(&sweeper->removed);
-    for (; key && !sweeper->must_sweep; key = td_map_next(key)) {
-        bool is_back;
-        int rc = td_key_is_stored(sweeper->db, key, &is_back);
-        if (rc != SQLITE_OK) return rc;
-        sweeper->must_sweep = !is_back;
-    }
-    return sweeper->must_sweep ? sweep(sweeper->db) : SQLITE_OK;
+    if (sweeper->removed[TD_TABLE_COVERAGE] == 0 && !sweeper->names.are_all_suspect)
+        return SQLITE_OK;
+    int64_t removed = sweeper->removed[TD_TABLE_TREND_DATA] + sweeper->removed[TD_TABLE_EVENTS];
+    return td_unused_names_delete(&sweeper->names, sweeper->db, removed);
 }
 
 void td_sweeper_free(td_sweeper *sweeper) {
-    td_map_free(&sweeper->removed);
+    td_map_free(&sweeper->names.suspects);
     td_map_free(&sweeper->stale_curves.first_steps);
+    td_map_free(&sweeper->profiled_ranks);
+    td_map_free(&sweeper->vacated);
 }

@@ -1,14 +1,13 @@
--- Removing rows, and then the names that only they used.
+-- Removing the rows of a source.
 
--- name: any_coverage
-SELECT rank, step, metric_id FROM main.coverage WHERE source_id = ?1 LIMIT 1
+-- name: list_covered
+-- ?1 is the source, and a condition on the rank and step follows.
+SELECT rank, step, metric_id FROM main.coverage WHERE source_id = ?1 AND
 
--- name: any_coverage_of_step
-SELECT rank, step, metric_id FROM main.coverage WHERE source_id = ?1 AND step = ?2 LIMIT 1
-
--- name: covered_targets
-SELECT target_id FROM main.trend_data
-WHERE rank = ?1 AND step = ?2 AND metric_id = ?3 AND source_id = ?4
+-- name: is_place_shared
+-- From here on, ?1 to ?4 are a row of coverage. Curves never share a key, whatever their files do.
+SELECT 1 FROM main.coverage
+WHERE (rank, step, metric_id) = (?1, ?2, ?3) AND source_id <> ?4 AND rows > 0 AND kind <> TD_KIND_CURVE
 
 -- name: covered_rows
 main.trend_data WHERE rank = ?1 AND step = ?2 AND metric_id = ?3 AND source_id = ?4
@@ -18,26 +17,30 @@ DELETE FROM main.trend_data WHERE rank = ?1 AND step = ?2 AND metric_id = ?3 AND
 
 -- name: delete_coverage
 DELETE FROM main.coverage WHERE rank = ?1 AND step = ?2 AND metric_id = ?3 AND source_id = ?4
+
 -- name: delete_rank_step
 DELETE FROM main.rank_steps
 WHERE rank = ?1 AND step = ?2
   AND NOT EXISTS (SELECT 1 FROM main.coverage WHERE rank = ?1 AND step = ?2)
 
--- name: sweep_targets
--- Tags belong to a metric, so a target loses those of each metric that it no longer has.
-WITH used AS MATERIALIZED (SELECT DISTINCT target_id, metric_id FROM main.trend_data)
-DELETE FROM main.tag_target_mapping WHERE (tag_id, target_id) IN (
-    SELECT m.tag_id, m.target_id
-    FROM main.tag_target_mapping AS m
-    JOIN main.monitoring_tags AS t USING (tag_id)
-    LEFT JOIN used USING (target_id, metric_id)
-    WHERE used.target_id IS NULL
-);
-DELETE FROM main.monitoring_tags WHERE tag_id NOT IN (SELECT tag_id FROM main.tag_target_mapping);
-DELETE FROM main.monitor_order
-WHERE (target_id, metric_id) NOT IN (SELECT target_id, metric_id FROM main.trend_data);
-DELETE FROM main.monitoring_targets WHERE target_id NOT IN (SELECT target_id FROM main.trend_data);
-DELETE FROM main.monitoring_metrics WHERE metric_id NOT IN (SELECT metric_id FROM main.coverage);
-
 -- name: find_profile
+-- From here on, ?1 is a source.
 SELECT first_id, last_id FROM main.profiles WHERE source_id = ?1
+
+-- name: list_profiled_ranks
+SELECT DISTINCT rank FROM main.profiles CROSS JOIN main.coverage USING (source_id) WHERE source_id = ?1
+
+-- name: list_launched_ranks
+SELECT DISTINCT rank FROM main.curve_launches WHERE source_id = ?1
+
+-- name: delete_empty_series
+DELETE FROM main.curve_series
+WHERE source_id = ?1
+  AND series NOT IN (SELECT p.series FROM main.coverage AS c
+                     CROSS JOIN main.curve_points AS p USING (rank, step, source_id)
+                     WHERE c.source_id = ?1)
+
+-- name: delete_empty_launches
+DELETE FROM main.curve_launches
+WHERE source_id = ?1 AND voids_from ISNULL
+  AND ((rank, launch) IN (SELECT rank, launch FROM main.curve_series WHERE source_id = ?1)) IS NOT TRUE

@@ -25,9 +25,9 @@ void td_fact_writer_begin_job(td_fact_writer *writer) {
 /* Profiles come in the order of their paths, and each takes the lowest rank that is free. */
 static int give_free_rank(td_fact_writer *writer, td_claims *claims) {
     td_sources *sources = claims->sources;
-    writer->given_rank = sources->options->as_rank;
-    while (td_map_find(&sources->profile_ranks, TD_KEY(writer->given_rank)))
-        writer->given_rank++;
+    while (td_map_find(&sources->profile_ranks, TD_KEY(sources->next_free_rank)))
+        sources->next_free_rank++;
+    writer->given_rank = sources->next_free_rank;
     int rc = td_sources_reserve_rank(sources, writer->given_rank);
     if (rc != SQLITE_OK || writer->given_rank == sources->options->as_rank) return rc;
 

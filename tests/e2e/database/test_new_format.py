@@ -13,7 +13,18 @@ import subprocess
 
 import pytest
 from contents import assert_sound
-from support import ROOT, SAMPLES, column, load, load_error, rows, unpacked, untouched, value
+from support import (
+    ROOT,
+    SAMPLES,
+    column,
+    load,
+    load_error,
+    remove,
+    rows,
+    unpacked,
+    untouched,
+    value,
+)
 
 PAGE = (ROOT / "docs/extending.md").read_text()
 (CSV,) = re.findall(r"^~~~csv\n(.*?)^~~~$", PAGE, re.M | re.S)
@@ -128,6 +139,8 @@ def check_load_and_reload(connect, folder):
     assert "already taken" in load_error(db, other)
     load(db, other, replace=True, ranks=2)
     assert rows(db, THROTTLES) == [WRITTEN[1], (2, 8, "clock", 78.0)]
+    assert remove(db, ranks=2)["records"] == 1
+    assert rows(db, THROTTLES) == [WRITTEN[1]]
     assert_sound(db)
 
 

@@ -74,7 +74,6 @@ def test_two_graphs_of_one_step_both_load_even_with_the_same_op(db, run):
     assert value(db, "SELECT count(*) FROM tensors") == 2
 
 
-@pytest.mark.xfail(strict=True, reason="rows of unchanged files keep their micro-steps")
 def test_a_graph_that_grows_beside_another_equals_a_fresh_load(db, run):
     for graph in (1, 2):
         write_graph(run, "L2Norm Value", line(graph), graph=graph)

@@ -191,7 +191,6 @@ def test_a_restart_stays_settled_when_the_earlier_file_changes(db, run):
     assert norms(db, "target, step") == RESTARTED
 
 
-@pytest.mark.xfail(strict=True, reason="an unchanged file is not read again for the steps it lost")
 def test_a_step_returns_to_the_earlier_start_when_the_later_gives_it_up(db, run):
     for writer in write_restart(run, "Mar05_10-00-00", "Mar06_10-00-00"):
         writer()

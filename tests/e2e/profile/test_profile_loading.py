@@ -142,7 +142,6 @@ def test_files_of_successive_steps_load_side_by_side(db, run, at_once):
     assert rows(db, sql) == [(2, 30)]
 
 
-@pytest.mark.xfail(strict=True, reason="rows of unchanged files keep their micro-steps")
 def test_changing_one_of_two_files_with_work_outside_steps_equals_a_fresh_load(db, run):
     for n, name in ((1, "warmup"), (2, "warmup"), (1, "other")):
         write_kineto(run / f"{n}.json", [*training(n), op(name, n, 10 * n)], 0)

@@ -19,6 +19,7 @@ LAYERS = [
     "ext",
     "loaders/load",
     "loaders/merge",
+    "loaders/remove",
     "loaders/store",
     "loaders/formats",
     "loaders/profile",
