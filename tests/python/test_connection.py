@@ -53,11 +53,21 @@ def test_ranks_come_in_any_form(ranks):
     assert ranks_in(loaded(":memory:", NAN_RUN, ranks=ranks, steps=numpy.int64(0))) == [1, 2]
 
 
-def test_shards_are_merged():
+def test_shards_are_merged_and_ranks_removed():
     for rank in range(3):
         loaded(f"{rank}.db", NAN_RUN, ranks=rank).close()
     db = trenddb.connect()
     assert db.merge("0.db", "1.db", "2.db")["rows"] == 5880 * 3 // 4
+    db.remove(ranks=1)
+    assert ranks_in(db) == [0, 2]
+
+
+def test_an_empty_selection_removes_nothing():
+    db = loaded("run.db", NAN_RUN, steps=0)
+    with untouched("run.db"):
+        for options in [{}, {"ranks": []}]:
+            with pytest.raises(sqlite3.Error):
+                db.remove(**options)
 
 
 def test_two_runs_are_compared():
@@ -135,6 +145,7 @@ ENDLESS = "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n) SELEC
 CALLS = {
     "load": lambda db: db.load(NAN_RUN),
     "merge": lambda db: db.merge("shard.db"),
+    "remove": lambda db: db.remove(ranks=0),
     "info": lambda db: db.info(),
     "diagnose": lambda db: db.diagnose(),
     "compare": lambda db: db.compare(TWO_RUNS / "target", TWO_RUNS / "golden"),
