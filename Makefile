@@ -31,6 +31,7 @@ else
 EXTENSION := $(BUILD)/trenddb.so
 # The extension reaches SQLite only through its host; this catches a call that does not.
 NO_UNDEFINED := -Wl,-z,defs
+EXPORTS := -Wl,--version-script=packaging/exports.map
 endif
 
 files = $(sort $(shell find $(1) -name '$(2)'))
@@ -57,7 +58,7 @@ compile = @echo "CC $<" && mkdir -p $(@D) && $(CC) $(ALL_CFLAGS) -MMD -MP -c -o 
 link = @echo "LD $@" && $(CC) $(ALL_CFLAGS) $(LDFLAGS) -o $@ $^
 
 $(EXTENSION): $(CORE_OBJECTS)
-	$(link) -shared $(NO_UNDEFINED) $(LIBS)
+	$(link) -shared $(NO_UNDEFINED) $(EXPORTS) $(LIBS)
 
 $(BUILD)/trenddb: $(CLI_OBJECTS) $(CORE_OBJECTS)
 	$(link) -lsqlite3 $(LIBS)
