@@ -13,6 +13,7 @@ JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
 PYTEST = TRENDDB_BUILD=$(BUILD) PYTHONPATH=tests/support \
     $(PYTHON) -B -m pytest -q -rsfE -p no:cacheprovider
 RUFF ?= ruff
+BIOME ?= $$(.ci/conda-tool biome biome=2.4)
 
 LANGUAGE := -std=c11 -D_XOPEN_SOURCE=700 -D_FILE_OFFSET_BITS=64 -I. -I$(BUILD)
 WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla
@@ -43,8 +44,8 @@ ANALYSES := $(sort $(wildcard sql/analyses/*.sql sql/findings/*.sql))
 SCHEMA_SCRIPTS := $(sort $(wildcard schema/[0-9]*/*.sql))
 SQL_HEADERS := $(patsubst %,$(BUILD)/%.h,$(call files,schema sql loaders ext,*.sql)) \
     $(BUILD)/sql/catalog.h $(BUILD)/schema/scripts.h $(BUILD)/schema/columns.h
-PAGE_HEADERS := $(patsubst %,$(BUILD)/%.h,$(wildcard $(addprefix ext/report/*.,html css js)))
-EMBEDDED := $(SQL_HEADERS) $(PAGE_HEADERS)
+PAGE_HEADERS := $(BUILD)/ext/report/page.html.h $(BUILD)/ext/report/page.css.h
+EMBEDDED := $(SQL_HEADERS) $(PAGE_HEADERS) $(BUILD)/ext/report/page.js.h
 C_SOURCES := $(call files,schema loaders ext cli tests,*.c)
 C_HEADERS := $(call files,schema loaders ext cli tests,*.h)
 
@@ -90,6 +91,12 @@ $(BUILD)/schema/scripts.h: $(SCHEMA_SCRIPTS) schema/scripts.awk
 $(PAGE_HEADERS): $(BUILD)/%.h: % schema/embed.awk
 	@mkdir -p $(@D)
 	@awk -v whole=$(subst .,_,$(<F)) -f schema/embed.awk $< >$@
+
+# The modules of the report's script become one, without their imports.
+$(BUILD)/ext/report/page.js.h: $(call files,ext/report/page,*.js) schema/embed.awk
+	@mkdir -p $(@D)
+	@awk '/^import / { skip = 1 } !skip; /;$$/ { skip = 0 }' $(filter %.js,$^) | \
+	    awk -v whole=page_js -f schema/embed.awk >$@
 
 $(BUILD)/libraries-found: packaging/libraries
 	@packaging/check-libraries $(CC) $(CPPFLAGS) $(CFLAGS) $(LDFLAGS)
@@ -137,6 +144,7 @@ lint: $(EMBEDDED)
 	    packaging/check-portable tests/golden/run tests/fuzz/run
 	$(RUFF) check packaging python tests
 	$(RUFF) format --check packaging python tests
+	$(BIOME) check --error-on-warnings
 
 clean:
 	rm -rf $(BUILD)

@@ -3,10 +3,11 @@
 
 static const td_flag flags[] = {
     {"output", TD_WORD, "FILE", .help = "the page to write", .alias = "o"},
-    {"golden", TD_WORD, "DB", .help = "also draw the error against this run"},
+    {"golden", TD_WORD, "DB", .help = "also compare with this run"},
     {"comparison", TD_WORD, "JSON", .help = "trend_compare's options for that, such as mappings"},
     {"ranks", TD_WORD, "0-7,16", .help = "draw only these ranks"},
     {"steps", TD_WORD, "10-20", .help = "draw only these steps"},
+    {"tensors", TD_WORDS, "PATTERN", .help = "also draw the tensors so named; may be repeated"},
     {"title", TD_WORD, "TEXT", .help = "the heading; by default, the name of the database"},
     {0},
 };
@@ -36,7 +37,7 @@ static int run(td_arguments *arguments) {
 const td_command td_report_command = {
     .name = "report",
     .synopsis = "DB -o FILE.html [--golden DB]",
-    .purpose = "Draws the findings, heat maps and timings of a run as one HTML page.",
+    .purpose = "Draws the loss, findings, tensors and timings of a run as one HTML page.",
     .flags = flags,
     .least_operands = 1,
     .most_operands = 1,

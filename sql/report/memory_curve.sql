@@ -1,10 +1,9 @@
 -- name: memory_curve
--- Memory
--- The most that each rank had allocated in a step.
+-- The most that each rank had allocated in a step, in megabytes: the median rank, and the extremes.
 WITH peaks AS (
     SELECT step, max(allocated_bytes) / 1e6 AS megabytes FROM main.memory_samples
-    WHERE allocated_bytes NOTNULL AND step >= {first_step} AND {chosen} GROUP BY rank, step
+    WHERE allocated_bytes NOTNULL AND {averaged} GROUP BY rank, step
 )
-SELECT step / {step_width} * {step_width} AS step, min(megabytes) AS least_megabytes,
-       trend_median(megabytes) AS median_megabytes, max(megabytes) AS greatest_megabytes
-FROM peaks GROUP BY 1 ORDER BY 1;
+SELECT min(step) AS first, max(step) AS last, trend_median(megabytes) AS value,
+       min(megabytes) AS least, max(megabytes) AS greatest
+FROM peaks GROUP BY step / {step_width} ORDER BY first;

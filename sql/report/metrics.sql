@@ -1,6 +1,5 @@
 -- name: metrics
--- Metrics
--- What the figures were drawn from.
+-- What the file holds of the chosen ranks and steps.
 SELECT metric_name AS metric, count(DISTINCT rank) AS ranks, count(DISTINCT step) AS steps,
        min(step) AS first_step, max(step) AS last_step,
        sum(rows) AS rows, sum(nan_rows) AS with_nan, sum(inf_rows) AS with_inf

@@ -1,16 +1,18 @@
+-- The page's cells come from one scan, in ext/report/tensors/. This query is only shown beside them.
+
 -- name: rank_map
--- Rank by step
--- The same for all layers of each rank. A row that stands out is a rank that differs.
-WITH tensor_cells AS (
-    SELECT target_id, rank / {rank_width} * {rank_width} AS rank,
-           step / {step_width} * {step_width} AS step,
-           max(abs({statistic})) FILTER (WHERE NOT has_inf) AS peak,
-           trend_median(abs({statistic})) FILTER (WHERE NOT has_inf AND {statistic} <> 0) AS median,
-           sum(has_nan) AS with_nan, sum(has_inf) AS with_inf
-    FROM main.trend_data WHERE metric_id = {metric_id} AND {chosen} GROUP BY 1, 2, 3
+-- Each rank and step, where the map may merge neighbours. A ratio is a tensor's {statistic} over
+-- its median in the whole run. A zero counts only once the tensor has had another value.
+WITH readings AS (
+    SELECT rank, step, target_id, has_nan, has_inf,
+           abs({statistic}) AS size, iif(has_inf, NULL, abs({statistic})) AS value
+    FROM main.trends WHERE metric = {metric}
+), ratios AS (
+    SELECT *, iif(value > 0 OR step >= min(step) FILTER (WHERE value > 0) OVER tensor, value, NULL)
+              / trend_median(value) FILTER (WHERE value > 0 AND value < 9e999) OVER tensor AS ratio
+    FROM readings WINDOW tensor AS (PARTITION BY target_id)
 )
-SELECT rank, step, max(ratio) AS ratio, max(peak) AS {statistic},
-       sum(with_nan) AS with_nan, sum(with_inf) AS with_inf
-FROM (SELECT *, peak / trend_median(median) OVER (PARTITION BY target_id) AS ratio
-      FROM tensor_cells)
-GROUP BY rank, step ORDER BY rank, step;
+SELECT rank, step, sum(has_nan) AS with_nan, sum(has_inf) AS with_inf,
+       max(ratio) AS ratio, min(ratio) AS least_ratio, max(value) AS peak,
+       iif(max(has_nan), NULL, trend_l2(iif(size < 9e999, size, 0))) AS total
+FROM ratios WHERE {chosen} GROUP BY rank, step;

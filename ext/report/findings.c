@@ -1,0 +1,71 @@
+/* The findings, the rows that prove each, and what the diagnosis could check. */
+#include "ext/report/sections.h"
+
+#include "sql/report/checks.sql.h"
+#include "sql/report/findings.sql.h"
+#include "sql/report/operator.sql.h"
+#include "sql/report/steps_around.sql.h"
+
+enum { MOST_EVIDENCE_ROWS = 64 };
+enum { SEVERITY, KIND, RANK, STEP, SUBJECT, MESSAGE, QUERY, PICTURE }; /* of findings_sql */
+
+typedef struct collector {
+    td_findings *findings;
+    td_arena *texts;
+} collector;
+
+static bool keep_text(td_arena *texts, sqlite3_stmt *row, int column, const char **kept) {
+    td_text text;
+    if (td_column_text(row, column, &text) != SQLITE_OK) return false;
+    *kept = td_arena_copy(texts, text.data ? text : td_text_of(""));
+    return *kept != NULL;
+}
+
+static int collect(void *context, sqlite3_stmt *row) {
+    collector *self = context;
+    td_finding *finding = &self->findings->items[self->findings->count++];
+    finding->rank = td_column_int(row, RANK);
+    finding->step = td_column_int(row, STEP);
+    bool is_kept = keep_text(self->texts, row, SUBJECT, &finding->subject) &&
+                   keep_text(self->texts, row, QUERY, &finding->query) &&
+                   keep_text(self->texts, row, PICTURE, &finding->picture);
+    return is_kept ? SQLITE_OK : SQLITE_NOMEM;
+}
+
+static int add_rows(td_page_data *data, const char *sql) {
+    return td_page_add_dataset(data, (td_dataset){.sql = sql, .most_rows = MOST_EVIDENCE_ROWS});
+}
+
+/* Adds a dataset, or null where the picture is drawn from the data of another section. */
+static int add_evidence(td_page_data *data, const td_finding *finding) {
+    td_text picture = td_text_of(finding->picture);
+    td_page_set_int(data, "rank", finding->rank);
+    td_page_set_int(data, "step", finding->step);
+    if (td_text_is(picture, "loss")) {
+        int rc = td_page_plan(data, steps_around_sql);
+        return rc == SQLITE_ROW ? td_report_curves_between(data, NULL, false) : rc;
+    }
+    if (td_text_is(picture, "operator")) {
+        td_page_set(data, "subject", "%Q", finding->subject);
+        return add_rows(data, operator_sql);
+    }
+    if (td_text_is(picture, "waiting") && finding->step != TD_NO_INT)
+        return td_report_step_time(data, NULL, "step = {step}");
+    if (td_text_is(picture, "rows")) {
+        td_page_set(data, "query", "%s", finding->query);
+        return add_rows(data, "{query};\n");
+    }
+    td_page_add_text(data, NULL, NULL);
+    return SQLITE_OK;
+}
+
+int td_report_findings(td_page_data *data, td_findings *findings) {
+    collector self = {findings, &data->texts};
+    int rc = td_page_add_dataset(
+        data, (td_dataset){"findings", findings_sql, TD_MOST_FINDINGS, collect, &self});
+    td_page_open(data, "evidence", '[');
+    for (size_t i = 0; rc == SQLITE_OK && i < findings->count; i++)
+        rc = add_evidence(data, &findings->items[i]);
+    td_page_close(data, ']');
+    return rc == SQLITE_OK ? td_page_add_query(data, "checks", report_checks_sql) : rc;
+}

@@ -1,0 +1,23 @@
+-- name: curves
+-- The latest logged values of all ranks, in at most 500 bins of steps. A quantity that is logged
+-- under several names is drawn from the one with the most values.
+WITH points AS MATERIALIZED (
+    SELECT meaning, name, step, value, is_nan
+    FROM {run}.curve_points CROSS JOIN {run}.curve_series USING (source_id, series, rank)
+    WHERE rank IN (SELECT rank FROM {run}.curve_launches)
+      AND step BETWEEN {first_step} AND {last_step} AND {chosen_steps}
+      AND is_latest AND meaning IN {meanings}
+), bins AS (
+    SELECT meaning, name, min(step) AS first, max(step) AS last, count(*) AS points,
+           avg(value) AS value, min(value) AS least, max(value) AS greatest, sum(is_nan) AS with_nan
+    FROM points
+    GROUP BY name, step / (SELECT iif(count(DISTINCT step) > 500,
+                                      (max(step) - min(step)) / 499 + 1, 1) FROM points)
+), counted AS (
+    SELECT *, sum(points) OVER (PARTITION BY name) AS logged FROM bins
+), ranked AS (
+    SELECT *, dense_rank() OVER (PARTITION BY meaning ORDER BY logged DESC, name) AS place
+    FROM counted
+)
+SELECT meaning AS quantity, first, last, value, least, greatest, with_nan
+FROM ranked WHERE place = 1 ORDER BY meaning, first;
