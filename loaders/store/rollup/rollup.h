@@ -3,10 +3,7 @@
  * and at the end. */
 #ifndef TD_ROLLUP_H
 #define TD_ROLLUP_H
-#include "loaders/base/db.h"
-#include "loaders/store/rollup/tally.h"
-
-typedef enum td_grouping { TD_PER_STEP, TD_PER_LAYER, TD_PER_TARGET, TD_GROUPINGS } td_grouping;
+#include "loaders/store/rollup/changes.h"
 
 /* What the summaries take from a row of trend_data. */
 typedef struct td_rollup_row {
@@ -19,7 +16,7 @@ typedef struct td_rollup_row {
 /* The changes to one table that are not yet written. */
 typedef struct td_changes {
     td_map by_key;
-    struct td_change *latest;
+    td_change *latest;
     bool is_paused; /* they are dropped instead */
 } td_changes;
 
