@@ -3,6 +3,7 @@
 #define TD_TABLE_FUNCTION_H
 #include "loaders/base/error.h"
 
+#include <stdbool.h>
 #include <stddef.h>
 
 enum { TD_MOST_TABLE_ARGUMENTS = 4 };
@@ -15,6 +16,7 @@ typedef struct td_table_function {
     int columns, least_arguments, most_arguments;
     const char *needs; /* the arguments, for the message when some are missing */
     int safety;        /* SQLITE_VTAB_INNOCUOUS or SQLITE_VTAB_DIRECTONLY */
+    bool is_quick;     /* a call costs less than keeping its rows for the next would */
     const void *data;  /* for `start` to use */
 
     /* The state starts out zeroed. `start` and `next` return SQLITE_ROW, SQLITE_DONE or an error;

@@ -90,6 +90,7 @@ int td_register_keys(sqlite3 *db, td_error *err) {
         .most_arguments = 2,
         .needs = "a key",
         .safety = SQLITE_VTAB_INNOCUOUS,
+        .is_quick = true,
         .state_size = sizeof(tag_rows),
         .start = start,
         .next = next,

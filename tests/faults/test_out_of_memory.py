@@ -155,6 +155,8 @@ QUERIES = {
     "findings": """SELECT trend_findings('{"save": true}')""",
     "nonfinite": "SELECT * FROM trend_first_nonfinite()",
     "lone_spikes": """SELECT * FROM trend_spikes('{"rule": "lone"}')""",
+    "joined": """SELECT (SELECT op FROM trend_first_nonfinite() WHERE rank = column1)
+                 FROM (VALUES (0), (1), (2))""",
     "info": "SELECT trend_info()",
     "compare": "SELECT * FROM trend_compare('main', 'golden')",
     "comparison": """SELECT trend_comparison('main', 'golden', '{"save": true}')""",
@@ -173,7 +175,7 @@ QUERIES = {
 
 @pytest.mark.parametrize("name", QUERIES)
 def test_an_analysis(runs, name):
-    trials = TRIALS if name in ("diagnose", "findings") else ALL
+    trials = TRIALS if name in ("diagnose", "findings", "joined") else ALL
     starve(runs[0], QUERIES[name], f"ATTACH '{runs[1]}' AS golden", trials=trials)
     with plain(runs[0]) as db:
         assert_sound(db)
