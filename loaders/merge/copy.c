@@ -197,7 +197,7 @@ static void share_columns(batch *rows, td_bulk *bulk, td_field *values) {
     }
 }
 
-/* The index of a column of trend_data, or -1 if it is not copied. */
+/* -1 if the column is not copied. */
 static int column_index(const layout *table, const char *name) {
     int index = table->width - 1;
     while (index >= 0 && strcmp(table->columns[index].name, name) != 0)
@@ -205,32 +205,23 @@ static int column_index(const layout *table, const char *name) {
     return index;
 }
 
-static int64_t integer_at(const cell *row, int index, int64_t otherwise) {
-    return index >= 0 && row[index].type == SQLITE_INTEGER ? row[index].integer : otherwise;
+static int64_t number_in(const cell *each) {
+    if (each->type == SQLITE_FLOAT) return td_real_bits(each->real);
+    return each->type == SQLITE_INTEGER ? each->integer : TD_NO_INT;
 }
 
-static int count_batch(const td_copy *copy, const batch *rows, bool may_be_dropped) {
-    const layout *table = rows->layout;
-    int norm = column_index(table, "norm");
-    int item = column_index(table, "item_id");
-    int has_nan = column_index(table, "has_nan");
-    int has_inf = column_index(table, "has_inf");
-    int source = column_index(table, "source_id");
+static int show_batch(const td_copy *copy, const batch *rows, bool may_be_dropped) {
+    int indexes[TD_MOST_WATCHED];
+    int count = 0;
+    for (; count < TD_MOST_WATCHED && copy->watched[count]; count++)
+        indexes[count] = column_index(rows->layout, copy->watched[count]);
     int rc = SQLITE_OK;
     for (size_t i = 0; rc == SQLITE_OK && i < rows->rows; i++) {
-        const cell *row = &rows->cells[i * (size_t)table->width];
-        td_key key = key_of(row);
-        td_rollup_row counted = {
-            .rank = key.rank,
-            .step = key.step,
-            .target = key.target,
-            .metric = key.metric,
-            .item = integer_at(row, item, TD_NO_INT),
-            .norm = norm >= 0 && row[norm].type == SQLITE_FLOAT ? row[norm].real : NAN,
-            .has_nan = integer_at(row, has_nan, 0),
-            .has_inf = integer_at(row, has_inf, 0),
-        };
-        rc = copy->count(copy->context, &counted, integer_at(row, source, 0), may_be_dropped);
+        const cell *row = &rows->cells[i * (size_t)rows->layout->width];
+        int64_t values[TD_MOST_WATCHED];
+        for (int each = 0; each < count; each++)
+            values[each] = indexes[each] < 0 ? TD_NO_INT : number_in(&row[indexes[each]]);
+        rc = copy->see(copy->context, values, may_be_dropped);
     }
     return rc;
 }
@@ -248,8 +239,8 @@ static int insert_batch(td_db *db, td_copy *copy, batch *rows) {
     int64_t inserted = sqlite3_total_changes64(db->handle) - changes_before;
     copy->rows += (int64_t)rows->rows;
     copy->has_dropped |= inserted != (int64_t)rows->rows;
-    if (rc != SQLITE_OK || !copy->count || inserted == 0) return rc;
-    return count_batch(copy, rows, inserted != (int64_t)rows->rows);
+    if (rc != SQLITE_OK || !copy->see || inserted == 0) return rc;
+    return show_batch(copy, rows, inserted != (int64_t)rows->rows);
 }
 
 /* Ids are turned between reads, because that may need the shard's connection. */

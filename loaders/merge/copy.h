@@ -6,6 +6,8 @@
 #include "loaders/base/settings.h"
 #include "loaders/merge/ids.h"
 
+enum { TD_MOST_WATCHED = 10 };
+
 typedef struct td_copy {
     td_table_id table;
     /* What follows FROM. Its %s stands for the table, which it calls r; it calls temp.taken t. */
@@ -15,9 +17,10 @@ typedef struct td_copy {
 
     /* For trend_data: sees each row's key in both files before the insert, and may change ours. */
     int (*visit)(void *context, const td_key *theirs, td_key *ours);
-    /* For trend_data too: sees the new rows after their insert. With `may_be_dropped`, it sees the
-     * dropped ones as well. */
-    int (*count)(void *context, const td_rollup_row *row, int64_t source, bool may_be_dropped);
+    /* Sees the columns `watched` of each new row after its insert: TD_NO_INT for NULL, and a REAL
+     * as td_real_bits. With `may_be_dropped`, it sees the rows that were dropped as well. */
+    int (*see)(void *context, const int64_t *watched, bool may_be_dropped);
+    const char *watched[TD_MOST_WATCHED];
     void *context;
     bool is_stepwise; /* each row is inserted before the next is visited */
 

@@ -41,8 +41,10 @@ int td_ids_translate(td_ids *ids, td_table_id table, int64_t theirs, int64_t *ou
         *ours = known->ours;
         return SQLITE_OK;
     }
+    const td_table_spec *spec = &td_tables[table];
     sqlite3_stmt *row = NULL;
-    char *sql = sqlite3_mprintf("SELECT * FROM main.%s WHERE rowid = ?1", td_tables[table].name);
+    char *sql =
+        sqlite3_mprintf("SELECT * FROM main.%s WHERE %s = ?1", spec->name, spec->columns[0].name);
     int rc = sql ? td_db_query(ids->shard, sql, TD_TUPLE(td_int(theirs)), &row) : SQLITE_NOMEM;
     sqlite3_free(sql);
     if (rc == SQLITE_ROW) rc = import_row(ids, table, row, ours);

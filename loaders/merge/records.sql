@@ -33,3 +33,11 @@ temp.taken AS t CROSS JOIN main.%s AS r ON r.collective_id BETWEEN t.first_id AN
 -- name: note_taken_steps
 INSERT INTO temp.taken_steps
 SELECT DISTINCT rank, step FROM temp.taken CROSS JOIN main.coverage USING (source_id)
+
+-- name: place_tasks
+-- This one is for the merged file. The tasks of a shard of format 1 lack their rank and start, and
+-- are the last.
+UPDATE main.task_details
+SET (task_rank, task_start_ns)
+  = (SELECT rank, start_ns FROM main.profile_events WHERE id = task_details.id)
+WHERE id > ifnull((SELECT id FROM main.task_details WHERE task_rank NOTNULL ORDER BY id DESC), 0)

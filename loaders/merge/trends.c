@@ -102,13 +102,30 @@ static int move_if_displaced(void *context, const td_key *theirs, td_key *ours) 
     return rc;
 }
 
-static int roll_up(void *context, const td_rollup_row *row, int64_t source, bool may_be_dropped) {
+#define WATCHED_COLUMNS TD_KEY_COLUMNS, "item_id", "norm", "has_nan", "has_inf", "seq", "source_id"
+
+static int note_inserted(void *context, const int64_t *row, bool may_be_dropped) {
+    enum { RANK, STEP, TARGET, METRIC, ITEM, NORM, HAS_NAN, HAS_INF, SEQ, SOURCE };
     merging *merge = context;
-    int64_t holder = source;
-    int rc = may_be_dropped ? td_db_select_int(merge->db, find_holder_sql, KEY_TUPLE(row), &holder)
-                            : SQLITE_OK;
-    if (rc != SQLITE_OK || holder != source) return rc;
-    return td_rollup_add(&merge->ids->writer->rollup, row);
+    td_writer *writer = merge->ids->writer;
+    td_rollup_row counted = {
+        .rank = row[RANK],
+        .step = row[STEP],
+        .target = row[TARGET],
+        .metric = row[METRIC],
+        .item = row[ITEM],
+        .norm = row[NORM] == TD_NO_INT ? NAN : td_real_of(row[NORM]),
+        .has_nan = row[HAS_NAN] > 0,
+        .has_inf = row[HAS_INF] > 0,
+    };
+    int64_t holder = row[SOURCE];
+    int rc = SQLITE_OK;
+    if (may_be_dropped)
+        rc = td_db_select_int(merge->db, find_holder_sql, KEY_TUPLE(&counted), &holder);
+    if (rc != SQLITE_OK || holder != row[SOURCE]) return rc;
+    rc = td_rollup_add(&writer->rollup, &counted);
+    if (rc != SQLITE_OK || row[SEQ] == TD_NO_INT) return rc;
+    return td_spans_cover(&writer->spans, TD_TARGETS_OF_ITEM, row[ITEM], row[TARGET]);
 }
 
 /* Most of the columns are empty, and reading them would take longer than inserting the rest. */
@@ -141,7 +158,8 @@ int td_merge_trends(td_ids *ids, td_map *tagged) {
                     .from = taken_trends_sql,
                     .first_wins = true,
                     .visit = note_if_untagged,
-                    .count = roll_up,
+                    .see = note_inserted,
+                    .watched = {WATCHED_COLUMNS},
                     .context = &merge};
     int rc = copy_targets(&merge);
     if (rc == SQLITE_OK) rc = list_absent_statistics(ids->shard, &copy.left_out);

@@ -60,7 +60,7 @@ static int add_details(emitter *self, const td_event *event, const td_lane *lane
                    TD_TUPLE(td_int(event->index), td_int(event->device), td_int(event->stream),
                             td_int(event->task_id), td_txt(event->core), td_txt(event->shapes),
                             td_txt(event->dtypes), td_txt(event->launched_by),
-                            td_int(event->launcher)));
+                            td_int(event->launcher), td_int(TD_NO_INT), td_int(event->start)));
     if (event->kind == TD_MARK)
         return add(self, TD_TABLE_MARK_DETAILS, event,
                    TD_TUPLE(td_int(event->index), td_txt(event->domain),

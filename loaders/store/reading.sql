@@ -3,15 +3,17 @@
 -- name: list_sources
 -- Each table and view of the current format, what to select it from, and whether it has a rank and
 -- a step. ?1 is the schema of the file. A table that its format lacks is empty, a column that it
--- lacks has its default, and a view that is new or has changed is computed from those.
+-- lacks has its default, and a view that is new or has new columns is computed from those.
 WITH
 objects AS MATERIALIZED (
     SELECT name, type, sql, printf('"%w".%s', ?1, name) AS stored,
-           sql IN (SELECT sql FROM temp.before WHERE object = s.name) IS TRUE AS is_unchanged
+           (SELECT count(*) FROM temp.before WHERE object = s.name)
+               = (SELECT count(*) FROM pragma_table_info(s.name)) AS is_unchanged
     FROM main.sqlite_schema AS s WHERE type IN ('table', 'view')
 ),
 fields AS MATERIALIZED (
-    SELECT o.name AS object, c.name, ifnull(c.dflt_value, 'NULL') AS fallback,
+    SELECT o.name AS object, o.type, o.stored, c.cid, c.name,
+           ifnull(c.dflt_value, 'NULL') AS fallback,
            EXISTS (SELECT 1 FROM temp.before WHERE object = o.name AND field = c.name) AS is_stored
     FROM objects AS o, pragma_table_info(o.name) AS c
 ),
@@ -19,13 +21,15 @@ tables (name, query) AS (
     SELECT object,
            'SELECT ' || group_concat(iif(is_stored, '', fallback || ' AS ') || printf('"%w"', f.name))
            || iif(max(is_stored), ' FROM ' || stored, ' WHERE false')
-    FROM fields AS f JOIN objects AS o ON o.name = object WHERE type = 'table' GROUP BY object
+    FROM (SELECT * FROM fields WHERE type = 'table' ORDER BY object, cid) AS f GROUP BY object
 ),
 -- The text of a view is CREATE VIEW, its name, AS and its query.
 definitions (name, text) AS MATERIALIZED (
     SELECT name, printf('%s AS NOT MATERIALIZED (%s)', name, query) FROM tables
     UNION ALL
-    SELECT name, printf('%s AS NOT MATERIALIZED (%s)', name, substr(sql, instr(sql, ' AS') + 3))
+    SELECT name, printf('%s AS NOT MATERIALIZED (%s)', name,
+                        iif(is_unchanged, 'SELECT * FROM ' || stored,
+                            substr(sql, instr(sql, ' AS') + 3)))
     FROM objects WHERE type = 'view'
 ),
 -- A name that is only part of a word costs an unused definition, and does no harm.
@@ -33,16 +37,15 @@ needs (name, needed) AS (
     SELECT name, name FROM objects
     UNION
     SELECT n.name, other.name
-    FROM needs AS n JOIN objects AS o ON o.name = n.needed AND o.type = 'view'
+    FROM needs AS n JOIN objects AS o ON o.name = n.needed AND o.type = 'view' AND NOT o.is_unchanged
     JOIN objects AS other ON instr(o.sql, other.name) > 0
 )
 SELECT o.name,
-       iif(min(needed.is_unchanged), o.stored,
+       iif(o.is_unchanged, o.stored,
            printf('(WITH %s SELECT * FROM %s)', group_concat(d.text), o.name)),
        (SELECT count(*) = 2 FROM fields WHERE object = o.name AND name IN ('rank', 'step'))
 FROM objects AS o
 JOIN needs AS n USING (name)
-JOIN objects AS needed ON needed.name = n.needed
 JOIN definitions AS d ON d.name = n.needed
 GROUP BY o.name
 

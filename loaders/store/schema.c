@@ -2,6 +2,7 @@
 
 #include "loaders/base/identity.h"
 #include "loaders/store/derive/bandwidth.h"
+#include "loaders/store/derive/overview.h"
 #include "loaders/store/rollup/recount.h"
 #include "loaders/store/schema.sql.h"
 #include "schema/scripts.h"
@@ -165,6 +166,7 @@ static int migrate(td_db *db, int64_t version) {
     if (rc == SQLITE_OK) rc = run_scripts(db, version, TD_CURRENT_FORMAT);
     if (rc == SQLITE_OK && version < 2) rc = td_derive_bandwidth(db, 0);
     if (rc == SQLITE_OK && version < 2) rc = td_rollup_rebuild(db);
+    if (rc == SQLITE_OK) rc = td_overview_update(db);
     if (rc != SQLITE_ERROR) return rc;
     return td_fail(db->err, rc, "%s stays in format %lld, in which it can still be read: %s",
                    file_name(db, "main"), (long long)version, db->err->message);

@@ -118,6 +118,9 @@ RESULTS = {"findings", "comparison"}
 APART = {"sqlite_sequence", "global_stats"}
 UNCOMPARED = {("monitor_order", "position"), ("sources", "ranks"), ("sources", "steps")}
 UNCOMPARED |= {("sources", "selection")}
+# A span also covers the rows that have been replaced.
+SPANS = {"first_target", "last_target", "first_seq", "last_seq"}
+UNCOMPARED |= {(table, name) for table in ("items", "texts") for name in SPANS}
 # These depend on the order of the sum in their last digits; assert_sound checks them.
 UNCOMPARED |= {(f"{name}_summary", "norm") for name in ("step", "layer", "target")}
 
@@ -137,10 +140,9 @@ def meanings(db):
     }
     found = {"source_id": paths, "owner_id": paths} | dict.fromkeys(EVENT_IDS, events)
     for name, table in DICTIONARIES.items():
-        names = column_names(db, table)[1:]
-        found[name] = {
-            row[0]: spell(found, names, row[1:]) for row in rows(db, f"SELECT * FROM {table}")
-        }
+        names = [n for n in column_names(db, table) if n not in SPANS]
+        selected = rows(db, f"SELECT {', '.join(names)} FROM {table}")
+        found[name] = {row[0]: spell(found, names[1:], row[1:]) for row in selected}
     return found
 
 

@@ -17,6 +17,12 @@ TENSOR_COLUMNS = (
 LIMITS = ("max_rank", "min_step", "max_step")
 NAMED_DATA = "trend_data JOIN monitoring_metrics USING (metric_id)"
 NAMED_DATA += " JOIN monitoring_targets USING (target_id)"
+# These views depend on what the store repeats for their sake, and must lose nothing by it.
+SAME_ROWS = [
+    ("count(*) FROM tensors", "count(seq) FROM trend_data"),
+    ("count(op) FROM ops", "count(key_id) FROM dump_entries"),
+    ("id, rank, start_ns FROM kernels", "id, rank, start_ns FROM events WHERE kind = 'kernel'"),
+]
 
 
 def assert_same(actual, expected):
@@ -133,6 +139,8 @@ def assert_sound(db):
         )
     if column_names(db, "step_summary"):
         summaries.assert_current(db)
+        for in_view, in_tables in SAME_ROWS:
+            assert_same(rows(db, f"SELECT {in_view}"), rows(db, f"SELECT {in_tables}"))
 
 
 def sql_dump(db):

@@ -40,7 +40,8 @@ SELECT cid FROM pragma_table_info('global_stats', 'main') WHERE name = ?1 COLLAT
 -- to step. ANALYZE would scan the table to learn it; on sqlite_schema it only reloads the figures.
 ANALYZE main.sqlite_schema;
 DELETE FROM main.sqlite_stat1
-WHERE tbl IN ('trend_data', 'rank_steps', 'dump_entries', 'monitoring_targets');
+WHERE tbl IN ('trend_data', 'rank_steps', 'dump_entries', 'monitoring_targets', 'items',
+              'curve_points', 'task_details');
 WITH RECURSIVE ranks (rank) AS (
     SELECT min(rank) FROM main.coverage
     UNION ALL
@@ -49,17 +50,19 @@ WITH RECURSIVE ranks (rank) AS (
 ),
 -- The first thousand ranks and steps stand for all.
 sample AS (SELECT sum(rows) AS rows FROM main.coverage GROUP BY rank, step LIMIT 1000),
+-- A step counts as 100 rows at least, or the short steps of a log would hide those of a dump.
 size AS (
     SELECT (SELECT sum(rows) + 1 FROM main.sources) AS rows,
-           (SELECT count(rank) FROM ranks) AS ranks, sum(rows) / count(*) AS per_step
+           (SELECT count(rank) FROM ranks) AS ranks, max(sum(rows) / count(*), 100) AS per_step
     FROM sample GROUP BY NULL
 )
 INSERT INTO main.sqlite_stat1 (tbl, idx, stat)
 SELECT 'trend_data', 'trend_data', printf('%d %d %d 2 1', rows, rows / ranks, per_step + 2)
 FROM size
 UNION ALL
+-- With fewer than 100, SQLite would put them inside the loop over the targets, and lose their order.
 SELECT 'rank_steps', 'rank_steps',
-       printf('%d %d 1', rows / (per_step + 2) + 1, rows / ranks / (per_step + 2) + 1)
+       printf('%d %d 1', rows / per_step + 100, (rows / per_step + 100) / ranks + 1)
 FROM size
 UNION ALL
 SELECT 'dump_entries', 'dump_entries',
@@ -69,6 +72,15 @@ UNION ALL
 -- SQLite takes a seek in trend_data for much cheaper than it is. If it knew how few the targets are,
 -- it would seek each in every step, which takes eight times as long as a scan.
 SELECT 'monitoring_targets', 'sqlite_autoindex_monitoring_targets_1',
-       printf('%d 2 2 1', 8 * (SELECT ifnull(max(target_id), 1) FROM main.monitoring_targets))
-FROM size;
+       printf('%d 2 2 1',
+              max(16 * per_step, 8 * (SELECT ifnull(max(target_id), 1) FROM main.monitoring_targets)))
+FROM size
+UNION ALL
+SELECT 'items', 'items_by_name', '1000000 1'
+UNION ALL
+SELECT 'curve_points', 'curve_points', printf('%d %d 8 8 1', rows * 8, rows * 8 / ranks) FROM size
+UNION ALL
+-- SQLite takes any span of time for a large part of an index, and would rather join by rank alone,
+-- which is quadratic. It prefers the index only if that seems tiny.
+SELECT 'task_details', 'tasks_by_time', '64 64 1';
 ANALYZE main.sqlite_schema;

@@ -121,13 +121,21 @@ static int place_displaced(td_pending *pending, size_t placed) {
     return rc;
 }
 
-static int roll_up(td_rollup *rollup, const td_keyed_row *keyed) {
+static int note_inserted(td_pending *pending, const td_keyed_row *keyed) {
     const td_packed_row *row = keyed->row;
-    td_key key = keyed->key;
-    double norm = row->number_set & TD_BIT(TD_NORM) ? row->numbers[0] : NAN;
-    return td_rollup_add(rollup, &(td_rollup_row){key.rank, key.step, key.target, key.metric,
-                                                  td_symbol_id(row->item), norm, row->has_nan,
-                                                  row->has_inf});
+    td_rollup_row counted = {
+        .rank = keyed->key.rank,
+        .step = keyed->key.step,
+        .target = keyed->key.target,
+        .metric = keyed->key.metric,
+        .item = td_symbol_id(row->item),
+        .norm = row->number_set & TD_BIT(TD_NORM) ? row->numbers[0] : NAN,
+        .has_nan = row->has_nan,
+        .has_inf = row->has_inf,
+    };
+    int rc = td_rollup_add(pending->rollup, &counted);
+    if (rc != SQLITE_OK || row->seq == TD_NO_INT) return rc;
+    return td_spans_cover(pending->spans, TD_TARGETS_OF_ITEM, counted.item, counted.target);
 }
 
 static int insert_all(td_pending *pending) {
@@ -140,7 +148,7 @@ static int insert_all(td_pending *pending) {
     pending->flushes++;
     rc = td_keyed_rows_insert(pending->targets->db, pending->rows, pending->count);
     for (size_t i = 0; rc == SQLITE_OK && i < pending->count; i++)
-        rc = roll_up(pending->rollup, &pending->rows[i]);
+        rc = note_inserted(pending, &pending->rows[i]);
     return rc;
 }
 

@@ -3,13 +3,15 @@
 #ifndef TD_PENDING_H
 #define TD_PENDING_H
 #include "loaders/store/insert/keyed_row.h"
+#include "loaders/store/insert/spans.h"
 #include "loaders/store/insert/targets.h"
 #include "loaders/store/rollup/rollup.h"
 
-/* It starts out zeroed but for `targets` and `rollup`. */
+/* It starts out zeroed but for `targets`, `rollup` and `spans`. */
 typedef struct td_pending {
     td_targets *targets;
     td_rollup *rollup;
+    td_spans *spans;
     td_keyed_row *rows, *spare;
     size_t count, capacity, spare_capacity;
     td_batch *batches; /* which the rows point into */

@@ -117,6 +117,8 @@ static int resolve_row(td_fact_writer *writer, const td_batch *batch, td_table_i
     bool is_totalled =
         table == TD_TABLE_EVENTS && !batch->profile.is_only_marks && !is_nested(batch, row);
     td_finished_event event = is_totalled ? event_of(row) : (td_finished_event){.dur = TD_NO_INT};
+    /* A loader may not know the rank, which a task repeats in its last column but one. */
+    if (table == TD_TABLE_TASK_DETAILS) row[width - 2] = row[TD_RANK_CELL];
     int rc = SQLITE_OK;
     for (size_t i = TD_FIRST_COLUMN_CELL; rc == SQLITE_OK && i < width; i++, column++)
         if (column->refers_to != TD_NO_TABLE) rc = resolve(writer, column->refers_to, &row[i]);

@@ -11,8 +11,9 @@ void td_writer_init(td_writer *writer, td_db *db) {
         .items = {find_item_sql, add_item_sql, .stored = 5, .owns_table = true},
         .forms = {find_form_sql, add_form_sql, .stored = 5, .owns_table = true},
         .texts = {find_text_sql, add_text_sql, .stored = 1, .owns_table = true},
-        .pending = {&writer->targets, &writer->rollup},
+        .pending = {&writer->targets, &writer->rollup, &writer->spans},
         .rollup.db = db,
+        .spans.db = db,
         .facts = td_fact_writer_make(db, &writer->targets, &writer->texts),
     };
 }
@@ -72,7 +73,8 @@ static int resolve_entry(td_writer *writer, const td_packed_entry *entry, td_cla
     td_symbol *texts[] = {entry->key, entry->parent, entry->stack, entry->arguments};
     for (size_t i = 0; rc == SQLITE_OK && i < TD_COUNT(texts); i++)
         rc = td_dictionary_resolve(writer->db, &writer->texts, texts[i]);
-    return rc;
+    if (rc != SQLITE_OK) return rc;
+    return td_spans_cover(&writer->spans, TD_SEQS_OF_KEY, td_symbol_id(entry->key), entry->seq);
 }
 
 typedef struct entry_run {
@@ -156,6 +158,7 @@ void td_writer_reset(td_writer *writer) {
     td_dictionary_forget(&writer->items);
     td_dictionary_forget(&writer->forms);
     td_dictionary_forget(&writer->texts);
+    td_spans_forget(&writer->spans);
     td_fact_writer_forget(&writer->facts);
 }
 

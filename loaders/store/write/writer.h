@@ -9,6 +9,7 @@ typedef struct td_writer {
     td_dictionary items, forms, texts;
     td_pending pending;
     td_rollup rollup;
+    td_spans spans;
     td_fact_writer facts;
 } td_writer;
 

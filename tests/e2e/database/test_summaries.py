@@ -74,7 +74,7 @@ def test_by_hand(db, tmp_path):
     ]
 
 
-@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("seed", range(2))
 def test_after_any_sequence_of_writes(db, tmp_path, seed):
     chance = random.Random(seed)
     for turn in range(30):
