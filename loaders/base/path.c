@@ -21,6 +21,25 @@ td_text td_path_unpacked(td_text path) {
     return path;
 }
 
+bool td_path_lies_in(td_text path, td_text folder) {
+    return path.size > folder.size && path.data[folder.size] == '/' &&
+           td_text_equal((td_text){path.data, folder.size}, folder);
+}
+
+void td_path_write_sortable(td_text text, td_buffer *out) {
+    enum { WIDEST_NUMBER = 20 };
+    for (size_t i = 0; i < text.size;) {
+        size_t digits = 0;
+        while (i + digits < text.size && td_is_digit(text.data[i + digits]))
+            digits++;
+        for (size_t width = digits; digits > 0 && width < WIDEST_NUMBER; width++)
+            td_buffer_add_char(out, '0');
+        size_t size = digits > 0 ? digits : 1;
+        td_buffer_add_bytes(out, text.data + i, size);
+        i += size;
+    }
+}
+
 bool td_path_same_file(const char *a, const char *b) {
     struct stat first;
     struct stat second;

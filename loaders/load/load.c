@@ -5,6 +5,7 @@
 #include "loaders/load/pipeline.h"
 #include "loaders/load/unread.h"
 #include "loaders/store/schema.h"
+#include "loaders/store/sources/moving.h"
 #include "loaders/store/sources/plan.h"
 #include "loaders/store/sources/rereading.h"
 #include "loaders/store/store.h"
@@ -49,6 +50,7 @@ static int read_jobs(td_store *store, const td_jobs *jobs, const td_progress *pr
 static int read_again(td_store *store, td_rereading *again) {
     td_summary *summary = store->sources.summary;
     td_summary before = *summary;
+    td_pending_forget_keys(&store->writer.pending);
     int rc = td_rereading_plan(again, &store->sources, &store->sweeper);
     if (rc == SQLITE_OK && again->jobs.count > 0) rc = read_jobs(store, &again->jobs, NULL);
     summary->loaded = before.loaded;
@@ -60,7 +62,8 @@ static int read_again(td_store *store, td_rereading *again) {
 static int load_jobs(load *run, td_store *store) {
     td_jobs *jobs = &run->discovery.jobs;
     td_rereading again = {0};
-    int rc = td_rereading_begin(&again, jobs, store->db);
+    int rc = td_follow_moves(jobs, &store->sources);
+    if (rc == SQLITE_OK) rc = td_rereading_begin(&again, jobs, store->db);
     if (rc == SQLITE_OK) rc = td_plan(jobs, &store->sources, &store->sweeper);
     if (rc == SQLITE_OK && jobs->count > 0) {
         rc = read_jobs(store, jobs, run->progress);

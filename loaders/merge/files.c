@@ -72,7 +72,7 @@ static int copy_warnings(file *input, int64_t theirs, int64_t ours) {
 
 /* Copies a row of list_with_members, with its warnings. */
 static int copy_source(file *input, sqlite3_stmt *row, int64_t *id) {
-    enum { ID, PATH, COLUMNS = 15 };
+    enum { ID, PATH, COLUMNS = 16 };
     td_sources *sources = &input->files->store->sources;
     td_field fields[COLUMNS];
     int rc = td_column_fields(row, 0, fields, COLUMNS);

@@ -19,7 +19,7 @@ ORDER BY source_id
 -- name: list_with_members
 -- The owner comes first. The columns are the parameters of record_source.
 SELECT source_id, path, format, rank, status, details, bytes, modified_ns, placing, naming,
-       key_filter, ranks, steps, read_in_format, selection
+       key_filter, ranks, steps, read_in_format, selection, digest
 FROM main.sources AS s
 WHERE source_id = ?1
    OR owner_id = ?1 AND NOT EXISTS (SELECT 1 FROM main.coverage WHERE source_id = s.source_id)

@@ -16,7 +16,6 @@ void td_store_init(td_store *store, td_db *db, const td_options *options, td_sum
         .first_new_event = INT64_MAX,
     };
     td_writer_init(&store->writer, db);
-    store->writer.pending.removed_rows = &store->sweeper.removed[TD_TABLE_TREND_DATA];
 }
 
 /* The files of one process for the same steps interleave in trend_data, so they go in together. */

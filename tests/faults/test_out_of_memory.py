@@ -150,6 +150,13 @@ def test_a_load_that_reads_unchanged_files_again(tmp_path):
     starve(tmp_path / "db", f"SELECT trend_load('{run}', '{options}')", trials=TRIALS)
 
 
+def test_a_load_of_a_run_that_has_moved(tmp_path, earlier):
+    small_runs.curves(earlier)
+    fill(tmp_path / "db", earlier)
+    moved = earlier.rename(tmp_path / "moved")
+    starve(tmp_path / "db", f"SELECT trend_load('{moved}', {ONE_WORKER})", trials=TRIALS)
+
+
 QUERIES = {
     "diagnose": "SELECT * FROM trend_diagnose()",
     "findings": """SELECT trend_findings('{"save": true}')""",

@@ -4,6 +4,7 @@
 #include "loaders/base/number.h"
 #include "loaders/base/path.h"
 #include "loaders/store/reading.h"
+#include "loaders/store/sources/stamp.h"
 
 #include <stdlib.h>
 #include <sys/stat.h>
@@ -76,11 +77,25 @@ bool td_run_has(const td_run *run, td_rank_step rank_step) {
     return bsearch(&rank_step, run->dumps, run->dump_count, sizeof rank_step, by_rank_and_step);
 }
 
+static int find_source(td_run *run, int64_t source, td_buffer *path) {
+    sqlite3_stmt *row = NULL;
+    td_text stored;
+    path->size = 0;
+    int rc = td_db_query(&run->db, select_source_sql, TD_TUPLE(td_int(source)), &row);
+    if (rc != SQLITE_ROW) return td_done(rc);
+    td_stamp stamp = td_column_stamp(row, 1);
+    rc = td_column_text(row, 0, &stored);
+    td_buffer_add(path, stored);
+    td_db_stop(row);
+    if (rc != SQLITE_OK) return rc;
+    return td_stamp_find_file(stamp, sqlite3_db_filename(run->db.handle, run->schema), path);
+}
+
 /* dump_data_dir is not used: it names the place where the run wrote, not where the dump is now. */
 static int find_folder(td_run *run, const td_op *op) {
     td_buffer *folder = &run->folder;
     struct stat status;
-    int rc = td_run_select(run, select_source_sql, TD_TUPLE(td_int(op->source_id)), folder);
+    int rc = find_source(run, op->source_id, folder);
     if (rc != SQLITE_OK) return rc;
     if (!td_buffer_string(folder)) return SQLITE_NOMEM;
     bool is_folder = stat(folder->data, &status) == 0 && S_ISDIR(status.st_mode);

@@ -43,7 +43,7 @@ SELECT dtype, shape, requires_grad FROM main.forms WHERE form_id = ?1
 SELECT text FROM main.texts WHERE text_id = ?1
 
 -- name: select_source
-SELECT path FROM main.sources WHERE source_id = ?1
+SELECT path, bytes, modified_ns, digest FROM main.sources WHERE source_id = ?1
 
 -- name: select_stack_of
 SELECT stack FROM main.ops WHERE rank = ?1 AND step = ?2 AND op = ?3

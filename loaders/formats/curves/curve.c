@@ -10,7 +10,6 @@ enum {
     MOST_TRACKS = 200000,
     /* Thousands of ranks print their settings and NCCL's before the first step. */
     PROBE_BYTES = 16 << 20,
-    WIDEST_NUMBER = 20,
 };
 
 typedef enum track_kind { RANK_TRACK, PROCESS_TRACK, SERIES_TRACK } track_kind;
@@ -72,20 +71,6 @@ static int qualify(td_curve *curve, td_text *name) {
 
 /* Launches */
 
-/* Numbers get leading zeros, so that job-10.out follows job-9.out. */
-static void write_sortable(td_text text, td_buffer *out) {
-    for (size_t i = 0; i < text.size;) {
-        size_t digits = 0;
-        while (i + digits < text.size && td_is_digit(text.data[i + digits]))
-            digits++;
-        for (size_t width = digits; digits > 0 && width < WIDEST_NUMBER; width++)
-            td_buffer_add_char(out, '0');
-        size_t size = digits > 0 ? digits : 1;
-        td_buffer_add_bytes(out, text.data + i, size);
-        i += size;
-    }
-}
-
 static int64_t shifted(const td_curve *curve, int64_t step) {
     return step == TD_NO_INT ? step : step + curve->task->job->step_offset;
 }
@@ -94,8 +79,8 @@ static int emit_launch(td_curve *curve, track *rank, int64_t voids_from) {
     td_text path = td_path_unpacked(td_text_of(curve->path));
     td_buffer started = {0};
     td_buffer order = {0};
-    write_sortable(curve->started, &started);
-    write_sortable(path, &order);
+    td_path_write_sortable(curve->started, &started);
+    td_path_write_sortable(path, &order);
     td_tuple launch = TD_TUPLE(td_int(rank->launch),
                                td_txt(curve->started.data ? td_buffer_text(&started) : TD_NO_TEXT),
                                td_txt(td_buffer_text(&order)), td_txt(td_path_folder(path)),

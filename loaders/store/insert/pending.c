@@ -98,23 +98,21 @@ static int compare_arrival(const void *a, const void *b) {
     return td_compare_ints(((const td_keyed_row *)a)->arrival, ((const td_keyed_row *)b)->arrival);
 }
 
-static void forget_outdated_uses(td_pending *pending) {
-    if (pending->removed_rows && *pending->removed_rows == pending->removed_at_last_use) return;
+void td_pending_forget_keys(td_pending *pending) {
     td_map_free(&pending->uses);
-    if (pending->removed_rows) pending->removed_at_last_use = *pending->removed_rows;
 }
 
 static int place_displaced(td_pending *pending, size_t placed) {
     size_t count = pending->count - placed;
     bool is_shared = false;
     int rc = SQLITE_OK;
-    forget_outdated_uses(pending);
     qsort(pending->spare, count, sizeof *pending->spare, compare_arrival);
     for (size_t i = 0; rc == SQLITE_OK && i < count; i++) {
         is_shared |= pending->spare[i].may_be_stored;
         rc = place(pending, placed, &pending->uses, &pending->spare[i]);
     }
-    if (!is_shared || td_map_bytes(&pending->uses) > MOST_USES_BYTES) td_map_free(&pending->uses);
+    if (!is_shared || td_map_bytes(&pending->uses) > MOST_USES_BYTES)
+        td_pending_forget_keys(pending);
 
     memcpy(pending->rows + placed, pending->spare, count * sizeof *pending->rows);
     td_keyed_rows_sort(pending->rows, pending->count, pending->spare);
@@ -166,7 +164,7 @@ void td_pending_discard(td_pending *pending) {
 
 void td_pending_free(td_pending *pending) {
     td_pending_discard(pending);
-    td_map_free(&pending->uses);
+    td_pending_forget_keys(pending);
     free(pending->rows);
     free(pending->spare);
 }

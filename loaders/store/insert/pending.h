@@ -17,12 +17,7 @@ typedef struct td_pending {
     td_batch *batches; /* which the rows point into */
     size_t bytes;
     int64_t flushes;
-
-    /* Many files may bring the same key to one step, so the search for a free one goes on where it
-     * stopped, for as long as no row is removed. Without that count, it starts afresh. */
-    td_map uses;
-    const int64_t *removed_rows;
-    int64_t removed_at_last_use;
+    td_map uses; /* how far the searches for free keys have come; see td_pending_forget_keys */
 } td_pending;
 
 /* The row's batch must stay alive, and be handed over after its last row. */
@@ -31,6 +26,9 @@ int td_pending_add(td_pending *pending, const td_packed_row *row, int64_t source
 void td_pending_keep(td_pending *pending, td_batch *batch);
 bool td_pending_is_full(const td_pending *pending);
 int td_pending_flush(td_pending *pending);
+/* Many files may bring one key to a step, so the search for the next free micro-step goes on from
+ * file to file. This starts it afresh, so that it finds the keys of rows that have been removed. */
+void td_pending_forget_keys(td_pending *pending);
 void td_pending_discard(td_pending *pending);
 void td_pending_free(td_pending *pending);
 

@@ -139,17 +139,12 @@ static int check_cycles(td_claims *claims, const td_claim *claim, const holder *
     return rc;
 }
 
-static bool lies_in(td_text path, td_text folder) {
-    return path.size > folder.size && path.data[folder.size] == '/' &&
-           td_text_equal((td_text){path.data, folder.size}, folder);
-}
-
 /* A profiler counts its steps afresh when the job restarts. A followed folder is that of one job,
  * so two of its profiles that hold the same step at different times are of two starts. */
 static int check_restart(td_claims *claims, const td_claim *claim, const holder *other,
                          relation *found) {
     if (*found != OTHER_RUN || claim->kind != TD_KIND_PROFILE ||
-        !claims->sources->options->follow || !lies_in(other->path, claims->job->searched))
+        !claims->sources->options->follow || !td_path_lies_in(other->path, claims->job->searched))
         return SQLITE_OK;
     int order = 0;
     int rc = td_cycles_order(claims->sources->db, &claims->profile, other->key.source, &order);
@@ -218,6 +213,7 @@ static int resolve_overlaps(td_claims *claims, td_claim *claim, bool *has_evicte
                  ? td_sweeper_remove_source(claims->sweeper, other.key.source)
                  : td_sweeper_remove(claims->sweeper, other.key);
     if (rc != SQLITE_OK) return rc;
+    td_pending_forget_keys(claims->pending);
     return td_sources_note_lost_rows(claims->sources, other.key.source, *removed - removed_before,
                                      eviction);
 }
@@ -300,6 +296,7 @@ int td_claims_withdraw(td_claims *claims) {
     claims->kept_rows = 0;
     claims->has_records = false;
     int rc = td_pending_flush(claims->pending);
+    td_pending_forget_keys(claims->pending);
     return rc == SQLITE_OK ? td_sweeper_remove_source(claims->sweeper, claims->source_id) : rc;
 }
 

@@ -11,7 +11,8 @@ typedef struct place {
 
 /* A place that several files share, and in which this load has changed something. */
 typedef struct change {
-    size_t first_job; /* the position of the earliest file that has changed there */
+    size_t first_job;         /* the position of the earliest file that has changed there */
+    size_t last_vacating_job; /* and of the latest that has had old rows there */
     bool is_examined, has_micro_steps;
 } change;
 
@@ -78,23 +79,30 @@ static int note_vacated(search *self, const td_sweeper *sweeper) {
          each = td_map_next(each)) {
         td_coverage_key key = vacated_key(each);
         const size_t *position = td_map_find(&self->positions, TD_KEY(key.source));
-        if (position) rc = note_change(self, (place){key.rank, key.step, key.metric}, *position);
+        place at = {key.rank, key.step, key.metric};
+        if (position) rc = note_change(self, at, *position);
+        change *noted = position ? td_map_find(&self->changes, TD_KEY(at)) : NULL;
+        if (noted && *position > noted->last_vacating_job) noted->last_vacating_job = *position;
     }
     return rc;
 }
 
-/* A file's rows may have the wrong keys if they were there before those of an earlier file. */
+/* A file's rows may have the wrong keys if they were there before those of an earlier file, or came
+ * while a later file's old rows were there. */
 static int check_place(search *self, place at, size_t position) {
     candidate *own = &self->candidates[position];
     change *noted = td_map_find(&self->changes, TD_KEY(at));
     own->shares_a_place = true;
-    if (!noted || noted->first_job >= position || own->source > self->again->last_old_source)
-        return SQLITE_OK;
+    if (!noted) return SQLITE_OK;
+    bool was_early = noted->first_job < position && own->source <= self->again->last_old_source;
+    bool was_late = own->was_read && position < noted->last_vacating_job;
+    if (!was_early && !was_late) return SQLITE_OK;
     int64_t found = noted->has_micro_steps;
     int rc = noted->is_examined
                  ? SQLITE_OK
                  : td_db_select_int(self->db, has_micro_steps_sql, PLACE_TUPLE(at), &found);
-    *noted = (change){noted->first_job, .is_examined = true, .has_micro_steps = found == 1};
+    noted->is_examined = true;
+    noted->has_micro_steps = found == 1;
     own->is_displaced |= noted->has_micro_steps;
     return rc;
 }

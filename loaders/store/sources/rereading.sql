@@ -4,11 +4,12 @@
 SELECT ifnull(max(source_id), 0) FROM main.sources
 
 -- name: list_shared_places
--- Where other files have rows of the same rank, step and metric as the source ?1.
+-- Where the source ?1 has rows that other files may share a key with, or may have shared one with.
 SELECT rank, step, metric_id FROM main.coverage AS c
 WHERE source_id = ?1 AND rows > 0
-  AND EXISTS (SELECT 1 FROM main.coverage
-              WHERE (rank, step, metric_id) = (c.rank, c.step, c.metric_id) AND source_id <> ?1)
+  AND (is_part AND (kind <> TD_KIND_PROFILE OR step = -1)
+       OR EXISTS (SELECT 1 FROM main.coverage
+                  WHERE (rank, step, metric_id) = (c.rank, c.step, c.metric_id) AND source_id <> ?1))
 
 -- name: has_micro_steps
 SELECT EXISTS (SELECT 1 FROM main.trend_data CROSS JOIN main.monitoring_targets USING (target_id)

@@ -1,6 +1,7 @@
 #include "loaders/store/sources/sources.h"
 
 #include "loaders/base/path.h"
+#include "loaders/records/resume.h"
 #include "loaders/store/schema.h"
 #include "loaders/store/sources/sources.sql.h"
 
@@ -135,6 +136,11 @@ static int read_history(td_sources *sources, sqlite3_stmt *row, const td_job *jo
     return SQLITE_OK;
 }
 
+bool td_job_reads_records_from(const td_job *job, int file) {
+    bool has_members = job->is_folder && job->file_count > 1;
+    return has_members ? file != TD_MAIN_FILE : file == TD_MAIN_FILE;
+}
+
 int td_sources_find(td_db *db, const char *path, int64_t *id) {
     return td_db_select_int(db, find_source_sql, TD_TUPLE(unpacked_path(path)), id);
 }
@@ -228,6 +234,9 @@ static td_selection selection_taken(const td_job *job, int64_t rank, const td_re
 int td_sources_end(td_sources *sources, int64_t id, const td_job *job, int file, int64_t rank,
                    const td_report *report, const char *status) {
     const td_file *input = &job->files[file];
+    int64_t digest = td_job_reads_records_from(job, file)
+                         ? td_resume_digest(input->path, input->bytes)
+                         : TD_NO_INT;
     td_selection taken = selection_taken(job, rank, report);
     written_selection text;
     int rc = write_selection(&taken, &text);
@@ -237,7 +246,7 @@ int td_sources_end(td_sources *sources, int64_t id, const td_job *job, int file,
         td_int(report->is_unreadable ? TD_NO_INT : input->modified_ns),
         td_int(placing_of(sources, job)), td_int(naming_of(sources, job)),
         td_int(sources->key_filter), null_if_empty(&text.ranks), null_if_empty(&text.steps),
-        td_int(td_schema_current()), null_if_empty(&text.grids));
+        td_int(td_schema_current()), null_if_empty(&text.grids), td_int(digest));
     if (rc == SQLITE_OK) rc = td_db_execute(sources->db, record_source_sql, outcome);
     written_selection_free(&text);
 

@@ -44,6 +44,9 @@ int td_sources_set_selection(td_db *db, int64_t id, const td_selection *selectio
 
 /* The id of the file at `path`, packed or not, or TD_NO_INT. */
 int td_sources_find(td_db *db, const char *path, int64_t *id);
+/* Whether that file of the job is one with records, and not a companion or a list of files. */
+bool td_job_reads_records_from(const td_job *job, int file);
+
 /* Call td_history_free whatever the result. */
 int td_sources_look_up(td_sources *sources, const td_job *job, int file, td_history *history);
 void td_history_free(td_history *history);

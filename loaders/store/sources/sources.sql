@@ -23,7 +23,7 @@ DELETE FROM main.sources WHERE path = ?1 AND status = 'ignored'
 UPDATE main.sources
 SET (path, format, rank, status, details, bytes, modified_ns, placing, naming, key_filter, ranks, steps)
       = (?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13),
-    read_in_format = ?14, selection = ?15,
+    read_in_format = ?14, selection = ?15, digest = ?16,
     rows = (SELECT ifnull(sum(rows), 0) FROM main.coverage WHERE source_id = ?1)
 WHERE source_id = ?1
 

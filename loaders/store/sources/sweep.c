@@ -4,6 +4,8 @@
 
 #include <stdarg.h>
 
+enum { MOST_BYTES = 8 << 20 };
+
 static int delete_counted(td_sweeper *sweeper, td_table_id table, const char *sql,
                           td_tuple arguments) {
     int rc = td_db_execute(sweeper->db, sql, arguments);
@@ -41,21 +43,67 @@ static int delete_step(td_sweeper *sweeper, td_table_id id, td_coverage_key cove
     return td_stale_curves_note(&sweeper->stale_curves, covered.rank, covered.step);
 }
 
-static int note_if_shared(td_sweeper *sweeper, td_coverage_key covered, td_tuple arguments) {
-    int64_t is_shared;
-    int rc = td_db_select_int(sweeper->db, is_place_shared_sql, arguments, &is_shared);
-    if (rc != SQLITE_OK || is_shared != 1) return rc;
-    return td_map_put(&sweeper->vacated, TD_KEY(covered), 0) ? SQLITE_OK : SQLITE_NOMEM;
+#define KEY_FIELDS(key)                                                                            \
+    td_int((key).rank), td_int((key).step), td_int((key).metric), td_int((key).source)
+
+static int delete_rows(td_sweeper *sweeper, td_coverage_key covered, td_range targets) {
+    td_tuple rows = TD_TUPLE(KEY_FIELDS(covered), td_int(targets.first), td_int(targets.last));
+    char *sql = sqlite3_mprintf("DELETE FROM %s", covered_rows_sql);
+    int rc = sql ? td_unused_names_suspect(&sweeper->names, sweeper->db, covered_rows_sql, rows)
+                 : SQLITE_NOMEM;
+    if (rc == SQLITE_OK) rc = td_rollup_remove_stored(sweeper->rollup, covered_rows_sql, rows);
+    if (rc == SQLITE_OK) rc = delete_counted(sweeper, TD_TABLE_TREND_DATA, sql, rows);
+    sqlite3_free(sql);
+    return rc;
+}
+
+static int note_target_ranges(td_sweeper *sweeper, td_coverage_key key) {
+    enum { METRIC, SOURCE, FIRST, LAST };
+    sqlite3_stmt *row = NULL;
+    if (td_map_bytes(&sweeper->target_ranges) > MOST_BYTES) td_map_free(&sweeper->target_ranges);
+    int rc = td_db_query(sweeper->db, list_target_ranges_sql, TD_TUPLE(KEY_FIELDS(key)), &row);
+    while (rc == SQLITE_ROW) {
+        key.metric = td_column_int(row, METRIC);
+        key.source = td_column_int(row, SOURCE);
+        td_range *targets = td_map_put(&sweeper->target_ranges, TD_KEY(key), sizeof *targets);
+        if (targets) *targets = (td_range){td_column_int(row, FIRST), td_column_int(row, LAST)};
+        rc = targets ? td_db_next(sweeper->db, row) : SQLITE_NOMEM;
+    }
+    td_db_stop(row);
+    return td_done(rc);
+}
+
+/* A thousand files may be parts of one step, so it is scanned once for where each has its rows. If
+ * that is out of date, some of the `count` rows are left, and it is scanned again. */
+static int delete_rows_of_part(td_sweeper *sweeper, td_coverage_key covered, int64_t count) {
+    const int64_t *removed = &sweeper->removed[TD_TABLE_TREND_DATA];
+    int64_t removed_after = *removed + count;
+    if (!td_map_put(&sweeper->vacated, TD_KEY(covered), 0)) return SQLITE_NOMEM;
+    const td_range *targets = td_map_find(&sweeper->target_ranges, TD_KEY(covered));
+    int rc = targets ? delete_rows(sweeper, covered, *targets) : SQLITE_OK;
+    if (rc != SQLITE_OK || *removed == removed_after) return rc;
+
+    rc = note_target_ranges(sweeper, covered);
+    targets = td_map_find(&sweeper->target_ranges, TD_KEY(covered));
+    return rc == SQLITE_OK && targets ? delete_rows(sweeper, covered, *targets) : rc;
+}
+
+static int delete_covered_rows(td_sweeper *sweeper, td_coverage_key covered) {
+    enum { ROWS, IS_SHARED };
+    sqlite3_stmt *row = NULL;
+    int rc = td_db_query(sweeper->db, describe_covered_sql, TD_TUPLE(KEY_FIELDS(covered)), &row);
+    if (rc != SQLITE_ROW) return td_done(rc);
+    int64_t count = td_column_int(row, ROWS);
+    bool is_shared = td_column_int(row, IS_SHARED) == 1;
+    td_db_stop(row);
+    if (is_shared) return delete_rows_of_part(sweeper, covered, count);
+    return count == 0 ? SQLITE_OK : delete_rows(sweeper, covered, (td_range){0, INT64_MAX});
 }
 
 int td_sweeper_remove(td_sweeper *sweeper, td_coverage_key covered) {
     td_db *db = sweeper->db;
-    td_tuple key = TD_TUPLE(td_int(covered.rank), td_int(covered.step), td_int(covered.metric),
-                            td_int(covered.source));
-    int rc = note_if_shared(sweeper, covered, key);
-    if (rc == SQLITE_OK) rc = td_unused_names_suspect(&sweeper->names, db, covered_rows_sql, key);
-    if (rc == SQLITE_OK) rc = td_rollup_remove_stored(sweeper->rollup, covered_rows_sql, key);
-    if (rc == SQLITE_OK) rc = delete_counted(sweeper, TD_TABLE_TREND_DATA, delete_rows_sql, key);
+    td_tuple key = TD_TUPLE(KEY_FIELDS(covered));
+    int rc = delete_covered_rows(sweeper, covered);
     if (rc == SQLITE_OK) rc = delete_counted(sweeper, TD_TABLE_COVERAGE, delete_coverage_sql, key);
     if (rc == SQLITE_OK) rc = td_db_execute(db, delete_rank_step_sql, key);
     for (td_table_id id = TD_FIRST_TABLE; rc == SQLITE_OK && id < TD_TABLE_COUNT; id++)
@@ -199,4 +247,5 @@ void td_sweeper_free(td_sweeper *sweeper) {
     td_map_free(&sweeper->stale_curves.first_steps);
     td_map_free(&sweeper->profiled_ranks);
     td_map_free(&sweeper->vacated);
+    td_map_free(&sweeper->target_ranges);
 }

@@ -18,7 +18,8 @@ typedef struct td_sweeper {
     td_unused_names names;
     td_stale_curves stale_curves;
     td_map profiled_ranks; /* those that have lost events */
-    td_map vacated; /* the removed td_coverage_keys in whose place other files have rows too */
+    td_map vacated;        /* the removed td_coverage_keys whose place other files hold too */
+    td_map target_ranges;  /* by td_coverage_key, the ids of its targets when they were last seen */
 } td_sweeper;
 
 /* Removes that row of `coverage`, and the rows that it stands for. Not for a profile. */

@@ -4,16 +4,23 @@
 -- ?1 is the source, and a condition on the rank and step follows.
 SELECT rank, step, metric_id FROM main.coverage WHERE source_id = ?1 AND
 
--- name: is_place_shared
--- From here on, ?1 to ?4 are a row of coverage. Curves never share a key, whatever their files do.
-SELECT 1 FROM main.coverage
-WHERE (rank, step, metric_id) = (?1, ?2, ?3) AND source_id <> ?4 AND rows > 0 AND kind <> TD_KIND_CURVE
+-- name: describe_covered
+-- From here on, ?1 to ?4 are a row of coverage. This gives its rows, and whether other files share
+-- its place. The count of a curve holds only once it is derived again.
+SELECT iif(kind = TD_KIND_CURVE, NULL, rows),
+       CASE WHEN rows > 0 AND kind <> TD_KIND_CURVE
+            THEN EXISTS (SELECT 1 FROM main.coverage
+                         WHERE (rank, step, metric_id) = (?1, ?2, ?3) AND source_id <> ?4) END
+FROM main.coverage WHERE (rank, step, metric_id, source_id) = (?1, ?2, ?3, ?4)
+
+-- name: list_target_ranges
+SELECT metric_id, source_id, min(target_id), max(target_id) FROM main.trend_data
+WHERE rank = ?1 AND step = ?2 GROUP BY metric_id, source_id
 
 -- name: covered_rows
-main.trend_data WHERE rank = ?1 AND step = ?2 AND metric_id = ?3 AND source_id = ?4
-
--- name: delete_rows
-DELETE FROM main.trend_data WHERE rank = ?1 AND step = ?2 AND metric_id = ?3 AND source_id = ?4
+-- Their targets have ids from ?5 to ?6.
+main.trend_data
+WHERE rank = ?1 AND step = ?2 AND target_id BETWEEN ?5 AND ?6 AND metric_id = ?3 AND source_id = ?4
 
 -- name: delete_coverage
 DELETE FROM main.coverage WHERE rank = ?1 AND step = ?2 AND metric_id = ?3 AND source_id = ?4

@@ -153,7 +153,7 @@ int td_writer_end_profile(td_writer *writer, td_claims *claims) {
 
 void td_writer_reset(td_writer *writer) {
     td_pending_discard(&writer->pending);
-    td_map_free(&writer->pending.uses);
+    td_pending_forget_keys(&writer->pending);
     td_targets_forget(&writer->targets);
     td_dictionary_forget(&writer->items);
     td_dictionary_forget(&writer->forms);

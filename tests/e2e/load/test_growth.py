@@ -37,16 +37,26 @@ def traces_without_ranks(run, size):
     return cost_of_load(connect(), run)
 
 
-def cycles_with_work_outside_steps(run, size):
-    for step in range(1, 20 * size):
+def write_cycles(run, size):
+    """Each has work outside its steps, which all hold as step -1."""
+    for step in range(1, 15 * size + 1):
         write_trace(run / f"{step}.json", 0, step, [p.op("warmup", step, 5)])
+
+
+def cycles(run, size):
+    write_cycles(run, size)
     return cost_of_load(connect(), run)
 
 
-def rewritten_traces(run, size):
-    traces(run, size)
+def cycles_with_another_mapping(run, size):
+    write_cycles(run, size)
+    return cost_of_load(loaded(run), run, mapping={"x": "y"})
+
+
+def removed_cycles(run, size):
+    write_cycles(run, size)
     db = loaded(run)
-    return cost_of_load(db, run, step_offset=1)
+    return instructions(db, lambda: remove(db, ranks=0))
 
 
 def files_of_one_step(run, size):
@@ -82,8 +92,9 @@ def shards_split_by_step(run, size):
     [
         traces,
         traces_without_ranks,
-        cycles_with_work_outside_steps,
-        rewritten_traces,
+        cycles,
+        cycles_with_another_mapping,
+        removed_cycles,
         files_of_one_step,
         another_mapping,
         a_restart,

@@ -16,11 +16,13 @@ from builders import (
     write,
     write_debug,
     write_dump,
+    write_graph,
     write_grid,
     write_monitor,
     write_monitor_v2,
 )
 from contents import assert_same_data, norms, sql_dump
+from profile_builders import op, training, write_kineto
 from support import SAMPLES, column, load, load_error, loaded, trenddb, untouched, value
 
 
@@ -148,6 +150,26 @@ def test_any_series_of_changes_ends_like_a_fresh_load(db, run, seed):
         write_monitor(run, *lines, file=chance.choice(["actv_0-9.csv", "exp_avg_0-9.csv"]))
         load(db, run)
         assert_same_data(db, loaded(run))
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_files_that_depend_on_each_other_end_like_a_fresh_load_too(db, run, seed):
+    """Graphs and cycles bring the same keys to one step, and starts take steps from each other."""
+    chance = random.Random(seed)
+    for _ in range(10):
+        for number in chance.sample([1, 2, 3], chance.randint(1, 2)):
+            names = chance.choices("ab", k=chance.randint(0, 3))
+            lines = [f'Mul,{n},0,0,7,output,0,8,float32,"(2,)",{chance.random()}' for n in names]
+            write_graph(run / "graphs", "L2Norm Value", *lines, graph=number)
+            warm_up = [
+                op(name, 10 * number + n, chance.randint(1, 9)) for n, name in enumerate(names)
+            ]
+            write_kineto(run / f"{number}.json", [*training(number), *warm_up], 0)
+            lines = [f"0,w,{step},{chance.random()}" for step in sorted(chance.sample(range(4), 2))]
+            write_monitor(run, *lines, start=f"Mar0{number}_10-00-00")
+        load(db, run)
+        assert_same_data(db, loaded(run))
+        assert load(db, run)["loaded"] == 0
 
 
 @pytest.mark.parametrize("sample", ["nan-run", "spike-run"])
