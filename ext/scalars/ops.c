@@ -33,6 +33,10 @@ static const char *const writing_first_argument[] = {"all_gather",
                                                      "scatter",
                                                      NULL};
 
+/* These give their first argument new values, as when a module is made. */
+static const char *const initializing[] = {
+    "constant", "foreach_copy", "kaiming_uniform", "normal", "random", "uniform", "zero", NULL};
+
 static const char *const libraries[] = {"-packages/torch/",
                                         "-packages/torch_npu/",
                                         "-packages/mindspore/",
@@ -63,6 +67,8 @@ bool td_op_overwrites(td_text op, td_text item) {
     if (!td_text_cut_prefix(&place, ".input.")) return false;
     td_text argument = td_text_take_first(&place, '.');
     if (td_text_is(argument, "out")) return true;
+    if (td_text_is_among(td_op_api(op), initializing))
+        return td_text_is(argument, "0") || td_text_is(argument, "tensor");
     /* Tensor.scatter is no collective, and reads its first argument. */
     return td_text_is(argument, "0") && td_op_classify(op) != TD_COMPUTES &&
            td_text_is_among(td_op_api(op), writing_first_argument);

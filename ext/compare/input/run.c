@@ -33,7 +33,7 @@ static int list_dumps(td_run *run) {
 }
 
 static int describe(td_run *run) {
-    enum { FRAMEWORK, FILES, CHECKSUMS, STACKS, MINDSPORE_TENSORS, STATISTICS_TASK };
+    enum { FRAMEWORK, FILES, CHECKSUMS, STACKS, MINDSPORE_TENSORS, STATISTICS_TASK, BARE_FLOATS };
     sqlite3_stmt *row = NULL;
     td_text framework;
     td_rank_step first = run->dumps[0];
@@ -46,6 +46,7 @@ static int describe(td_run *run) {
     run->has_checksums = td_column_int(row, CHECKSUMS);
     run->has_stacks = td_column_int(row, STACKS);
     run->is_statistics_task = td_column_int(row, STATISTICS_TASK);
+    run->floats_lack_checksums = td_column_int(row, BARE_FLOATS) == 1;
     td_db_stop(row);
     return rc;
 }

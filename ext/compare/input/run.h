@@ -14,8 +14,9 @@ typedef struct td_run {
     td_rank_step *dumps; /* sorted by rank and step */
     size_t dump_count, dump_capacity;
     bool is_mindspore, has_files, has_checksums, has_stacks;
-    bool is_statistics_task; /* by its task; it may still have files, for a few chosen ops */
-    int64_t folder_source;   /* the source whose tensor files are in `folder` */
+    bool floats_lack_checksums; /* the recorder gives integers theirs even beside statistics */
+    bool is_statistics_task;    /* by its task; it may still have files, for a few chosen ops */
+    int64_t folder_source;      /* the source whose tensor files are in `folder` */
     td_buffer folder;
 } td_run;
 

@@ -11,7 +11,10 @@ SELECT (SELECT max(json_extract(details, '$.framework')) FROM main.sources
        EXISTS (SELECT 1 FROM main.dump_entries WHERE (rank, step) = (?1, ?2) AND stack_id NOTNULL),
        EXISTS (SELECT 1 FROM main.forms WHERE type = 'mindspore.Tensor'),
        EXISTS (SELECT 1 FROM main.sources
-               WHERE format = 'dump' AND json_extract(details, '$.task') = 'statistics')
+               WHERE format = 'dump' AND json_extract(details, '$.task') = 'statistics'),
+       (SELECT max(d.checksum NOTNULL) = 0
+        FROM main.trend_data AS d JOIN main.forms AS f USING (form_id)
+        WHERE (d.rank, d.step) = (?1, ?2) AND d.seq NOTNULL AND f.dtype LIKE '%float%')
 
 -- name: list_dumps
 SELECT DISTINCT rank, step FROM main.coverage AS c

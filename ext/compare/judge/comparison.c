@@ -19,8 +19,11 @@ static int choose_mode(td_comparison *self) {
     if (*mode == TD_CHECKSUM_MODE && !have_checksums)
         return td_fail(target->db.err, SQLITE_ERROR,
                        "the mode checksum needs checksums in both runs");
+    self->checksums = *mode == TD_STATISTICS_MODE ? TD_NO_CHECKSUMS : TD_ALL_CHECKSUMS;
     if (*mode != TD_BEST_MODE) return SQLITE_OK;
-    *mode = have_checksums ? TD_CHECKSUM_MODE : TD_STATISTICS_MODE;
+    bool lack_some = target->floats_lack_checksums || golden->floats_lack_checksums;
+    if (lack_some) self->checksums = TD_INTEGER_CHECKSUMS;
+    *mode = have_checksums && !lack_some ? TD_CHECKSUM_MODE : TD_STATISTICS_MODE;
     if (have_files && !target->is_statistics_task && !golden->is_statistics_task)
         *mode = TD_TENSOR_MODE;
     return SQLITE_OK;
@@ -120,7 +123,7 @@ int td_comparison_next_op(td_comparison *self, const td_op_matches **call) {
 
     *call = &self->batch[self->next_in_batch++];
     TD_EACH_MATCH (match, *call)
-        td_measure(match, self->options.mode != TD_STATISTICS_MODE);
+        td_measure(match, self->checksums);
     td_judge_op(&self->judge, *call);
     td_msprobe_judge(*call, self->options.mode);
     return SQLITE_ROW;

@@ -1,11 +1,13 @@
 /* Compares two runs an op at a time: pairs, measures and judges. */
 #ifndef TD_COMPARISON_H
 #define TD_COMPARISON_H
+#include "ext/compare/judge/metrics.h"
 #include "ext/compare/judge/verdict.h"
 #include "ext/compare/pair/lockstep.h"
 
 typedef struct td_comparison {
     td_compare_options options; /* its mode is the one in use */
+    td_checksum_use checksums;
     td_run target, golden;
     td_schedule schedule;
     size_t next_pair;

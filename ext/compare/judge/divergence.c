@@ -175,7 +175,10 @@ static void explain(cause_search *self, td_buffer *out) {
     else
         td_explain_agreeing_inputs(self->call, out);
     if (self->result->verdict != TD_ERROR) {
-        td_buffer_add_string(out, "; its effect on this result is no larger than rounding");
+        bool is_other_data = self->culprit && self->culprit->evidence == TD_BY_CHECKSUM;
+        td_buffer_add_string(out, is_other_data
+                                      ? "; the statistics of this result do not show it"
+                                      : "; its effect on this result is no larger than rounding");
         return;
     }
     td_buffer_add_string(out, "; result at ");
@@ -277,6 +280,15 @@ static bool has_other_constant(const td_op_matches *call) {
     return false;
 }
 
+/* The same tokens in another order give an embedding the same statistics. */
+static bool has_other_data(const td_op_matches *call) {
+    TD_EACH_MATCH (match, call)
+        if (td_is_matched(match) && match->verdict == TD_ERROR &&
+            match->evidence == TD_BY_CHECKSUM && td_op_classify(call->op->key) == TD_COMPUTES)
+            return true;
+    return false;
+}
+
 int td_divergences_watch(td_divergences *all, const td_op_matches *call) {
     if (td_divergences_have(all, call->rank_step.rank)) return SQLITE_OK;
     if (call->first_ordinal == 0) all->has_received = all->has_run_backward = false;
@@ -291,8 +303,8 @@ int td_divergences_watch(td_divergences *all, const td_op_matches *call) {
         all->compared += match->verdict != TD_UNCHECKED && match->allowance != TD_UNRELATED;
         if (match->verdict == TD_ERROR) return add_divergence(all, call, match);
     }
-    return first_result && has_other_constant(call) ? add_divergence(all, call, first_result)
-                                                    : SQLITE_OK;
+    if (!first_result || !(has_other_constant(call) || has_other_data(call))) return SQLITE_OK;
+    return add_divergence(all, call, first_result);
 }
 
 static int by_origin(const void *left, const void *right) {

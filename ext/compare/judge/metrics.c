@@ -160,7 +160,7 @@ static void conclude(td_match *match, td_evidence evidence, double error) {
     match->error = error;
 }
 
-static void measure_tensors(td_match *match, bool uses_checksums) {
+static void measure_tensors(td_match *match, td_checksum_use checksums) {
     const td_leaf *target = match->target, *golden = match->golden;
     bool files_differ = match->files && match->files->status == TD_PAIR_SHAPES_DIFFER;
     if (files_differ || !have_same_shape(target->shape, golden->shape)) {
@@ -175,7 +175,13 @@ static void measure_tensors(td_match *match, bool uses_checksums) {
         measure_statistics(match);
     if (are_masked(match)) measure_behind_mask(match);
 
-    if (!uses_checksums || !have_like_checksums(target, golden)) return;
+    if (checksums == TD_NO_CHECKSUMS || !have_like_checksums(target, golden)) return;
+    if (checksums == TD_INTEGER_CHECKSUMS) {
+        bool tells_more = match->evidence != TD_BY_ELEMENTS && !(match->error > 0);
+        if (tells_more && td_leaf_is_discrete(target))
+            conclude(match, TD_BY_CHECKSUM, !td_text_equal(target->checksum, golden->checksum));
+        return;
+    }
     match->checksums_differ = !td_text_equal(target->checksum, golden->checksum);
     match->is_swamped &= match->checksums_differ;
     if (!match->checksums_differ && match->evidence != TD_BY_ELEMENTS)
@@ -192,11 +198,11 @@ static double value_error(const td_match *match) {
     return is_same ? 0 : INFINITY;
 }
 
-void td_measure(td_match *match, bool uses_checksums) {
+void td_measure(td_match *match, td_checksum_use checksums) {
     conclude(match, TD_NO_EVIDENCE, NAN);
     if (!td_is_matched(match)) return;
     if (match->target->is_tensor && match->golden->is_tensor)
-        measure_tensors(match, uses_checksums);
+        measure_tensors(match, checksums);
     else
         conclude(match, TD_BY_VALUE, value_error(match));
 }

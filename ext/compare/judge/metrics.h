@@ -23,8 +23,16 @@ typedef struct td_gap {
 
 td_gap td_gap_in(const td_match *match, td_statistic statistic);
 
+/* With all checksums, the runs must agree to the bit. Those of integers alone stand in for
+ * statistics, and rounding may explain why they differ. */
+typedef enum td_checksum_use {
+    TD_NO_CHECKSUMS,
+    TD_INTEGER_CHECKSUMS,
+    TD_ALL_CHECKSUMS
+} td_checksum_use;
+
 /* Fills in the metrics of `match`. Its `files` must have been measured. */
-void td_measure(td_match *match, bool uses_checksums);
+void td_measure(td_match *match, td_checksum_use checksums);
 /* The L2 norm, if the match tells it, of the larger side; else 0. */
 double td_match_norm(const td_match *match);
 

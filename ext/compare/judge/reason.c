@@ -64,7 +64,8 @@ static void explain_difference(const td_match *match, td_buffer *out) {
         add_both(out, "shape ", target->shape, golden->shape);
         if (td_text_equal(target->shape, golden->shape))
             add(out, ", but the files have different shapes");
-    } else if (match->checksums_differ && !(match->error > match->tolerance)) {
+    } else if (match->evidence == TD_BY_CHECKSUM ||
+               (match->checksums_differ && !(match->error > match->tolerance))) {
         add_both(out, "checksum ", target->checksum, golden->checksum);
     } else if (match->evidence == TD_BY_ELEMENTS) {
         explain_elements(match, out);

@@ -132,8 +132,10 @@ static double size_of_terms(const op_judgement *self, const td_match *match) {
 static double threshold_tolerance(const op_judgement *self, const td_match *match, double usual) {
     const td_judge *judge = self->judge;
     bool is_narrow = judge->coarsest >= TD_HALF;
+    /* A checksum shows even the one element that the rounding of a wide type has decided. */
+    bool may_show_tie = is_narrow || match->evidence == TD_BY_CHECKSUM;
     if (td_leaf_is_discrete(match->target))
-        return is_narrow && self->input_error > 0 ? ANY_ERROR : 0;
+        return may_show_tie && self->input_error > 0 ? ANY_ERROR : 0;
     if (!has_remote_inputs(self) || !judge->has_passed_threshold) return 0;
     /* The share of elements that change sides is about the error of what is compared. */
     return is_narrow ? 2 * sqrt(usual) : td_op_has_threshold(self->op) ? sqrt(usual) : 0;
@@ -291,7 +293,7 @@ static void judge_retyped_result(op_judgement *self, td_match *match, double usu
     if (!pair.target->is_tensor || !pair.golden->is_tensor ||
         td_leaf_is_discrete(pair.target) == td_leaf_is_discrete(pair.golden))
         return;
-    td_measure(&pair, false);
+    td_measure(&pair, TD_NO_CHECKSUMS);
     pair.tolerance = fmax(usual, usual_tolerance(self, precision_of(&pair), INFINITY));
     if (differs(&pair)) judge_difference(self, &pair, pair.tolerance);
     if (verdict_on(&pair) == TD_ERROR) match->verdict = TD_ERROR;

@@ -175,6 +175,32 @@ def written(folder, ranks):
     return attached(folder, folder / "target", folder / "golden")
 
 
+def indices(checksum):
+    return tensor(dtype="torch.int64", Max=7, Min=0, Mean=None, Norm=None, md5=checksum)
+
+
+def test_checksum_of_integers_alone_shows_tokens_in_another_order(tmp_path):
+    def ranks(is_target):
+        tokens = indices("0000000a" if is_target else "0000000b")
+        return [{"Functional.embedding.0.forward": forward(3, input_args=[tokens])}]
+
+    db = written(tmp_path, ranks)
+    (found,) = divergences(db)
+    assert found["cause"] == "input"
+    assert "checksum 0000000a against 0000000b; the statistics of this result" in found["reason"]
+    assert divergences(db, mode="statistics") == []
+
+
+@pytest.mark.parametrize(("score", "verdict"), [(1, "error"), (1.000001, "warning")])
+def test_checksum_of_integers_alone_allows_for_a_near_tie(tmp_path, score, verdict):
+    def ranks(is_target):
+        chosen = indices("0000000a" if is_target else "0000000b")
+        scores = tensor(score if is_target else 1)
+        return [{"Torch.argmax.0.forward": {"input_args": [scores], "output": [chosen]}}]
+
+    assert [row["verdict"] for row in compared(written(tmp_path, ranks))] == ["pass", verdict]
+
+
 @pytest.mark.parametrize("final", [9, 18])
 def test_unwritten_memory_is_no_divergence(tmp_path, final):
     def ranks(is_target):
@@ -187,6 +213,7 @@ def test_unwritten_memory_is_no_divergence(tmp_path, final):
             "Tensor.copy_.0.forward": call(junk / 4, 2, output=2),
             "Torch.empty_like.0.forward": call(2, output=junk * 2),
             "Tensor.zero_.0.forward": call(junk * 2, output=4),
+            "Tensor.uniform_.0.forward": call(junk * 7, output=8),
             "Distributed.all_gather_into_tensor.0.forward": call(junk * 3, 4, output=5),
             "Distributed.broadcast.0.forward": call(junk * 4, output=6),
             "Distributed.irecv.0.forward": call(junk * 5, output=junk * 5),
