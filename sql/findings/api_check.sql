@@ -1,9 +1,16 @@
--- Calls that failed msprobe's API accuracy check.
+-- `api_check`: calls that failed msprobe's API accuracy check, or the recorder's replay. The first
+-- is named, with its line if its dump is loaded too.
 
 -- name: api_check_findings
+first_failed_check AS (
+    SELECT *, count(*) OVER () AS failures FROM main.api_checks WHERE status = 'error'
+    ORDER BY step, direction = 'backward', rank, rowid LIMIT 1
+),
 api_check_findings AS (
     SELECT 'warning', 'api_check', rank, step, op, 0,
-           printf('%s failed the API accuracy check; %d of the calls did.', op, count(*)),
+           printf('%s failed the API accuracy check; %d of the calls did.', op, failures)
+           || ifnull((SELECT ' See ' || trend_source(stack) FROM main.ops AS o
+                      WHERE (o.rank, o.step, o.op) = (c.rank, c.step, c.api || '.forward')), ''),
            'SELECT rank, step, op, message FROM api_checks WHERE status = ''error'''
-    FROM main.api_checks WHERE status = 'error' GROUP BY NULL
+    FROM first_failed_check AS c
 )

@@ -113,6 +113,14 @@ def test_call_that_failed_the_accuracy_check(diagnose, run):
     assert found == [("warning", "api_check", 0, 0, "Torch.exp.0.backward")]
 
 
+def test_the_first_failed_forward_is_named_before_any_backward(diagnose, run):
+    header = "API name,Forward Test Success,Backward Test Success,Message"
+    lines = header, "Torch.exp.0,pass,error,", "Torch.log.0,error,pass,", "Torch.abs.0,error,error,"
+    write_lines(run / "accuracy_checking_result_1.csv", *lines)
+    found = [row for row in diagnose(run) if row[0] != "info"]
+    assert found == [("warning", "api_check", 0, 0, "Torch.log.0.forward")]
+
+
 def test_limits_of_float16(diagnose, run):
     def half(most, least):
         return forward(tensor(dtype="torch.float16", Max=most, Min=least))
