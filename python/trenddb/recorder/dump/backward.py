@@ -30,7 +30,8 @@ class Backward:
             before = partial(self._before_node, graph.entries.get(node, []))
             after = partial(self._after_node, number, graph.exits.get(node))
             step.hooks += (node.register_prehook(before), node.register_hook(after))
-        forward.begin_backward = self._begin
+        if forward.is_module:
+            forward.begin_backward = self._begin
 
     def note_node(self, call: Call, number: int, inputs: Gradients, outputs: Gradients) -> None:
         """A node has run. That of the forward's first output has the number 0."""

@@ -83,11 +83,15 @@ class CallSite:
         return self._syntax.is_operator
 
     def is_right_operand(self, tensor: object) -> bool:
-        """Shows if the left one is a literal, or the right one a local variable."""
+        """Shows if the left one is a literal, or the right one a variable of a module's forward.
+
+        A frame keeps the variables that were read alive, so no frame that may last is asked.
+        """
         name = self._syntax.right_variable
         if self._syntax.has_constant_left:
             return True
-        return name is not None and self._caller.f_locals.get(name) is tensor
+        is_readable = name is not None and self._caller.f_code.co_name == "forward"
+        return is_readable and self._caller.f_locals.get(name or "") is tensor
 
     def arguments(
         self, args: tuple[Any, ...], kwargs: dict[str, Any]

@@ -50,9 +50,9 @@ class Collectives:
 
     def finish_those_used(self, user: Call, inputs: Iterable[torch.Tensor]) -> None:
         """A view may be taken before the wait, and another collective may fill another part."""
-        is_harmless = bare_name(user.name) in REARRANGING or user.name.startswith("Distributed.")
         if not self._pending:
             return
+        is_harmless = bare_name(user.name) in REARRANGING or user.name.startswith("Distributed.")
         used = _storages(inputs)
         for pending in [one for one in self._pending if one.storages & used]:
             if not is_harmless or pending.work.is_completed():

@@ -11,7 +11,14 @@ from torch.utils.hooks import RemovableHandle
 
 from trenddb.recorder.dump.backward import Backward
 from trenddb.recorder.dump.graph import Boundary, Subgraph
-from trenddb.recorder.dump.nested import Place, as_outputs, map_leaves, tensors_in, tensors_of_call
+from trenddb.recorder.dump.nested import (
+    Place,
+    as_outputs,
+    dotted,
+    map_leaves,
+    tensors_in,
+    tensors_of_call,
+)
 from trenddb.recorder.dump.step import Call, Entry, Step
 
 
@@ -41,7 +48,7 @@ class ModuleBackward(Backward):
     def write(self, call: Call) -> None:
         leaving = _filled(self._args, self.leaving)
         by_keyword = {
-            ".".join(map(str, place)): gradient
+            dotted(place): gradient
             for place, gradient in self.leaving.items()
             if isinstance(place[0], str)
         }

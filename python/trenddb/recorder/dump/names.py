@@ -43,7 +43,8 @@ OLD_NAMES = {
     "reduce_scatter_single": "reduce_scatter_tensor",
 }
 LIBRARY_KINDS = {"aten": "Aten", "npu": "NPU", "c10d": "Distributed"}
-UNDUMPED_LIBRARIES = ("profiler::", "_c10d_functional::")
+# The last two take and give buffers that are not yet written.
+UNDUMPED_LIBRARIES = ("profiler::", "_c10d_functional::", "fsdp::")
 SUBMODULES = ("fft", "special")
 FUNCTIONAL = {
     id(function): name for name, function in vars(torch.nn.functional).items() if callable(function)

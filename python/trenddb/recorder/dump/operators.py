@@ -2,6 +2,7 @@
 
 import sys
 from dataclasses import dataclass
+from types import FrameType
 from typing import Any
 
 import torch
@@ -107,7 +108,7 @@ class Operators(torch.overrides.TorchFunctionMode):
         if func in BACKWARD_PASSES:
             return self._run_backward_pass(func, types, args, kwargs)
 
-        running = self._before(func, args, kwargs, CallSite(sys._getframe(1)))
+        running = self._before(func, args, kwargs, sys._getframe(1))
         result = func(*args, **kwargs)
         if running is not None:
             with step.own_work(running.call.key):
@@ -128,10 +129,16 @@ class Operators(torch.overrides.TorchFunctionMode):
             return torch.autograd.backward(args[0], kwargs["gradient"], **others)
 
     def _before(
-        self, func: names.Function, args: tuple[Any, ...], kwargs: dict[str, Any], site: CallSite
+        self, func: names.Function, args: tuple[Any, ...], kwargs: dict[str, Any], frame: FrameType
     ) -> Running | None:
         step = self._step
-        call = step.enter_forward(names.operator_name(func, args, site))
+        name = None
+        with step.own_work("the name of a call"):
+            site = CallSite(frame)
+            name = names.operator_name(func, args, site)
+        if name is None:
+            return None
+        call = step.enter_forward(name)
         check = None
         if call.is_selected and step.options.has_checks:
             check = Check(f"{call.name}.{call.number}", step.options, step.results)

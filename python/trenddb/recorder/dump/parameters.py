@@ -1,7 +1,6 @@
 """Dumps the gradients of parameters as they are accumulated, and again once they are reduced."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
@@ -11,27 +10,28 @@ from torch.utils.hooks import RemovableHandle
 
 from trenddb.recorder.dump.modules import module_name
 from trenddb.recorder.dump.step import Step, after_backward_pass
+from trenddb.recorder.dump.tensors import why_unreadable
 
 # DDP reduces in C++, where no mode sees it. Its whole reduction becomes one call of this name.
 REDUCTION = "Distributed.reduce_gradients"
 
 
-def _state(gradient: torch.Tensor) -> tuple[int, int]:
-    return id(gradient), gradient._version
+def _memory(gradient: torch.Tensor) -> int:
+    """Gradients that are views of one bucket share their version."""
+    is_plain = gradient.layout == torch.strided and why_unreadable(gradient) is None
+    return gradient.untyped_storage().data_ptr() if is_plain else id(gradient)
 
 
-@dataclass
-class LocalGradient:
-    parameter: torch.Tensor
-    state: tuple[int, int]
-    description: Any
+def _is_distributed() -> bool:
+    return torch.distributed.is_available() and torch.distributed.is_initialized()
 
 
 class Parameters:
     def __init__(self, step: Step, model: Module) -> None:
         self._step = step
         self._model = model
-        self._local: dict[str, LocalGradient] = {}
+        self._local: dict[str, tuple[torch.Tensor, Any]] = {}  # parameters and descriptions
+        self._versions: dict[int, int] = {}  # of each memory, after its latest accumulation
         self._passes: set[int] = set()
 
     def attach(self) -> Iterator[RemovableHandle]:
@@ -60,7 +60,8 @@ class Parameters:
     def _await_reduction(self, name: str, parameter: Any, description: Any) -> None:
         if description is None:
             description = self._step.describe(parameter.grad, name, "statistics")
-        self._local[name] = LocalGradient(parameter, _state(parameter.grad), description)
+        self._local[name] = parameter, description
+        self._versions[_memory(parameter.grad)] = parameter.grad._version
         backward_pass = torch._C._current_graph_task_id()
         if backward_pass not in self._passes:
             self._passes.add(backward_pass)
@@ -72,18 +73,15 @@ class Parameters:
         step = self._step
         with step.own_work(REDUCTION):
             reduced = {
-                name: local.parameter.grad
-                for name, local in self._local.items()
-                if local.parameter.grad is not None and _state(local.parameter.grad) != local.state
+                name: gradient
+                for name, (parameter, _) in self._local.items()
+                if (gradient := parameter.grad) is not None
+                and gradient._version != self._versions.get(_memory(gradient))
             }
             if not reduced:
                 return
-            inputs = {name: self._local.pop(name).description for name in reduced}
+            inputs = {name: self._local.pop(name)[1] for name in reduced}
             call = step.enter_forward(REDUCTION)
             if call.is_selected:
                 outputs = step.describe([reduced], f"{call.key}.output")
                 step.add(call, {"input_args": [inputs], "input_kwargs": {}, "output": outputs})
-
-
-def _is_distributed() -> bool:
-    return torch.distributed.is_available() and torch.distributed.is_initialized()

@@ -36,7 +36,7 @@ class Call:
     is_listed: bool = False
     is_in_scope: bool = False
     is_recompute: bool = False
-    begin_backward: "Callable[[], Call] | None" = None
+    begin_backward: "Callable[[], Call] | None" = None  # of a module, for its children
 
     @property
     def is_module(self) -> bool:

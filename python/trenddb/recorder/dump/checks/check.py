@@ -1,8 +1,7 @@
 """Takes one call of an operator through the checks, forward and backward, or says why not."""
 
-import contextlib
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import torch
@@ -84,36 +83,34 @@ class Check:
             self._reason = str(reason)
 
     def forward(self, outputs: Tensors, has_dependent_outputs: bool = False) -> None:
-        with self._skipping("forward"):
-            rerun = self._require_rerun()
-            _require_plain(outputs.values())
-            self._precision = self._precision_of(rerun, outputs)
-            self._run(rerun, outputs, None)
-            self._prepare_backward(outputs, has_dependent_outputs)
+        self._attempt("forward", lambda rerun: self._forward(rerun, outputs, has_dependent_outputs))
 
     def backward(self, arriving: Tensors, leaving: Tensors) -> None:
-        with self._skipping("backward"):
-            rerun = self._require_rerun()
-            if not arriving or any(view._version != version for view, version in self._views):
-                raise NotChecked("its output is a view that was changed in place")
-            _require_plain([*arriving.values(), *leaving.values()])
-            self._run(rerun, leaving, arriving)
+        self._attempt("backward", lambda rerun: self._backward(rerun, arriving, leaving))
 
-    def _require_rerun(self) -> Rerun:
-        if self._rerun is None or self._reason:
-            raise NotChecked(self._reason)
-        return self._rerun
+    def _attempt(self, direction: str, check: Callable[[Rerun], None]) -> None:
+        if self._rerun is not None and not self._reason:
+            try:
+                check(self._rerun)
+                return
+            except NotChecked as reason:
+                self._reason = str(reason)
+            except Exception as error:  # it may have no kernel for the CPU, or for float64
+                self._reason = f"it failed: {error}".partition("\n")[0]
+        self._rerun = None
+        self._results.skip(self._api, direction, self._reason, self._options.replay)
 
-    @contextlib.contextmanager
-    def _skipping(self, direction: str) -> Iterator[None]:
-        """An operator may have no kernel for the CPU, or for float64."""
-        try:
-            yield
-        except Exception as error:
-            message = str(error).partition("\n")[0]
-            self._reason = message if isinstance(error, NotChecked) else f"it failed: {message}"
-            self._rerun = None
-            self._results.skip(self._api, direction, self._reason, self._options.replay)
+    def _forward(self, rerun: Rerun, outputs: Tensors, has_dependent_outputs: bool) -> None:
+        _require_plain(outputs.values())
+        self._precision = self._precision_of(rerun, outputs)
+        self._run(rerun, outputs, None)
+        self._prepare_backward(outputs, has_dependent_outputs)
+
+    def _backward(self, rerun: Rerun, arriving: Tensors, leaving: Tensors) -> None:
+        if not arriving or any(view._version != version for view, version in self._views):
+            raise NotChecked("its output is a view that was changed in place")
+        _require_plain([*arriving.values(), *leaving.values()])
+        self._run(rerun, leaving, arriving)
 
     def _precision_of(self, rerun: Rerun, outputs: Tensors) -> torch.dtype:
         """Between float32 tensors an operator may compute in less, as a GRU does in autocast."""

@@ -19,6 +19,9 @@ NOISE_PATTERNS = 3
 # A result near zero, such as the gradient of a saturated softmax, may be off by this many last
 # places of the operator's inputs.
 INPUT_ROUNDINGS = 2
+# A long sum in float32 loses its small terms. On a CPU, the norm of 60 million is off by 0.5%.
+ERROR_PER_TERM = 1e-9
+MOST_ERROR_OF_SUM = 0.05
 
 
 def _as_real(tensor: torch.Tensor) -> torch.Tensor:
@@ -107,10 +110,16 @@ class Replay:
         if verdict.error <= verdict.tolerance:
             return
         verdict.message = f"off by {verdict.error:.3g}, where {verdict.tolerance:.3g} is allowed"
-        verdict.status = "error"
-        if verdict.max_abs_err <= self._rounding_of_inputs():
-            verdict.status = "warning"
+        terms = max(tensor.numel() for tensor in self._rerun.inputs) / result.numel()
+        verdict.status = "warning"
+        if verdict.tolerance >= 1:
+            verdict.message += ", but its terms cancel, so the replay is only rounding too"
+        elif verdict.max_abs_err <= self._rounding_of_inputs():
             verdict.message += ", but by no more than the rounding of its inputs"
+        elif verdict.error <= min(terms * ERROR_PER_TERM, MOST_ERROR_OF_SUM):
+            verdict.message += f", but each element is made of {terms:.0f} terms"
+        else:
+            verdict.status = "error"
 
     @staticmethod
     def _movement(noisy: torch.Tensor, is_known: torch.Tensor, golden: torch.Tensor) -> float:
