@@ -35,8 +35,12 @@ static int prepare(td_db *db, const td_bulk *bulk, size_t rows, sqlite3_stmt **s
 
 /* Inserts rows from `*next` on, `rows` to a statement, while so many are left. */
 static int insert_runs(td_db *db, const td_bulk *bulk, size_t rows, size_t *next, size_t count) {
-    td_binder binder = {0};
-    int rc = count - *next >= rows ? prepare(db, bulk, rows, &binder.statement) : SQLITE_OK;
+    if (count - *next < rows) return SQLITE_OK;
+    int64_t bound[ROWS_AT_ONCE * TD_BULK_COLUMNS];
+    for (size_t i = 0; i < rows * TD_BULK_COLUMNS; i++)
+        bound[i] = TD_NOT_KNOWN;
+    td_binder binder = {.bound = bound};
+    int rc = prepare(db, bulk, rows, &binder.statement);
     while (rc == SQLITE_OK && count - *next >= rows) {
         binder.parameter = 0;
         for (size_t column = 0; column < bulk->shared.count; column++)
