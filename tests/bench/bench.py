@@ -26,6 +26,7 @@ def parts(is_tiny):
         "dump": (loads.beside_peers, dump),
         "monitor": (loads.beside_peers, monitor),
         "trace": (loads.beside_peers, trace),
+        "gzip": (loads.gzipped_trace, trace),
         "events": (curve_runs.event_files, 10 if is_tiny else 5000),
         "log": (curve_runs.noisy_log, 10**6 if is_tiny else 10**9),
         "growth": (loads.growth, [dump, monitor, trace]),

@@ -1,5 +1,8 @@
 """The parts of the benchmark that load: beside other tools, and as the input grows."""
 
+import dataclasses
+
+import trace_run
 from measure import (
     MOST_MEMORY,
     against,
@@ -16,10 +19,12 @@ from tools import Tools, database_of
 
 # Each workload's baseline, and the share of its time that trenddb may take.
 BASELINES = {
-    "dump": ("Python `json.load`", Tools.load_json, 1 / 2),
+    "dump": ("Python `json.load`", Tools.load_json, 0.33),
     "monitor": ("sqlite3 `.import`", Tools.load_import, 2 / 3),
-    "trace": ("Python `json.load`", Tools.load_json, 1 / 2),
+    "trace": ("Python `json.load`", Tools.load_json, 0.2),
+    "gzip": ("Python `json.load`, through `gzip.open`", Tools.load_json, 0.2),
 }
+SHARES_OF_DUCKDB = {"dump": 1, "monitor": 0.9, "trace": 1}
 MOST_GROWTH = 12
 DATA2DB_BYTES = 56e6  # what msprobe writes for the dump, which leaves out tensors
 
@@ -45,8 +50,8 @@ def cells(load, most_memory=None, largest_file=None):
 def beside_peers(tools, workload):
     data = workload.generate(tools.options.data)
     peers = [BASELINES[workload.name]]
-    if tools.options.duckdb:
-        peers.append(("DuckDB", Tools.load_duckdb, 1))
+    if tools.options.duckdb and workload.name in SHARES_OF_DUCKDB:
+        peers.append(("DuckDB", Tools.load_duckdb, SHARES_OF_DUCKDB[workload.name]))
     if tools.options.msprobe and workload.table == "trend_data":
         peers.append(("msprobe `data2db`", Tools.load_msprobe, 1))
     if workload.table == "trend_data":
@@ -64,6 +69,11 @@ def beside_peers(tools, workload):
         ["Tool", "Time", "CPU time", "Peak memory", "File", "trenddb's time over this"],
         rows,
     )
+
+
+def gzipped_trace(tools, trace):
+    packed = dataclasses.replace(trace, name="gzip", write=trace_run.write_gzipped, files="*.gz")
+    beside_peers(tools, packed)
 
 
 def add_step(tools, workload, large):

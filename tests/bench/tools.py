@@ -11,9 +11,9 @@ from measure import Cost, bytes_in, median, remove, require_equal, run
 
 Load = collections.namedtuple("Load", [*Cost._fields, "rows", "file_bytes"])
 
-JSON_LOAD = """import json, sys
+JSON_LOAD = """import gzip, json, sys
 for path in sys.argv[1:]:
-    with open(path) as file:
+    with gzip.open(path, "rt") if path.endswith(".gz") else open(path) as file:
         json.load(file)
 """
 

@@ -1,7 +1,9 @@
 """Traces of the PyTorch profiler, laid out as Kineto writes them."""
 
+import gzip
 import itertools
 import random
+import shutil
 import tempfile
 
 CALLS_PER_LAYER = 250
@@ -174,3 +176,13 @@ def write(folder, ranks, steps, layers, is_detailed=False):
 def write_detailed(*arguments):
     """With the shapes of the matrix products, and a memory event in each call."""
     return write(*arguments, is_detailed=True)
+
+
+def write_gzipped(folder, *arguments):
+    """At the level of `gzip.open`, with which PyTorch packs a trace."""
+    events = write(folder, *arguments)
+    for path in list(folder.iterdir()):
+        with path.open("rb") as plain, gzip.open(f"{path}.gz", "wb") as packed:
+            shutil.copyfileobj(plain, packed)
+        path.unlink()
+    return events

@@ -50,6 +50,7 @@ def data(tmp_path_factory):
         ("dump", ["Tool", "trenddb", "Python `json.load`", "a bare `INSERT`"]),
         ("monitor", ["Tool", "trenddb", "sqlite3 `.import`", "a bare `INSERT`"]),
         ("trace", ["Tool", "trenddb", "Python `json.load`"]),
+        ("gzip", ["Tool", "trenddb", "Python `json.load`, through `gzip.open`"]),
         ("events", ["Tool", "trenddb"]),
         ("log", ["Tool", "trenddb", "`grep -c 'lm loss'`"]),
         ("growth", ["Workload", "dump", "monitor", "trace"]),
