@@ -49,8 +49,17 @@ static int get_from_disk(td_spill_map *map, td_text key, td_text *packed) {
     return failed || map->packed.failed ? SQLITE_NOMEM : SQLITE_ROW;
 }
 
+/* Keys are often asked for in the order in which they were put. The next entry lies close by, where
+ * the hash table would miss the processor's cache. */
+static const td_text *find_in_memory(td_spill_map *map, td_text key) {
+    const td_text *found = map->latest ? td_map_next(map->latest) : NULL;
+    if (!found || !td_text_equal(td_map_key(found), key)) found = td_map_find(&map->memory, key);
+    if (found) map->latest = found;
+    return found;
+}
+
 int td_spill_map_get(td_spill_map *map, td_text key, td_field *fields, size_t count) {
-    const td_text *kept = td_map_find(&map->memory, key);
+    const td_text *kept = find_in_memory(map, key);
     td_text packed = kept ? *kept : TD_NO_TEXT;
     int rc = SQLITE_ROW;
     if (!packed.data) rc = map->disk.handle ? get_from_disk(map, key, &packed) : SQLITE_DONE;

@@ -7,6 +7,7 @@
 typedef struct td_spill_map {
     size_t budget;
     td_map memory;
+    const td_text *latest; /* the entry of `memory` that was found last */
     td_db disk;
     td_buffer packed;
 } td_spill_map;

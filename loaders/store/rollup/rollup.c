@@ -18,6 +18,7 @@ void td_rollup_free(td_rollup *rollup) {
     for (td_grouping grouping = 0; grouping < TD_GROUPINGS; grouping++) {
         td_map_free(&rollup->tables[grouping].by_key);
         rollup->tables[grouping].latest = NULL;
+        memset(rollup->tables[grouping].of_metric, 0, sizeof rollup->tables[grouping].of_metric);
     }
     td_map_free(&rollup->layers);
 }
@@ -32,6 +33,13 @@ static inline td_change *find_change(td_changes *changes, td_group key) {
     td_change *next = changes->latest ? td_map_next(changes->latest) : NULL;
     if (!is_for(next, &key)) next = td_map_put(&changes->by_key, TD_KEY(key), sizeof *next);
     return changes->latest = next;
+}
+
+/* The metrics of a target take turns, so each remembers its own layer and step. */
+static inline td_change *find_change_of_metric(td_changes *changes, td_group key) {
+    td_change **latest = &changes->of_metric[(size_t)key.metric % TD_COUNT(changes->of_metric)];
+    if (!is_for(*latest, &key)) *latest = find_change(changes, key);
+    return *latest;
 }
 
 static int look_up_layer(td_rollup *rollup, td_change *target, int64_t item) {
@@ -64,10 +72,10 @@ static int count(td_rollup *rollup, const td_rollup_row *row, int64_t sign) {
     if (!target) return SQLITE_NOMEM;
     int rc = target->item == row->item ? SQLITE_OK : look_up_layer(rollup, target, row->item);
     if (rc != SQLITE_OK) return rc;
-    td_change *layer = find_change(&changes[TD_PER_LAYER],
-                                   (td_group){row->metric, row->step, .layer = target->layer});
-    td_change *step =
-        find_change(&changes[TD_PER_STEP], (td_group){row->metric, row->step, .rank = row->rank});
+    td_change *layer = find_change_of_metric(
+        &changes[TD_PER_LAYER], (td_group){row->metric, row->step, .layer = target->layer});
+    td_change *step = find_change_of_metric(&changes[TD_PER_STEP],
+                                            (td_group){row->metric, row->step, .rank = row->rank});
     if (!layer || !step) return SQLITE_NOMEM;
 
     td_tally one = {sign, .with_nan = sign * row->has_nan, .with_inf = sign * row->has_inf};

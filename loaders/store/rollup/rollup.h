@@ -16,7 +16,7 @@ typedef struct td_rollup_row {
 /* The changes to one table that are not yet written. */
 typedef struct td_changes {
     td_map by_key;
-    td_change *latest;
+    td_change *latest, *of_metric[16];
     bool is_paused; /* they are dropped instead */
 } td_changes;
 
