@@ -9,11 +9,12 @@ from pathlib import Path
 
 import comparisons
 import curve_runs
+import everyday
 import loads
-import queries
 import recording
 import stragglers
 import timelines
+import windows
 from measure import run
 from tools import Tools
 from workloads import DUMP, MONITOR, TRACE
@@ -30,8 +31,8 @@ def parts(is_tiny):
         "events": (curve_runs.event_files, 10 if is_tiny else 5000),
         "log": (curve_runs.noisy_log, 10**6 if is_tiny else 10**9),
         "growth": (loads.growth, [dump, monitor, trace]),
-        "queries": (queries.trend_queries, monitor.ten_times()),
-        "windows": (queries.windows, 20 if is_tiny else 1000),
+        "sick": (everyday.on_sick_runs, everyday.TINY if is_tiny else everyday.WORKLOADS),
+        "windows": (windows.windows, 20 if is_tiny else 1000),
         "walks": (timelines.walks, trace),
         "compare": (comparisons.comparisons, (1, 2) if is_tiny else (75, 1024)),
         "stragglers": (stragglers.stragglers, (8, 16, 2) if is_tiny else (102, 1024, 5)),

@@ -59,14 +59,20 @@ class Metric:
             statistics = typical_statistics(rng, spread, math.prod(shape))
             self.typical += [statistics[key] for key in STATISTICS]
 
+    def values(self, rank, step):
+        return jittered(self.typical, self.name, rank, step)
+
     def lines(self, rank, step):
-        values = jittered(self.typical, self.name, rank, step)
+        values = self.values(rank, step)
         return self.template.format(step=step) % tuple(round(value, DECIMALS) for value in values)
 
 
 def write(folder, ranks, steps, layers):
     """Returns the number of rows."""
-    metrics = [Metric(name, layers) for name in METRICS]
+    return write_metrics(folder, ranks, steps, [Metric(name, layers) for name in METRICS])
+
+
+def write_metrics(folder, ranks, steps, metrics):
     for rank, metric in itertools.product(ranks, metrics):
         place = folder / f"Mar14_09-26-53-rank{rank}-{0x5EED0000 + rank:08x}"
         place.mkdir(parents=True, exist_ok=True)

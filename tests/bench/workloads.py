@@ -48,7 +48,7 @@ TRACE = Workload("trace", trace_run.write, range(2), range(5), 30, "*.json", "ev
 def generate(folder, write, *arguments):
     """Has `write` fill `folder`, unless the same code has done so with the same arguments."""
     recipe = hashlib.sha256(repr(arguments).encode())
-    for source in (write.__module__, "series", "dump_run"):
+    for source in (write.__module__, "series", "dump_run", "monitor_run"):
         recipe.update(Path(__file__).with_name(f"{source}.py").read_bytes())
     receipt = folder.with_name(f"{folder.name}.rows")
     digest, _, rows = receipt.read_text().partition(" ") if receipt.exists() else ("", "", "")

@@ -16,7 +16,6 @@ from support import (
     rows,
     unpacked,
     untouched,
-    value,
 )
 
 NAMES = ["embedding.weight", *(f"layers.{n // 2}.fc{n % 2}.weight" for n in range(6))]
@@ -77,6 +76,7 @@ def test_by_hand(db, tmp_path):
 @pytest.mark.parametrize("seed", range(2))
 def test_after_any_sequence_of_writes(db, tmp_path, seed):
     chance = random.Random(seed)
+    seen = set()
     for turn in range(30):
         root = tmp_path / chance.choice(["run", "run", "other"])
         for _ in range(chance.randrange(1, 4)):
@@ -91,9 +91,13 @@ def test_after_any_sequence_of_writes(db, tmp_path, seed):
             merge(db, shard, replace=True)
         else:
             load(db, root, replace=True)
+        if chance.random() < 0.3:
+            summaries.assert_current(db)
+            chosen = {chance.choice(["ranks", "steps"]): chance.randrange(3)}
+            db.execute("SELECT trend_remove(?)", [json.dumps(chosen)])
         summaries.assert_current(db)
-    assert value(db, "SELECT count(DISTINCT metric) FROM step_summary") == 3
-    assert value(db, "SELECT max(micro_step) FROM target_summary") > 0
+        seen |= set(rows(db, "SELECT metric, micro_step > 0 FROM target_summary"))
+    assert seen == {("forward", 0), ("curve", 0), ("grad_reduced", 0), ("grad_reduced", 1)}
 
 
 def test_small_norms_survive_the_removal_of_a_huge_one(db, tmp_path):

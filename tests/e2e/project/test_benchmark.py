@@ -9,13 +9,6 @@ import sys
 import pytest
 from support import BUILD, ROOT, loaded, value
 
-QUERIES = [
-    "One target's history",
-    "The same on one rank",
-    "One step across ranks",
-    "`trenddb info`",
-    "`trenddb diagnose`",
-]
 COMPARISONS = [
     "Python `json.load` of both `dump.json`",
     "Two dumps of 672 tensors",
@@ -54,7 +47,6 @@ def data(tmp_path_factory):
         ("events", ["Tool", "trenddb"]),
         ("log", ["Tool", "trenddb", "`grep -c 'lm loss'`"]),
         ("growth", ["Workload", "dump", "monitor", "trace"]),
-        ("queries", ["Query", "`SELECT sum(norm) FROM trend_data`", *QUERIES]),
         ("compare", ["Input of `trenddb compare`", *COMPARISONS]),
         ("windows", ["Function", "Median", "MAD"]),
         ("walks", ["Analysis", *(f"`trend_{name}`" for name in WALKS)]),
@@ -69,6 +61,22 @@ def test_a_part_prints_its_table_alone(data, part, lines):
 def test_duckdb_agrees_on_rows_and_windows(data):
     output = bench(data, "dump", "monitor", "trace", "windows").stdout
     assert first_cells(output).count("DuckDB") == 3
+
+
+def test_sick_runs_are_timed_at_two_sizes_and_duckdb_agrees_if_it_is_there(data):
+    output = bench(data, "sick").stdout
+    assert "monitor run of 336 and 3,456 rows" in output
+    names = first_cells(output)
+    assert names.count("`diagnose`") == names.count("The scan") == 2
+    assert {"Layer by step", "One tensor's history by name"} < set(names)
+
+    db = loaded(data / "sick-monitor-steps-0-7")
+    stopped = "SELECT count(*) FROM (SELECT 1 FROM trends GROUP BY rank HAVING max(step) = 3)"
+    assert value(db, stopped) == 2
+    assert value(db, "SELECT min(step) FROM trends WHERE has_nan") == 7
+    spike = """SELECT printf('%d %d', rank, step) FROM step_summary
+               WHERE metric = 'grad_reduced' ORDER BY max_norm DESC LIMIT 1"""
+    assert value(db, spike) == "1 2"
 
 
 def test_msprobe_is_run_by_the_command_given(data):
