@@ -9,6 +9,9 @@ enum { MOST_FINDINGS = 20 };
 
 typedef enum gravity { INFO, WARNING, ERROR, NEVER } gravity;
 
+/* The search across ranks reads on from a page of each rank, step after step. */
+static const char large_cache_sql[] = "PRAGMA cache_size = -32768";
+
 static const char checks_sql[] =
     "SELECT json_group_array(json_object('name', name, 'is_checked', is_checked, 'needs', needs))"
     " FROM trend_checks(json_remove(?3, '$.save'))";
@@ -81,7 +84,9 @@ static int print_clean_result(td_session *session, const td_arguments *arguments
 
 static int diagnose(td_session *session, const td_arguments *arguments, gravity fails_on) {
     cJSON *findings = NULL;
-    int status = td_session_call(session, "SELECT trend_findings(?3)", NULL, NULL,
+    int status = td_session_execute(session, large_cache_sql, NULL);
+    if (status == TD_EXIT_DONE)
+        status = td_session_call(session, "SELECT trend_findings(?3)", NULL, NULL,
                                  arguments->options, &findings);
     if (status != TD_EXIT_DONE) return status;
     if (arguments->wants_json) {

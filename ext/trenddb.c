@@ -14,6 +14,8 @@ static int (*const groups[])(sqlite3 *, td_error *) = {
     td_register_anomalies,
     td_register_nonfinite,
     td_register_invariants,
+    td_register_model_norms,
+    td_register_screening,
     td_register_hangs,
     td_register_memory_peak,
     td_register_comparisons,

@@ -33,6 +33,8 @@ function value(line) {
 
 /^-- name: / { is_declaration = $3 == name "_columns" }
 
+/^-- name: / && $3 == name "_data" { data[name] = name "_data_sql" }
+
 is_declaration && $2 ~ /^(INTEGER|REAL|TEXT),$/ { columns[name]++ }
 
 is_declaration && $2 == "HIDDEN," && $1 != "arg_options" {
@@ -45,6 +47,7 @@ END {
         name = names[i]
         print "static const sql_file " name "_file = {"
         print "    .name = \"" name "\", .sql = " name "_sql,"
+        if (name in data) print "    .data_sql = " data[name] ","
         print "    .thresholds = {" thresholds[name] "{0}},"
         print "    .options = {" options[name] "{0}},"
         print "    .schemas = {" schemas[name] "NULL}};"

@@ -16,7 +16,9 @@ static void drop_weaker_half(td_anomaly_search *search) {
     td_anomalies *found = search->found;
     qsort(found->items, found->count, sizeof *found->items, strongest_first);
     found->count /= 2;
+    search->is_full = true;
     search->weakest = found->items[found->count].strength;
+    search->seen = 0;
 }
 
 bool td_stands_out(const td_criteria *criteria, double value, td_baseline usual) {
@@ -24,7 +26,7 @@ bool td_stands_out(const td_criteria *criteria, double value, td_baseline usual)
     double ratio = criteria->ratio;
     if (usual.count < TD_COUNT(ratios_among_few))
         ratio = fmax(ratio, ratios_among_few[usual.count]);
-    return strength >= log(ratio) && strength >= criteria->threshold * usual.spread;
+    return strength >= criteria->threshold * usual.spread && strength >= log(ratio);
 }
 
 int td_propose(td_anomaly_search *search, const td_series *series, size_t point, double value,
@@ -32,7 +34,7 @@ int td_propose(td_anomaly_search *search, const td_series *series, size_t point,
     td_anomalies *found = search->found;
     double strength = td_distance(value, usual);
     if (found->count == MOST_ANOMALIES) drop_weaker_half(search);
-    if (strength <= search->weakest) return SQLITE_OK;
+    if (search->is_full && strength <= search->weakest) return SQLITE_OK;
 
     if (!TD_RESERVE(found->items, found->capacity, found->count + 1)) return SQLITE_NOMEM;
     found->items[found->count++] = (td_anomaly){
@@ -47,31 +49,42 @@ int td_propose(td_anomaly_search *search, const td_series *series, size_t point,
 
 static int visit(void *context, const td_series *series) {
     td_anomaly_search *search = context;
-    td_noise *noise = td_map_put(&search->noises, TD_KEY(series->key.metric_id), sizeof *noise);
-    if (!noise) return SQLITE_NOMEM;
-    if (!search->detector->ignores_noise) td_noise_add(noise, series);
     return search->detector->judge(search, series);
 }
 
+static int end_line(void *context) {
+    td_anomaly_search *search = context;
+    return search->detector->finish ? search->detector->finish(search, SQLITE_OK) : SQLITE_OK;
+}
+
+td_series_reader td_anomaly_reader(td_anomaly_search *search) {
+    return (td_series_reader){.keeps_spoiled = !search->detector->is_robust,
+                              .visit = visit,
+                              .end_line = end_line,
+                              .context = search};
+}
+
 /* Only now is the noise of each metric known. Returns whether the anomaly stands. */
-static bool settle_score(const td_anomaly_search *search, td_anomaly *anomaly) {
+static bool settle_score(const td_anomaly_search *search, const td_map *noises,
+                         td_anomaly *anomaly) {
     if (!search->detector->is_robust) {
         anomaly->score = anomaly->value / anomaly->usual.median;
         return true;
     }
-    const td_noise *noise = td_map_find(&search->noises, TD_KEY(anomaly->key.metric_id));
-    anomaly->usual.spread = fmax(anomaly->usual.spread, td_noise_spread(noise));
+    if (!search->detector->ignores_noise)
+        anomaly->usual.spread =
+            fmax(anomaly->usual.spread, td_noise_spread(noises, anomaly->key.metric_id));
     anomaly->score = anomaly->strength / anomaly->usual.spread;
     return td_stands_out(search->criteria, anomaly->value, anomaly->usual);
 }
 
-static int keep_those_that_stand(td_db *db, const td_anomaly_search *search) {
+static int keep_those_that_stand(td_db *db, const td_anomaly_search *search, const td_map *noises) {
     td_anomalies *found = search->found;
     size_t kept = 0;
     for (size_t i = 0; i < found->count; i++) {
         td_anomaly anomaly = found->items[i];
-        if (!settle_score(search, &anomaly)) continue;
-        int rc = td_site_find(db, anomaly.key, &found->texts, &anomaly.site);
+        if (!settle_score(search, noises, &anomaly)) continue;
+        int rc = td_site_recall(db, anomaly.key, &found->sites, &anomaly.site);
         if (rc != SQLITE_OK) return rc;
         /* It holds squares, and would outrank the gradient that it echoes. */
         if (td_text_is(anomaly.site.metric, "exp_avg_sq")) anomaly.strength /= 2;
@@ -81,23 +94,31 @@ static int keep_those_that_stand(td_db *db, const td_anomaly_search *search) {
     return SQLITE_OK;
 }
 
+int td_end_search(td_db *db, td_anomaly_search *search, const td_map *noises, int rc) {
+    const td_detector *detector = search->detector;
+    if (detector->finish) rc = detector->finish(search, rc);
+    if (rc == SQLITE_OK) rc = keep_those_that_stand(db, search, noises);
+    if (rc == SQLITE_OK && search->found->count > 0) {
+        detector->group(search->found);
+        td_rank_incidents(search->found, detector->dates_exactly);
+    }
+    td_order_free(&search->sample);
+    return rc;
+}
+
 int td_find_anomalies(td_db *db, const td_detector *detector, const td_criteria *criteria,
                       td_anomalies *found) {
-    td_anomaly_search search = {detector, criteria, found, .weakest = -1};
-    td_series_reader reader = {detector->axis, !detector->is_robust, visit, &search};
-    int rc = td_read_series(db, &criteria->of, &reader);
-    if (detector->finish) rc = detector->finish(&search, rc);
-    if (rc == SQLITE_OK) rc = keep_those_that_stand(db, &search);
-    if (rc == SQLITE_OK && found->count > 0) {
-        detector->group(found);
-        td_rank_incidents(found, detector->dates_exactly);
-    }
-    free(search.sample.values);
-    td_map_free(&search.noises);
+    td_anomaly_search search = {.detector = detector, .criteria = criteria, .found = found};
+    td_map noises = {0};
+    td_readers readers = {detector->axis, .of_series = {td_anomaly_reader(&search)}};
+    if (detector->is_robust && !detector->ignores_noise)
+        readers.of_series[1] = td_noise_reader(&noises);
+    int rc = td_end_search(db, &search, &noises, td_read_series(db, &criteria->of, &readers));
+    td_map_free(&noises);
     return rc;
 }
 
 void td_anomalies_free(td_anomalies *found) {
     free(found->items);
-    td_arena_free(&found->texts);
+    td_map_free(&found->sites);
 }

@@ -4,6 +4,9 @@
 #define TD_ANOMALY_H
 #include "ext/diagnose/incident.h"
 
+/* The criteria, unless an option gives others. */
+enum { TD_ANOMALY_WINDOW = 32, TD_ANOMALY_THRESHOLD = 6, TD_ANOMALY_RATIO = 2 };
+
 typedef struct td_criteria {
     td_selection of;
     const char *rule;
@@ -22,21 +25,24 @@ typedef struct td_detector {
     /* Refuses criteria that it cannot work with. May be NULL. */
     int (*check)(const td_criteria *criteria, td_error *err);
     int (*judge)(td_anomaly_search *search, const td_series *series);
-    /* Judges and frees what it has kept, given the result so far. May be NULL. */
+    /* At the end of each line: judges and frees what it has kept, given the result so far. May be
+     * NULL. */
     int (*finish)(td_anomaly_search *search, int rc);
     /* Numbers the incidents, in any order. It may reorder the anomalies. */
     void (*group)(td_anomalies *found);
     bool dates_exactly; /* an earlier step speaks for an origin */
 } td_detector;
 
+/* It starts out zeroed, but for the first three members. */
 struct td_anomaly_search {
     const td_detector *detector;
     const td_criteria *criteria;
     td_anomalies *found;
-    td_sample sample; /* for a detector to use */
-    td_map kept;      /* likewise, for one that has `finish` */
-    td_map noises;    /* by metric */
-    double weakest;   /* anomalies of this strength or less no longer fit */
+    td_order sample; /* for a detector to use */
+    td_map kept;     /* likewise, for one that has `finish` */
+    bool is_full;    /* it had to drop anomalies, */
+    double weakest;  /* and those of this strength or less no longer fit */
+    size_t seen;     /* for the owner: so many anomalies have kept their order since it set this */
 };
 
 extern const td_detector td_spike_detector, td_lone_detector, td_turbulence_detector,
@@ -49,9 +55,19 @@ bool td_stands_out(const td_criteria *criteria, double value, td_baseline usual)
 int td_propose(td_anomaly_search *search, const td_series *series, size_t point, double value,
                td_baseline usual);
 
-/* Fills `found`, likeliest origin first. Free it whatever the result. */
+/* A search reads with this, beside td_noise_reader. Its end, which is given the result so far, puts
+ * the likeliest origin first. */
+td_series_reader td_anomaly_reader(td_anomaly_search *search);
+int td_end_search(td_db *db, td_anomaly_search *search, const td_map *noises, int rc);
+
+/* A search by itself. It fills `found`. Free that whatever the result. */
 int td_find_anomalies(td_db *db, const td_detector *detector, const td_criteria *criteria,
                       td_anomalies *found);
 void td_anomalies_free(td_anomalies *found);
+
+/* The columns that trend_spikes, trend_drift, trend_rank_outliers and trend_screening begin with.
+ */
+enum { TD_ANOMALY_COLUMNS = 17 };
+void td_anomaly_column(const td_anomaly *row, size_t number, sqlite3_context *context, int index);
 
 #endif

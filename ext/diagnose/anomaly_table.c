@@ -8,8 +8,6 @@
 #include <math.h>
 #include <stdlib.h>
 
-enum { WINDOW = 32, THRESHOLD = 6, RATIO = 2 };
-
 enum {
     RANK,
     STEP,
@@ -30,6 +28,8 @@ enum {
     HIGHEST,
     COLUMNS
 };
+_Static_assert((int)COLUMNS == (int)TD_ANOMALY_COLUMNS,
+               "trend_screening adds its columns after these");
 
 typedef struct anomaly_rows {
     td_anomalies found;
@@ -62,7 +62,8 @@ static int choose_detector(const td_detector *const *choices, td_criteria *crite
         return td_fail(err, TD_MISUSE, "unknown rule \"%.200s\"; there %s", criteria->rule,
                        choices[1] ? "are robust, lone, turbulence and nan" : "is only robust");
     *chosen = *choice;
-    if ((*chosen)->is_robust && isnan(criteria->threshold)) criteria->threshold = THRESHOLD;
+    if ((*chosen)->is_robust && isnan(criteria->threshold))
+        criteria->threshold = TD_ANOMALY_THRESHOLD;
     if (!(*chosen)->is_robust && !criteria->of.statistic) criteria->of.statistic = "norm";
     return (*chosen)->check ? (*chosen)->check(criteria, err) : SQLITE_OK;
 }
@@ -71,7 +72,8 @@ static int start(void *state, const td_table_function *function, sqlite3 *handle
                  sqlite3_value **arguments, td_error *err) {
     anomaly_rows *rows = state;
     td_db db = {.handle = handle, .err = err};
-    td_criteria criteria = {.rule = "robust", .window = WINDOW, .threshold = NAN, .ratio = RATIO};
+    td_criteria criteria = {
+        .rule = "robust", .window = TD_ANOMALY_WINDOW, .threshold = NAN, .ratio = TD_ANOMALY_RATIO};
     const td_detector *detector = NULL;
     cJSON *document = NULL;
     int rc = td_read_options(arguments[0], settings, TD_COUNT(settings), &criteria, &document, err);
@@ -92,9 +94,7 @@ static int next(void *state) {
     return ++rows->current < rows->found.count ? SQLITE_ROW : SQLITE_DONE;
 }
 
-static void column(void *state, sqlite3_context *context, int index) {
-    const anomaly_rows *rows = state;
-    const td_anomaly *row = &rows->found.items[rows->current];
+void td_anomaly_column(const td_anomaly *row, size_t number, sqlite3_context *context, int index) {
     const double reals[] = {
         [VALUE] = row->value, [BASELINE] = row->usual.median, [SCORE] = row->score};
     const td_field fields[COLUMNS] = {
@@ -103,7 +103,7 @@ static void column(void *state, sqlite3_context *context, int index) {
         [STEP] = td_int(row->key.step),
         [METRIC] = td_txt(row->site.metric),
         [TARGET] = td_txt(row->site.target),
-        [PLACE] = td_int((int64_t)rows->current + 1),
+        [PLACE] = td_int((int64_t)number + 1),
         [INCIDENT] = td_int(row->incident),
         [IS_ORIGIN] = td_int(row->is_origin),
         [SAMPLES] = td_int((int64_t)row->usual.count),
@@ -119,6 +119,11 @@ static void column(void *state, sqlite3_context *context, int index) {
         sqlite3_result_double(context, row->usual.highest);
     else
         td_result_field(context, fields[index]);
+}
+
+static void column(void *state, sqlite3_context *context, int index) {
+    const anomaly_rows *rows = state;
+    td_anomaly_column(&rows->found.items[rows->current], rows->current, context, index);
 }
 
 static void stop(void *state) {

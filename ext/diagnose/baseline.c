@@ -1,7 +1,6 @@
 #include "ext/diagnose/baseline.h"
 
 #include <math.h>
-#include <stdlib.h>
 
 static const double MAD_TO_DEVIATION = 1.4826;
 static const double QUARTILE_TO_DEVIATION = 2.219; /* of the differences between two values */
@@ -10,25 +9,22 @@ static const double LEAST_SPREAD = 0.05;
 static const double NOISE_BIN = 0.004;
 static const double MOST_NOISE = 0.75; /* a hundredfold is six deviations even so */
 
-bool td_sample_add(td_sample *sample, const td_point *points, size_t count) {
-    if (!TD_RESERVE(sample->values, sample->capacity, sample->count + count)) return false;
+bool td_sample_add(td_order *sample, const td_point *points, size_t count) {
     for (size_t i = 0; i < count; i++)
-        sample->values[sample->count++] = points[i].value;
+        if (!td_order_add(sample, points[i].value)) return false;
     return true;
 }
 
-static int ascending(const void *a, const void *b) {
-    return TD_COMPARE(*(const double *)a, *(const double *)b);
-}
-
-static double median(double *values, size_t count) {
-    qsort(values, count, sizeof *values, ascending);
-    return values[(count - 1) / 2] / 2 + values[count / 2] / 2;
+static double median(td_order *sample) {
+    size_t count = sample->count;
+    return td_order_at(sample, (count - 1) / 2) / 2 + td_order_at(sample, count / 2) / 2;
 }
 
 double td_log_ratio(double value, double base) {
     if (value == base) return 0;
-    return log(fmax(fmin(value / base, WIDEST_RATIO), 1 / WIDEST_RATIO));
+    double ratio = value / base;
+    if (!(ratio < WIDEST_RATIO)) return log(WIDEST_RATIO);
+    return log(ratio > 1 / WIDEST_RATIO ? ratio : 1 / WIDEST_RATIO);
 }
 
 double td_distance(double value, td_baseline usual) {
@@ -40,21 +36,28 @@ static bool is_rounded(double value) {
     return units > 0.5 && fabs(units - round(units)) < 1e-9;
 }
 
-td_baseline td_baseline_of(td_sample *sample) {
-    td_baseline usual = {.median = median(sample->values, sample->count), .count = sample->count};
+td_baseline td_baseline_of(td_order *sample) {
+    td_baseline usual = {.median = median(sample), .count = sample->count};
     double least = LEAST_SPREAD;
-    if (is_rounded(sample->values[sample->count / 2])) {
+    if (is_rounded(td_order_at(sample, usual.count / 2))) {
         usual.resolution = TD_MONITOR_RESOLUTION;
         least = fmax(least, usual.resolution / 2 / usual.median);
     }
-    for (size_t i = 0; i < sample->count; i++)
-        sample->values[i] = fabs(td_log_ratio(sample->values[i], usual.median));
-    usual.spread = fmax(least, MAD_TO_DEVIATION * median(sample->values, sample->count));
-    sample->count = 0;
+    /* Each deviation takes the place of its value, so there is room for it. */
+    td_order_clear(sample);
+    for (size_t i = 0; i < usual.count; i++)
+        (void)td_order_add(sample, fabs(td_log_ratio(sample->values[i], usual.median)));
+    usual.spread = fmax(least, MAD_TO_DEVIATION * median(sample));
+    td_order_clear(sample);
     return usual;
 }
 
-static void add_change(td_noise *noise, double from, double to) {
+typedef struct histogram {
+    uint64_t bins[1024];
+    uint64_t count;
+} histogram;
+
+static void add_change(histogram *noise, double from, double to) {
     const size_t last = TD_COUNT(noise->bins) - 1;
     double change = fabs(td_log_ratio(to, from));
     /* Constants would pass for proof that there is no noise. */
@@ -64,20 +67,28 @@ static void add_change(td_noise *noise, double from, double to) {
     noise->count++;
 }
 
-void td_noise_add(td_noise *noise, const td_series *series) {
+static int add_changes(void *noises, const td_series *series) {
+    histogram *noise = td_map_put(noises, TD_KEY(series->key.metric_id), sizeof *noise);
+    if (!noise) return SQLITE_NOMEM;
     const td_point *points = series->points;
     for (size_t i = 1; i < series->count; i++) {
         add_change(noise, points[i - 1].value, points[i].value);
         if (i > 1 && series->axis == TD_OVER_RANKS)
             add_change(noise, points[i - 2].value, points[i].value);
     }
+    return SQLITE_OK;
+}
+
+td_series_reader td_noise_reader(td_map *noises) {
+    return (td_series_reader){.visit = add_changes, .context = noises};
 }
 
 /* A rank that is off in everything is in two of three pairs among three ranks, so this takes their
  * lower quartile. Among two ranks it is in all, and only the limit saves it. */
-double td_noise_spread(const td_noise *noise) {
+double td_noise_spread(const td_map *noises, int64_t metric_id) {
     enum { FEWEST_CHANGES = 64 }; /* in fewer, those of the fault itself may be the majority */
-    if (noise->count < FEWEST_CHANGES) return 0;
+    const histogram *noise = td_map_find(noises, TD_KEY(metric_id));
+    if (!noise || noise->count < FEWEST_CHANGES) return 0;
     size_t bin = 0;
     for (uint64_t seen = noise->bins[0]; seen < noise->count / 4; seen += noise->bins[bin])
         bin++;

@@ -7,9 +7,14 @@
 #define TD_CALL_IDENTITY_H
 #include "loaders/base/db.h"
 
-/* Of one rank and step, by seq. It starts out zeroed; free `items`. */
+typedef struct td_call_identity {
+    int64_t seq;
+    uint64_t identity;
+} td_call_identity;
+
+/* Of one rank and step, by seq, which may have wide gaps. It starts out zeroed; free `items`. */
 typedef struct td_call_identities {
-    uint64_t *items;
+    td_call_identity *items;
     size_t count, capacity;
 } td_call_identities;
 
@@ -18,8 +23,6 @@ int td_call_identities_read(td_db *db, td_map *apis, int64_t rank, int64_t step,
                             td_call_identities *identities);
 
 /* 0 for what has a name of its own, such as a module. */
-static inline uint64_t td_call_identity(const td_call_identities *identities, int64_t seq) {
-    return seq >= 0 && (size_t)seq < identities->count ? identities->items[seq] : 0;
-}
+uint64_t td_identity_of_call(const td_call_identities *identities, int64_t seq);
 
 #endif

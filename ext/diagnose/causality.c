@@ -58,17 +58,35 @@ static int read_site(sqlite3_stmt *row, td_arena *arena, td_site *site) {
     return SQLITE_OK;
 }
 
+#define ROW_KEY(key)                                                                               \
+    TD_TUPLE(td_int((key).rank), td_int((key).step), td_int((key).target_id),                      \
+             td_int((key).metric_id))
+
 int td_site_find(td_db *db, td_row_key key, td_arena *arena, td_site *site) {
     sqlite3_stmt *row = NULL;
-    int rc = td_db_query(
-        db, site_sql,
-        TD_TUPLE(td_int(key.rank), td_int(key.step), td_int(key.target_id), td_int(key.metric_id)),
-        &row);
+    int rc = td_db_query(db, site_sql, ROW_KEY(key), &row);
     if (rc == SQLITE_DONE)
         return td_fail(db->err, SQLITE_ERROR, "a row of trend_data has no target or no metric");
     if (rc != SQLITE_ROW) return rc;
     rc = read_site(row, arena, site);
     td_db_stop(row);
+    return rc;
+}
+
+/* A monitor's rows have the same site in every rank and step, given the same name and form. */
+int td_site_recall(td_db *db, td_row_key key, td_map *known, td_site *site) {
+    enum { ITEM_ID, FORM_ID };
+    sqlite3_stmt *row = NULL;
+    int rc = td_db_query(db, monitored_row_sql, ROW_KEY(key), &row);
+    if (rc != SQLITE_ROW)
+        return rc == SQLITE_DONE ? td_site_find(db, key, &known->arena, site) : rc;
+    const int64_t ids[] = {key.target_id, key.metric_id, sqlite3_column_int64(row, ITEM_ID),
+                           sqlite3_column_int64(row, FORM_ID)};
+    td_db_stop(row);
+    td_site *kept = td_map_put(known, TD_KEY(ids), sizeof *kept);
+    if (!kept) return SQLITE_NOMEM;
+    rc = kept->metric.data ? SQLITE_OK : td_site_find(db, key, &known->arena, kept);
+    *site = *kept;
     return rc;
 }
 

@@ -41,6 +41,8 @@ typedef struct td_site {
 
 /* The texts are kept in `arena`. */
 int td_site_find(td_db *db, td_row_key key, td_arena *arena, td_site *site);
+/* The same, for many rows. `known` starts out zeroed, and keeps the texts. */
+int td_site_recall(td_db *db, td_row_key key, td_map *known, td_site *site);
 /* Negative if `a` ran before `b`. The rows of one metric of parameters are simultaneous. */
 int td_site_compare(const td_site *a, const td_site *b);
 

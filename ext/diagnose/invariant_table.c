@@ -1,12 +1,8 @@
-/* trend_broken_invariants: the violations in order of time, and within a stage the largest first.
- */
+/* trend_broken_invariants */
 #include "ext/diagnose/invariant.h"
 #include "ext/diagnose/queries.sql.h"
 #include "ext/glue/functions.h"
 #include "ext/glue/table_function.h"
-
-#include <math.h>
-#include <stdlib.h>
 
 enum {
     RULE,
@@ -26,53 +22,35 @@ enum {
     COLUMNS
 };
 
-static const char *const rule_names[] = {
-    [TD_REPLICAS_DIFFER] = "replicas_differ",
-    [TD_GRADIENT_STOPPED] = "gradient_stopped",
-    [TD_WEIGHT_STUCK] = "weight_stuck",
-    [TD_STATE_LOST] = "optimizer_reset",
-};
-
 typedef struct request {
     td_scope scope;
 } request;
 
 typedef struct violations {
-    td_violation *items;
-    size_t count, capacity, current;
-    td_arena texts;
+    td_violations list;
+    size_t current;
 } violations;
 
-/* Clipping spreads the difference of one replica's gradient thinly over all the others. */
-static double size_of(const td_violation *one) {
-    if (one->rule != TD_REPLICAS_DIFFER) return one->expected;
-    return fabs(td_log_ratio(one->value, one->expected));
-}
+static int check(td_db *db, const td_scope *scope, td_map *found) {
+    const td_selection selection = {.scope = *scope};
+    td_replica_check replicas = {0};
+    td_readers over_ranks = {.axis = TD_OVER_RANKS};
+    int rc = td_begin_replica_check(db, &replicas, found, over_ranks.of_series);
+    if (rc == SQLITE_OK && over_ranks.of_series->visit)
+        rc = td_read_series(db, &selection, &over_ranks);
+    rc = td_end_replica_check(db, &replicas, scope, rc);
+    if (rc != SQLITE_OK) return rc;
 
-static int by_time(const void *first, const void *second) {
-    const td_violation *a = first, *b = second;
-    if (a->step != b->step) return TD_COMPARE(a->step, b->step);
-    if (a->site.stage != b->site.stage) return TD_COMPARE(a->site.stage, b->site.stage);
-    if (a->rule != b->rule) return TD_COMPARE(a->rule, b->rule);
-    if (size_of(a) != size_of(b)) return TD_COMPARE(size_of(b), size_of(a));
-    return TD_COMPARE(a->key.target_id, b->key.target_id);
-}
-
-static int list(td_db *db, const td_map *found, violations *rows) {
-    if (found->count == 0) return SQLITE_DONE;
-    if (!TD_RESERVE(rows->items, rows->capacity, found->count)) return SQLITE_NOMEM;
-    for (td_violation *one = td_map_first(found); one; one = td_map_next(one)) {
-        int rc = td_site_find(db, one->key, &rows->texts, &one->site);
-        if (rc != SQLITE_OK) return rc;
-        rows->items[rows->count++] = *one;
-    }
-    qsort(rows->items, rows->count, sizeof *rows->items, by_time);
-    return SQLITE_ROW;
+    td_parameter_check parameters;
+    td_readers over_steps = {TD_OVER_STEPS,
+                             .of_series = {td_begin_parameter_check(db, &parameters, found)}};
+    return td_end_parameter_check(&parameters, td_read_series(db, &selection, &over_steps));
 }
 
 static int start(void *state, const td_table_function *function, sqlite3 *handle,
                  sqlite3_value **arguments, td_error *err) {
     (void)function;
+    violations *rows = state;
     static const td_setting settings[] = {TD_SCOPE_SETTINGS(request, scope)};
     td_db db = {.handle = handle, .err = err};
     request wanted = {0};
@@ -80,26 +58,26 @@ static int start(void *state, const td_table_function *function, sqlite3 *handle
     cJSON *document = NULL;
     int rc = td_read_options(arguments[0], settings, TD_COUNT(settings), &wanted, &document, err);
     if (rc == SQLITE_OK) rc = td_reading_begin(&db, wanted.scope.schema);
-    if (rc == SQLITE_OK) rc = td_check_replicas(&db, &wanted.scope, &found);
-    if (rc == SQLITE_OK) rc = td_check_parameters(&db, &wanted.scope, &found);
-    if (rc == SQLITE_OK) rc = list(&db, &found, state);
+    if (rc == SQLITE_OK) rc = check(&db, &wanted.scope, &found);
+    if (rc == SQLITE_OK) rc = td_list_violations(&db, &found, &rows->list);
     td_map_free(&found);
     td_db_finalize(&db);
     td_scope_free(&wanted.scope);
     cJSON_Delete(document);
-    return rc;
+    if (rc != SQLITE_OK) return rc;
+    return rows->list.count > 0 ? SQLITE_ROW : SQLITE_DONE;
 }
 
 static int next(void *state) {
     violations *rows = state;
-    return ++rows->current < rows->count ? SQLITE_ROW : SQLITE_DONE;
+    return ++rows->current < rows->list.count ? SQLITE_ROW : SQLITE_DONE;
 }
 
 static void column(void *state, sqlite3_context *context, int index) {
     const violations *rows = state;
-    const td_violation *row = &rows->items[rows->current];
+    const td_violation *row = &rows->list.items[rows->current];
     const td_field fields[VALUE] = {
-        [RULE] = td_str(rule_names[row->rule]),
+        [RULE] = td_str(td_invariant_name(row->rule)),
         [RANK] = td_int(row->key.rank),
         [STEP] = td_int(row->step),
         [METRIC] = td_txt(row->site.metric),
@@ -119,9 +97,7 @@ static void column(void *state, sqlite3_context *context, int index) {
 }
 
 static void stop(void *state) {
-    violations *rows = state;
-    free(rows->items);
-    td_arena_free(&rows->texts);
+    td_violations_free(&((violations *)state)->list);
 }
 
 static const td_table_function broken_invariants = {

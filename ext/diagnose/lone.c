@@ -110,7 +110,7 @@ static int judge_lone(td_anomaly_search *search, const td_series *series) {
     row *all = td_map_put(&search->kept, TD_KEY(series->key.metric_id), sizeof *all);
     if (!all) return SQLITE_NOMEM;
     kept_series *last = &all->kept[ROW - 1];
-    int rc = last->series.key.rank == series->key.rank ? advance(search, all) : drain(search, all);
+    int rc = advance(search, all);
     if (rc != SQLITE_OK) return rc;
     if (!TD_RESERVE(last->points, last->capacity, series->count)) return SQLITE_NOMEM;
     memcpy(last->points, series->points, series->count * sizeof *last->points);

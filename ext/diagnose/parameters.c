@@ -25,13 +25,6 @@ static const double COMPARABLE_GRADIENT = 10;
 static const double LEAST_BETA2 = 0.9;
 static const double DECAY_MARGIN = 0.5;
 
-typedef struct search {
-    td_db *db;
-    td_map *found;
-    td_map stuck;        /* violations, if their gradients prove to be large enough */
-    double least_moving; /* the smallest gradient of a weight that moves */
-} search;
-
 static td_violation violation_at(td_invariant rule, const td_series *series, size_t point) {
     td_row_key key = td_series_key(series, point);
     return (td_violation){.rule = rule,
@@ -60,8 +53,8 @@ static size_t skip_while(const td_series *gradient, size_t point, bool idle) {
 }
 
 /* Other writers leave the row out. The weight's rows then show that the run went on. */
-static int check_absence(search *self, const td_series *gradient, const td_series *weight,
-                         td_violation stop) {
+static int check_absence(td_parameter_check *self, const td_series *gradient,
+                         const td_series *weight, td_violation stop) {
     size_t first = weight->count;
     while (first > 0 && weight->points[first - 1].place > stop.key.step)
         first--;
@@ -78,7 +71,8 @@ static int check_absence(search *self, const td_series *gradient, const td_serie
 
 /* The gradient comes in every step but for one pause. It may begin late, as that of LoRA's A does.
  */
-static int check_gradient(search *self, const td_series *gradient, const td_series *weight) {
+static int check_gradient(td_parameter_check *self, const td_series *gradient,
+                          const td_series *weight) {
     size_t start = skip_while(gradient, 0, true);
     size_t pause = skip_while(gradient, start, false);
     size_t resumption = skip_while(gradient, pause, true);
@@ -117,7 +111,8 @@ static bool stops_abruptly(const td_series *weight, size_t last_move) {
     return moved >= TD_CLEARLY_RECORDED;
 }
 
-static int check_weight(search *self, const td_series *weight, const td_series *gradient) {
+static int check_weight(td_parameter_check *self, const td_series *weight,
+                        const td_series *gradient) {
     if (weight->count < 2) return SQLITE_OK;
     size_t last_move = weight->count - 1;
     while (repeats(weight, last_move))
@@ -134,9 +129,10 @@ static int check_weight(search *self, const td_series *weight, const td_series *
 }
 
 /* Each element is beta2 times what it was, plus a square, so the norm falls no faster. */
-static int check_second_moment(search *self, const td_series *moment) {
+static int check_second_moment(td_parameter_check *self, const td_series *moment) {
     for (size_t i = 1; i < moment->count; i++) {
         const td_point *now = &moment->points[i];
+        if (now->value >= DECAY_MARGIN * now[-1].value) continue;
         double decay = pow(LEAST_BETA2, (double)(now->place - now[-1].place));
         double least = DECAY_MARGIN * decay * (now[-1].value - TD_MONITOR_RESOLUTION);
         bool is_lost = isfinite(least) && now->value + TD_MONITOR_RESOLUTION < least;
@@ -153,7 +149,7 @@ static const td_series *either(const td_series *first, const td_series *second) 
 }
 
 static int visit(void *context, const td_series *series) {
-    search *self = context;
+    td_parameter_check *self = context;
     const td_series *own = &series[OWN_GRADIENT];
     const td_series *reduced = &series[REDUCED_GRADIENT];
     const td_series *weight = either(&series[WEIGHT_BEFORE], &series[WEIGHT_AFTER]);
@@ -162,7 +158,7 @@ static int visit(void *context, const td_series *series) {
     return rc == SQLITE_OK ? check_second_moment(self, &series[SECOND_MOMENT]) : rc;
 }
 
-static int keep_stuck_weights(const search *self) {
+static int keep_stuck_weights(const td_parameter_check *self) {
     int rc = SQLITE_OK;
     for (const td_violation *stuck = td_map_first(&self->stuck); rc == SQLITE_OK && stuck;
          stuck = td_map_next(stuck)) {
@@ -174,11 +170,13 @@ static int keep_stuck_weights(const search *self) {
     return rc;
 }
 
-int td_check_parameters(td_db *db, const td_scope *scope, td_map *found) {
-    search self = {.db = db, .found = found, .least_moving = INFINITY};
-    td_series_reader reader = {TD_OVER_STEPS, true, visit, &self};
-    int rc = td_read_targets(db, &(td_selection){.scope = *scope}, metrics, &reader);
-    if (rc == SQLITE_OK) rc = keep_stuck_weights(&self);
-    td_map_free(&self.stuck);
+td_series_reader td_begin_parameter_check(td_db *db, td_parameter_check *self, td_map *found) {
+    *self = (td_parameter_check){.db = db, .found = found, .least_moving = INFINITY};
+    return (td_series_reader){metrics, .keeps_spoiled = true, .visit = visit, .context = self};
+}
+
+int td_end_parameter_check(td_parameter_check *self, int rc) {
+    if (rc == SQLITE_OK) rc = keep_stuck_weights(self);
+    td_map_free(&self->stuck);
     return rc;
 }

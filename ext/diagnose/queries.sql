@@ -62,6 +62,60 @@ CREATE TABLE x (
     PRIMARY KEY (place, arg_options)
 ) WITHOUT ROWID
 
+-- name: screening_columns
+CREATE TABLE x (
+    rank           INTEGER,
+    step           INTEGER,
+    metric         TEXT,
+    target         TEXT,
+    value          REAL,
+    baseline       REAL,
+    score          REAL,
+    place          INTEGER,
+    incident       INTEGER,
+    is_origin      INTEGER,
+    samples        INTEGER,
+    name           TEXT,
+    layer          TEXT,
+    vpp_stage      INTEGER,
+    micro_step     INTEGER,
+    target_id      INTEGER,
+    highest        REAL,
+    kind           TEXT,
+    model_norm     REAL,
+    model_usual    REAL,
+    model_lowest   REAL,
+    model_previous REAL,
+    model_first    REAL,
+    model_last     REAL,
+    model_typical  REAL,
+    is_scaled      INTEGER,
+    ranks          INTEGER,
+    peers          INTEGER,
+    steps          INTEGER,
+    arg_options HIDDEN,
+    PRIMARY KEY (kind, place, arg_options)
+) WITHOUT ROWID
+
+-- name: model_norm_columns
+CREATE TABLE x (
+    rank          INTEGER,
+    step          INTEGER,
+    metric        TEXT,
+    norm          REAL,
+    tensors       INTEGER,
+    median_tensor REAL,
+    usual         REAL,
+    lowest        REAL,
+    previous      REAL,
+    number        INTEGER,
+    steps         INTEGER,
+    is_scaled     INTEGER,
+    layout        INTEGER,
+    arg_options HIDDEN,
+    PRIMARY KEY (rank, step, metric, arg_options)
+) WITHOUT ROWID
+
 -- name: invariant_columns
 CREATE TABLE x (
     rule       TEXT,
@@ -95,30 +149,39 @@ LEFT JOIN main.dump_entries AS e USING (rank, step, seq, source_id)
 LEFT JOIN main.texts AS k ON k.text_id = e.key_id
 WHERE d.rank = ?1 AND d.step = ?2 AND d.target_id = ?3 AND d.metric_id = ?4
 
+-- name: monitored_row
+SELECT item_id, form_id FROM main.trend_data
+WHERE rank = ?1 AND step = ?2 AND target_id = ?3 AND metric_id = ?4 AND seq ISNULL
+
 -- name: highest_metric
 SELECT ifnull(max(metric_id), 0) FROM main.monitoring_metrics
 
--- name: selected_metrics
--- The one called ?1, or else all but the profiles' and the curves.
+-- name: metric_id
+SELECT metric_id FROM main.monitoring_metrics WHERE metric_name = ?1
+
+-- name: tensor_metrics
+-- All but the profiles' and the curves.
 SELECT metric_id, metric_name FROM main.monitoring_metrics
-WHERE ifnull(metric_name = ?1,
-             metric_name <> 'curve'
-             AND metric_id NOT IN (SELECT metric_id FROM main.coverage WHERE kind = TD_KIND_PROFILE))
+WHERE metric_name <> 'curve'
+  AND metric_id NOT IN (SELECT metric_id FROM main.coverage WHERE kind = TD_KIND_PROFILE)
 
--- name: places
--- By rank if ?1, else by step.
-SELECT rank, step, metric_id FROM main.coverage WHERE step >= 0 OR kind NOT IN TD_MAY_LACK_STEP
-ORDER BY iif(?1, rank, step), iif(?1, step, rank)
+-- name: places_by_rank
+SELECT rank, step, metric_id, kind IN TD_DUMPED FROM main.coverage
+WHERE rank BETWEEN ?1 AND ?2 AND (step >= 0 OR kind NOT IN TD_MAY_LACK_STEP) ORDER BY rank, step
 
--- name: magnitude
--- A norm that overflowed is at least the largest magnitude, and the largest float16.
-CASE WHEN norm < 9e999 THEN norm
-     WHEN norm NOTNULL THEN ifnull(max(abs(max), abs(min), 65504.0), norm)
-     ELSE coalesce(max(abs(max), abs(min)), max, min, mean) END
+-- name: places_by_step
+SELECT rank, step, metric_id, kind IN TD_DUMPED FROM main.coverage
+WHERE rank BETWEEN ?1 AND ?2 AND (step >= 0 OR kind NOT IN TD_MAY_LACK_STEP) ORDER BY step, rank
+
+-- name: next_rank
+SELECT min(rank) FROM main.coverage WHERE rank > ?1
+
+-- name: has_several_ranks
+SELECT (SELECT min(rank) FROM main.coverage) < (SELECT max(rank) FROM main.coverage)
+
 -- name: series_rows
--- It is given the expression of the value, and more columns. A NaN that is real becomes text.
-SELECT target_id, metric_id, ifnull(%s, iif(has_nan OR has_inf, 'NaN', NULL)), form_id, has_inf,
-       %s
+-- It is given the column to take for the norm.
+SELECT target_id, metric_id, form_id, has_nan, has_inf, seq, %s, max, min, mean
 FROM main.trend_data WHERE rank = ?1 AND step = ?2 AND target_id >= ?3 ORDER BY target_id
 
 -- name: target_name
@@ -149,7 +212,13 @@ ORDER BY rank, step
 
 -- name: surveyed_places
 -- A dump's NaN may be an unwritten buffer, and an activation's infinity a mask.
-WITH places AS (
+-- The steps before the first such value tell nothing, so a healthy run has no row.
+WITH onset (step) AS MATERIALIZED (
+    SELECT min(step) FROM (SELECT step FROM main.coverage WHERE nan_rows + inf_rows > 0
+                           UNION ALL
+                           SELECT step FROM main.dump_entries WHERE is_nan)
+),
+places AS (
     SELECT step, rank, nan_rows + inf_rows > 0 AS is_flagged,
            kind = TD_KIND_MONITOR AND nan_rows > 0 AS has_monitored_nan,
            CASE WHEN metric_name = 'actv' THEN nan_rows > 0
@@ -157,7 +226,8 @@ WITH places AS (
                 THEN nan_rows + inf_rows > 0
                 ELSE 0 END AS has_spoiled_state
     FROM main.coverage JOIN main.monitoring_metrics USING (metric_id)
-    WHERE kind = TD_KIND_MONITOR OR kind IN TD_DUMPED
+    WHERE (SELECT step FROM onset) NOTNULL AND step >= (SELECT step FROM onset)
+      AND (kind = TD_KIND_MONITOR OR kind IN TD_DUMPED)
     UNION ALL
     SELECT step, rank, 1, 0, 0 FROM main.dump_entries WHERE is_nan
 )

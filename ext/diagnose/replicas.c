@@ -20,27 +20,23 @@ static const int values_that_prove[TENSORS] = {[WEIGHT] = 4, [GRADIENT] = 2};
 enum { MOST_HISTORIES = 1 << 21 };
 
 /* Of one tensor on one rank. */
-typedef struct history {
+typedef struct td_replica_history {
     uint64_t group; /* the same on the ranks that have agreed so far */
     double counted; /* the norm that last added to `shared` */
     float latest;
     int32_t shared; /* the values that it has shared with another rank */
 } history;
 
-typedef struct member {
+typedef struct td_replica {
     history *history;
     const td_point *point;
     size_t allies; /* the members of its group with the same value, itself included */
 } member;
 
-typedef struct search {
-    td_map *found;
-    td_map rank_indexes;
-    size_t ranks;
-    int64_t first_target;
-    history *histories; /* by target of the round, tensor and rank index */
-    member *members;
-} search;
+typedef struct td_rank_index {
+    int64_t rank;
+    size_t number; /* from 1, in the order of first sight */
+} rank_index;
 
 static int by_group_and_value(const void *first, const void *second) {
     const member *a = first, *b = second;
@@ -69,8 +65,8 @@ static bool is_odder(const member *a, const member *b, int tensor) {
     return a->allies != b->allies ? a->allies < b->allies : oddness(a, tensor) > oddness(b, tensor);
 }
 
-static int report(search *self, const td_series *series, const member *group, size_t count,
-                  int tensor) {
+static int report(td_replica_check *self, const td_series *series, const member *group,
+                  size_t count, int tensor) {
     const member *odd = group;
     const member *usual = group;
     for (const member *one = group; one < group + count; one++)
@@ -116,7 +112,7 @@ static void remember(const member *one, bool has_split, int tensor) {
     if (past->shared < values_that_prove[tensor]) past->shared++;
 }
 
-static int judge_group(search *self, const td_series *series, member *group, size_t count,
+static int judge_group(td_replica_check *self, const td_series *series, member *group, size_t count,
                        int tensor) {
     count_allies(group, count);
     bool has_split = group->allies < count;
@@ -129,22 +125,34 @@ static int judge_group(search *self, const td_series *series, member *group, siz
     return rc;
 }
 
-static int enlist(search *self, const td_series *series, int tensor) {
+/* Most series have the ranks of the one before. */
+static int index_rank(td_replica_check *self, int64_t rank, rank_index *recent) {
+    if (recent->number > 0 && recent->rank == rank) return SQLITE_OK;
+    size_t *number = td_map_put(&self->rank_indexes, TD_KEY(rank), sizeof *number);
+    if (!number) return SQLITE_NOMEM;
+    if (*number == 0) *number = self->rank_indexes.count;
+    *recent = (rank_index){rank, *number};
+    return *number <= self->ranks ? SQLITE_OK : SQLITE_CORRUPT;
+}
+
+static int enlist(td_replica_check *self, const td_series *series, int tensor) {
     size_t target = (size_t)(series->points->target_id - self->first_target);
     history *histories = &self->histories[(target * TENSORS + (size_t)tensor) * self->ranks];
+    member *members = self->members;
+    bool is_sorted = true;
+    if (series->count > self->ranks) return SQLITE_CORRUPT;
     for (size_t i = 0; i < series->count; i++) {
         const td_point *point = &series->points[i];
-        size_t *number = td_map_put(&self->rank_indexes, TD_KEY(point->place), sizeof *number);
-        if (!number) return SQLITE_NOMEM;
-        if (*number == 0) *number = self->rank_indexes.count;
-        if (*number > self->ranks) return SQLITE_CORRUPT;
-        self->members[i] = (member){.history = &histories[*number - 1], .point = point};
+        int rc = index_rank(self, point->place, &self->recent[i]);
+        if (rc != SQLITE_OK) return rc;
+        members[i] = (member){.history = &histories[self->recent[i].number - 1], .point = point};
+        is_sorted &= i == 0 || by_group_and_value(&members[i - 1], &members[i]) < 0;
     }
-    qsort(self->members, series->count, sizeof *self->members, by_group_and_value);
+    if (!is_sorted) qsort(members, series->count, sizeof *members, by_group_and_value);
     return SQLITE_OK;
 }
 
-static int judge_series(search *self, const td_series *series) {
+static int judge_series(td_replica_check *self, const td_series *series) {
     int tensor = td_stage_is_weights(series->stage) ? WEIGHT : GRADIENT;
     member *members = self->members;
     int rc = enlist(self, series, tensor);
@@ -157,40 +165,54 @@ static int judge_series(search *self, const td_series *series) {
 }
 
 static int visit(void *context, const td_series *series) {
+    td_replica_check *self = context;
     int rc = SQLITE_OK;
     for (size_t i = 0; rc == SQLITE_OK && metrics[i]; i++)
-        if (series[i].count > 1) rc = judge_series(context, &series[i]);
+        if (series[i].count > 1 && series[i].points->target_id < self->first_target + self->targets)
+            rc = judge_series(self, &series[i]);
     return rc;
 }
 
-static int read_rounds(td_db *db, const td_scope *scope, search *self, int64_t highest_target) {
-    int64_t targets = MOST_HISTORIES / TENSORS / (int64_t)self->ranks + 1;
-    if (targets > highest_target + 1) targets = highest_target + 1;
-    td_series_reader reader = {TD_OVER_RANKS, .visit = visit, .context = self};
-    int rc = SQLITE_OK;
-    for (; rc == SQLITE_OK && self->first_target <= highest_target; self->first_target += targets) {
+static int begin_round(td_replica_check *self, td_series_reader *reader) {
+    free(self->histories);
+    self->histories =
+        calloc((size_t)self->targets * TENSORS * self->ranks, sizeof *self->histories);
+    *reader = (td_series_reader){metrics, .visit = visit, .context = self};
+    return self->histories ? SQLITE_OK : SQLITE_NOMEM;
+}
+
+int td_begin_replica_check(td_db *db, td_replica_check *self, td_map *found,
+                           td_series_reader *reader) {
+    int64_t ranks = 0;
+    *reader = (td_series_reader){0};
+    int rc = td_db_select_int(db, replicated_ranks_sql, TD_EMPTY_TUPLE, &ranks);
+    if (rc != SQLITE_OK || ranks < 2) return rc;
+    rc = td_db_select_int(db, highest_target_sql, TD_EMPTY_TUPLE, &self->highest_target);
+    if (rc != SQLITE_OK) return rc;
+
+    self->found = found;
+    self->ranks = (size_t)ranks;
+    self->targets = MOST_HISTORIES / TENSORS / ranks + 1;
+    if (self->targets > self->highest_target + 1) self->targets = self->highest_target + 1;
+    self->members = calloc(self->ranks, sizeof *self->members);
+    self->recent = calloc(self->ranks, sizeof *self->recent);
+    return self->members && self->recent ? begin_round(self, reader) : SQLITE_NOMEM;
+}
+
+int td_end_replica_check(td_db *db, td_replica_check *self, const td_scope *scope, int rc) {
+    while (rc == SQLITE_OK && self->histories &&
+           self->first_target + self->targets <= self->highest_target) {
+        self->first_target += self->targets;
         td_selection round = {.scope = *scope,
                               .first_target = self->first_target,
-                              .end_target = self->first_target + targets};
-        self->histories = calloc((size_t)targets * TENSORS * self->ranks, sizeof *self->histories);
-        rc = self->histories ? td_read_targets(db, &round, metrics, &reader) : SQLITE_NOMEM;
-        free(self->histories);
+                              .end_target = self->first_target + self->targets};
+        td_readers readers = {.axis = TD_OVER_RANKS};
+        rc = begin_round(self, readers.of_series);
+        if (rc == SQLITE_OK) rc = td_read_series(db, &round, &readers);
     }
-    return rc;
-}
-
-int td_check_replicas(td_db *db, const td_scope *scope, td_map *found) {
-    int64_t ranks = 0;
-    int64_t highest_target = 0;
-    int rc = td_db_select_int(db, replicated_ranks_sql, TD_EMPTY_TUPLE, &ranks);
-    if (rc == SQLITE_OK)
-        rc = td_db_select_int(db, highest_target_sql, TD_EMPTY_TUPLE, &highest_target);
-    if (rc != SQLITE_OK || ranks < 2) return rc;
-
-    search self = {.found = found, .ranks = (size_t)ranks};
-    self.members = calloc(self.ranks, sizeof *self.members);
-    rc = self.members ? read_rounds(db, scope, &self, highest_target) : SQLITE_NOMEM;
-    free(self.members);
-    td_map_free(&self.rank_indexes);
+    free(self->histories);
+    free(self->members);
+    free(self->recent);
+    td_map_free(&self->rank_indexes);
     return rc;
 }

@@ -2,47 +2,49 @@
 
 #include "ext/diagnose/call_identity.h"
 #include "ext/diagnose/queries.sql.h"
-#include "loaders/records/values.h"
 
 #include <math.h>
 #include <stdlib.h>
 
-/* A pass over the places of a line gathers so many targets that each metric has about this many
- * points. */
-enum { POINTS_IN_A_PASS = 1 << 17, MOST_TARGETS_IN_A_PASS = 1024 };
+/* A pass over the places of a line gathers so many targets that it has this many points at most. */
+enum { POINTS_IN_A_PASS = 1 << 21, MOST_TARGETS_IN_A_PASS = 1024 };
 
 typedef struct metric {
-    bool is_selected;
+    bool is_selected, is_listed; /* by the selection, and by a reader of series */
+    bool is_read_by_row;
+    size_t row_index; /* in the list of that reader */
     td_stage stage;
 } metric;
 
 /* One step of the rank in hand, or one rank of the step. */
 typedef struct place {
     int64_t number;
-    int64_t next_target; /* the first that has not been read; INT64_MAX after the last */
-    td_call_identities calls;
+    int64_t next_target;       /* the first that has not been read; INT64_MAX after the last */
+    td_call_identities *calls; /* NULL without a dump */
 } place;
 
 typedef struct slot {
     td_point *points;
     size_t count, capacity;
     size_t metric_id;
+    bool has_spoiled;
 } slot;
 
 typedef struct scan {
     td_db *db;
     const td_selection *selection;
-    const td_series_reader *reader;
-    char *rows_sql;
+    const td_readers *readers;
+    size_t reader_count;
+    size_t listed[TD_MOST_SERIES_READERS][TD_MOST_METRICS_TOGETHER]; /* the ids of their metrics */
+    td_rows rows;
     metric *metrics; /* by id */
     size_t metric_count;
-    td_series *together; /* for td_read_targets: one for each of its metrics */
-    size_t together_count;
     slot *slots;       /* by target within the pass, and metric */
+    size_t targets;    /* of the pass, up to the last that has a point */
     td_map call_slots; /* of the pass, by the identity of a call and the name of its tensor */
     td_map names;      /* a hash of each target's name, by id */
     td_map apis;
-    int64_t line; /* the rank or step in hand */
+    int64_t line;
     place *places;
     size_t place_count, place_capacity;
 } scan;
@@ -58,32 +60,7 @@ td_row_key td_series_key(const td_series *series, size_t point) {
     return key;
 }
 
-static int write_query(scan *self, const char *statistic) {
-    td_statistic column = statistic ? td_statistic_find(td_text_of(statistic)) : TD_NORM;
-    if (column == TD_NO_STATISTIC)
-        return td_fail(self->db->err, TD_MISUSE,
-                       "unknown statistic \"%.200s\"; name a column of trends, such as norm or max",
-                       statistic);
-    const char *value = statistic ? td_statistic_name(column) : magnitude_sql;
-    self->rows_sql =
-        sqlite3_mprintf(series_rows_sql, value, self->together ? "norm, max, min, mean" : "seq");
-    return self->rows_sql ? SQLITE_OK : SQLITE_NOMEM;
-}
-
-static int select_metric(scan *self, const char *name) {
-    sqlite3_stmt *row = NULL;
-    int rc = td_db_query(self->db, selected_metrics_sql, TD_TUPLE(td_str(name)), &row);
-    if (rc == SQLITE_DONE && name)
-        return td_fail(self->db->err, TD_MISUSE,
-                       "no metric is called \"%.200s\"; see the table monitoring_metrics", name);
-    for (; rc == SQLITE_ROW; rc = td_db_next(self->db, row)) {
-        td_text found;
-        if (td_column_text(row, 1, &found) != SQLITE_OK) return SQLITE_NOMEM;
-        size_t id = (size_t)td_column_int(row, 0);
-        if (id < self->metric_count) self->metrics[id] = (metric){true, td_stage_of(found)};
-    }
-    return td_done(rc);
-}
+/* Choosing the metrics */
 
 static int reserve_metrics(scan *self) {
     int64_t highest = 0;
@@ -91,49 +68,80 @@ static int reserve_metrics(scan *self) {
     if (rc != SQLITE_OK) return rc;
     self->metric_count = (size_t)highest + 1;
     self->metrics = calloc(self->metric_count, sizeof *self->metrics);
+    if (!self->metrics) return SQLITE_NOMEM;
+    if (self->reader_count == 0) return SQLITE_OK;
     self->slots = calloc(self->metric_count, MOST_TARGETS_IN_A_PASS * sizeof *self->slots);
-    return self->metrics && self->slots ? SQLITE_OK : SQLITE_NOMEM;
-}
-
-static int select_metrics(scan *self, const td_strings *names) {
-    if (names->count == 0) return select_metric(self, NULL);
-    int rc = SQLITE_OK;
-    for (size_t i = 0; rc == SQLITE_OK && i < names->count; i++)
-        rc = select_metric(self, names->items[i]);
-    return rc;
+    return self->slots ? SQLITE_OK : SQLITE_NOMEM;
 }
 
 /* A metric that the file lacks gets the id 0, which no row has. */
-static int select_together(scan *self, const char *const *names) {
-    while (names[self->together_count])
-        self->together_count++;
-    self->together = calloc(self->together_count + 1, sizeof *self->together);
-    if (!self->together) return SQLITE_NOMEM;
-    for (size_t i = 0; i < self->together_count; i++) {
-        int64_t id = 0;
-        int rc = td_db_select_int(self->db, selected_metrics_sql, TD_TUPLE(td_str(names[i])), &id);
+static size_t known_metric(const scan *self, int64_t id) {
+    return id > 0 && (size_t)id < self->metric_count ? (size_t)id : 0;
+}
+
+static int find_metric(scan *self, const char *name, size_t *id) {
+    int64_t found = 0;
+    int rc = td_db_select_int(self->db, metric_id_sql, TD_TUPLE(td_str(name)), &found);
+    *id = known_metric(self, found);
+    self->metrics[*id].stage = td_stage_of(td_text_of(name));
+    return rc;
+}
+
+static int select_all_metrics(scan *self) {
+    sqlite3_stmt *row = NULL;
+    int rc = td_db_query(self->db, tensor_metrics_sql, TD_EMPTY_TUPLE, &row);
+    for (; rc == SQLITE_ROW; rc = td_db_next(self->db, row)) {
+        td_text name;
+        if (td_column_text(row, 1, &name) != SQLITE_OK) return SQLITE_NOMEM;
+        metric *selected = &self->metrics[known_metric(self, td_column_int(row, 0))];
+        selected->is_selected = true;
+        selected->stage = td_stage_of(name);
+    }
+    return td_done(rc);
+}
+
+static int select_metrics(scan *self, const td_strings *names) {
+    if (names->count == 0) return select_all_metrics(self);
+    for (size_t i = 0; i < names->count; i++) {
+        size_t id = 0;
+        int rc = find_metric(self, names->items[i], &id);
         if (rc != SQLITE_OK) return rc;
-        if (id <= 0 || (size_t)id >= self->metric_count) continue;
-        self->together[i].key.metric_id = id;
-        self->metrics[id] = (metric){true, td_stage_of(td_text_of(names[i]))};
+        if (id == 0)
+            return td_fail(self->db->err, TD_MISUSE,
+                           "no metric is called \"%.200s\"; see the table monitoring_metrics",
+                           names->items[i]);
+        self->metrics[id].is_selected = true;
     }
     return SQLITE_OK;
 }
 
-static bool is_selected(const scan *self, size_t metric_id) {
-    return metric_id < self->metric_count && self->metrics[metric_id].is_selected;
+static int choose_metrics(scan *self) {
+    bool wants_selection = false;
+    int rc = reserve_metrics(self);
+    for (size_t reader = 0; reader < self->reader_count; reader++) {
+        const char *const *names = self->readers->of_series[reader].metrics;
+        wants_selection |= !names;
+        for (size_t i = 0; rc == SQLITE_OK && names && names[i]; i++) {
+            rc = find_metric(self, names[i], &self->listed[reader][i]);
+            self->metrics[self->listed[reader][i]].is_listed = true;
+        }
+    }
+    const char *const *names = self->readers->of_rows.metrics;
+    for (size_t i = 0, id = 0; rc == SQLITE_OK && names && names[i]; i++) {
+        rc = find_metric(self, names[i], &id);
+        self->metrics[id].is_read_by_row = true;
+        self->metrics[id].row_index = i;
+    }
+    if (rc == SQLITE_OK && wants_selection) rc = select_metrics(self, &self->selection->metric);
+    if (rc == SQLITE_OK) self->metrics[0] = (metric){0};
+    return rc;
 }
 
-/* The last columns are seq, or else the statistics of a digest. */
-enum { TARGET_ID, METRIC_ID, VALUE, FORM_ID, HAS_INF, SEQ, STATISTICS = SEQ };
-
-static uint64_t digest_of(sqlite3_stmt *row) {
-    double statistics[4];
-    /* Adding 0 makes a negative zero positive. */
-    for (int i = 0; i < (int)TD_COUNT(statistics); i++)
-        statistics[i] = sqlite3_column_double(row, STATISTICS + i) + 0.0;
-    return td_hash(TD_KEY(statistics));
+static bool is_gathered(const metric *one) {
+    return one->is_selected || one->is_listed;
 }
+
+/* Gathering a pass */
 
 static int hash_name(scan *self, int64_t target_id, uint64_t *hash) {
     uint64_t *known = td_map_put(&self->names, TD_KEY(target_id), sizeof *known);
@@ -153,81 +161,137 @@ static int hash_name(scan *self, int64_t target_id, uint64_t *hash) {
 }
 
 /* Replaces `*series`, the slot of the row's own target, if the row belongs to an API's call. */
-static int follow_call(scan *self, const place *at, sqlite3_stmt *row, slot **series) {
+static int follow_call(scan *self, const place *at, slot **series) {
     enum { CALL, METRIC, NAME, PARTS };
-    uint64_t key[PARTS] = {[CALL] = td_call_identity(&at->calls, td_column_int(row, SEQ)),
-                           [METRIC] = (uint64_t)sqlite3_column_int64(row, METRIC_ID)};
+    const td_row *row = &self->rows.current;
+    uint64_t key[PARTS] = {[CALL] = td_identity_of_call(at->calls, td_rows_seq(&self->rows)),
+                           [METRIC] = (uint64_t)row->metric_id};
     if (key[CALL] == 0) return SQLITE_OK;
-    int rc = hash_name(self, sqlite3_column_int64(row, TARGET_ID), &key[NAME]);
+    int rc = hash_name(self, row->target_id, &key[NAME]);
     if (rc != SQLITE_OK) return rc;
     *series = td_map_put(&self->call_slots, TD_KEY(key), sizeof **series);
     return *series ? SQLITE_OK : SQLITE_NOMEM;
 }
 
-static int add_point(scan *self, slot *slots, sqlite3_stmt *row, const place *at) {
-    size_t id = (size_t)sqlite3_column_int64(row, METRIC_ID);
-    if (!is_selected(self, id)) return SQLITE_OK;
-    int type = sqlite3_column_type(row, VALUE);
-    double value = type == SQLITE_FLOAT ? fabs(sqlite3_column_double(row, VALUE)) : NAN;
-    /* An infinite value without an infinite element is a statistic that overflowed. */
-    bool is_spoiled = isnan(value) || (isinf(value) && sqlite3_column_int(row, HAS_INF));
-    if (type == SQLITE_NULL || (is_spoiled && !self->reader->keeps_nonfinite)) return SQLITE_OK;
-
-    slot *series = &slots[id];
-    int rc = at->calls.count > 0 ? follow_call(self, at, row, &series) : SQLITE_OK;
+static int add_point(scan *self, const place *at, size_t target, size_t metric_id) {
+    const td_row *row = &self->rows.current;
+    if (isnan(row->value) && !row->has_nan && !row->has_inf) return SQLITE_OK;
+    slot *series = &self->slots[target * self->metric_count + metric_id];
+    int rc = at->calls ? follow_call(self, at, &series) : SQLITE_OK;
     if (rc != SQLITE_OK) return rc;
     if (!TD_RESERVE(series->points, series->capacity, series->count + 1)) return SQLITE_NOMEM;
-    series->metric_id = id;
+
+    /* An infinite value without an infinite element is a statistic that overflowed. */
+    bool is_spoiled = isnan(row->value) || (isinf(row->value) && row->has_inf);
+    if (target >= self->targets) self->targets = target + 1;
+    series->metric_id = metric_id;
+    series->has_spoiled |= is_spoiled;
     series->points[series->count++] = (td_point){
-        .value = value,
+        .value = fabs(row->value),
         .place = at->number,
-        .form_id = sqlite3_column_int64(row, FORM_ID),
-        .target_id = at->next_target,
-        .digest = self->together ? digest_of(row) : 0,
+        .target_id = row->target_id,
+        .digest = self->metrics[metric_id].is_listed ? td_rows_digest(&self->rows) : 0,
+        .form_id = (uint32_t)row->form_id,
+        .is_spoiled = is_spoiled,
     };
     return SQLITE_OK;
 }
 
 static td_row_key key_of(const scan *self, const place *at) {
-    return place_key(self->reader->axis, (td_row_key){self->line, self->line, 0, 0}, at->number);
+    return place_key(self->readers->axis, (td_row_key){self->line, self->line, 0, 0}, at->number);
 }
 
-static int gather(scan *self, place *at, int64_t first_target, int64_t targets) {
+static int gather(scan *self, size_t index, int64_t first_target, int64_t targets) {
+    const td_row_reader *by_row = &self->readers->of_rows;
+    const td_row *row = &self->rows.current;
+    place *at = &self->places[index];
     td_row_key key = key_of(self, at);
-    sqlite3_stmt *row = NULL;
-    int rc = td_db_query(self->db, self->rows_sql,
-                         TD_TUPLE(td_int(key.rank), td_int(key.step), td_int(first_target)), &row);
-    for (; rc == SQLITE_ROW; rc = td_db_next(self->db, row)) {
-        at->next_target = sqlite3_column_int64(row, TARGET_ID);
-        int64_t offset = at->next_target - first_target;
-        if (offset >= targets) {
-            td_db_stop(row);
+    int rc = td_rows_seek(&self->rows, key.rank, key.step, first_target);
+    for (; rc == SQLITE_ROW; rc = td_rows_next(&self->rows)) {
+        at->next_target = row->target_id;
+        int64_t target = row->target_id - first_target;
+        if (target >= targets) {
+            td_db_stop(self->rows.statement);
             return SQLITE_OK;
         }
-        rc = add_point(self, &self->slots[(size_t)offset * self->metric_count], row, at);
+        size_t id = known_metric(self, row->metric_id);
+        const metric *its = &self->metrics[id];
+        rc = is_gathered(its) ? add_point(self, at, (size_t)target, id) : SQLITE_OK;
+        if (rc == SQLITE_OK && its->is_read_by_row)
+            rc = by_row->add(by_row->context, index, its->row_index, row);
         if (rc != SQLITE_OK) return rc;
     }
     at->next_target = INT64_MAX;
-    return td_done(rc);
+    if (rc != SQLITE_DONE || !by_row->end_place) return td_done(rc);
+    return by_row->end_place(by_row->context, index, key.rank, key.step);
 }
 
-/* Empties the slot. Its points last until the next pass. */
-static td_series take_series(const scan *self, slot *gathered, size_t metric_id) {
-    td_series series = {
-        .axis = self->reader->axis,
+/* Visiting it */
+
+static td_series series_of(const scan *self, const slot *gathered, size_t metric_id) {
+    return (td_series){
+        .axis = self->readers->axis,
         .key = {self->line, self->line, 0, (int64_t)metric_id},
         .stage = self->metrics[metric_id].stage,
         .points = gathered->points,
         .count = gathered->count,
     };
-    gathered->count = 0;
-    return series;
 }
 
-static int visit_slot(scan *self, slot *gathered) {
-    if (gathered->count == 0) return SQLITE_OK;
-    td_series series = take_series(self, gathered, gathered->metric_id);
-    return self->reader->visit(self->reader->context, &series);
+static int visit_slots(const scan *self, const td_series_reader *reader, const slot *slots,
+                       size_t count) {
+    int rc = SQLITE_OK;
+    for (const slot *one = slots; rc == SQLITE_OK && one < slots + count; one++) {
+        if (one->count == 0 || !self->metrics[one->metric_id].is_selected) continue;
+        td_series series = series_of(self, one, one->metric_id);
+        rc = reader->visit(reader->context, &series);
+    }
+    return rc;
+}
+
+static int visit_together(const scan *self, size_t index, const slot *slots) {
+    const td_series_reader *reader = &self->readers->of_series[index];
+    td_series together[TD_MOST_METRICS_TOGETHER];
+    size_t points = 0;
+    for (size_t i = 0; reader->metrics[i]; i++) {
+        size_t id = self->listed[index][i];
+        together[i] = series_of(self, &slots[id], id);
+        points += together[i].count;
+    }
+    return points > 0 ? reader->visit(reader->context, together) : SQLITE_OK;
+}
+
+static void drop_spoiled(slot *gathered) {
+    if (!gathered->has_spoiled) return;
+    size_t kept = 0;
+    for (size_t i = 0; i < gathered->count; i++)
+        if (!gathered->points[i].is_spoiled) gathered->points[kept++] = gathered->points[i];
+    gathered->count = kept;
+    gathered->has_spoiled = false;
+}
+
+/* `slots` are those of all the metrics of a target, or else the one of a call. */
+static int call_readers(const scan *self, const slot *slots, size_t count, bool with_spoiled) {
+    int rc = SQLITE_OK;
+    for (size_t i = 0; rc == SQLITE_OK && i < self->reader_count; i++) {
+        const td_series_reader *reader = &self->readers->of_series[i];
+        if (reader->keeps_spoiled != with_spoiled) continue;
+        if (!reader->metrics)
+            rc = visit_slots(self, reader, slots, count);
+        else if (count == self->metric_count)
+            rc = visit_together(self, i, slots);
+    }
+    return rc;
+}
+
+static int visit_and_empty(const scan *self, slot *slots, size_t count) {
+    int rc = call_readers(self, slots, count, true);
+    for (size_t i = 0; i < count; i++)
+        drop_spoiled(&slots[i]);
+    if (rc == SQLITE_OK) rc = call_readers(self, slots, count, false);
+    for (size_t i = 0; i < count; i++)
+        slots[i].count = 0;
+    return rc;
 }
 
 static void forget_call_slots(scan *self) {
@@ -236,90 +300,104 @@ static void forget_call_slots(scan *self) {
     td_map_free(&self->call_slots);
 }
 
-static int visit_slots(scan *self, size_t targets) {
+static int visit_pass(scan *self) {
     int rc = SQLITE_OK;
-    for (size_t i = 0; rc == SQLITE_OK && i < targets * self->metric_count; i++)
-        rc = visit_slot(self, &self->slots[i]);
+    for (size_t i = 0; rc == SQLITE_OK && i < self->targets; i++)
+        rc = visit_and_empty(self, &self->slots[i * self->metric_count], self->metric_count);
     for (slot *one = td_map_first(&self->call_slots); rc == SQLITE_OK && one;
          one = td_map_next(one))
-        rc = visit_slot(self, one);
+        rc = visit_and_empty(self, one, 1);
+    self->targets = 0;
     forget_call_slots(self);
     return rc;
 }
 
-static int visit_targets(scan *self, size_t targets) {
-    int rc = SQLITE_OK;
-    for (size_t target = 0; rc == SQLITE_OK && target < targets; target++) {
-        slot *slots = &self->slots[target * self->metric_count];
-        size_t points = 0;
-        for (size_t i = 0; i < self->together_count; i++) {
-            size_t id = (size_t)self->together[i].key.metric_id;
-            self->together[i] = take_series(self, &slots[id], id);
-            points += self->together[i].count;
-        }
-        if (points > 0) rc = self->reader->visit(self->reader->context, self->together);
-    }
-    return rc;
-}
+/* Going through the lines */
 
 static int read_pass(scan *self, int64_t first, int64_t targets, int64_t *next) {
     int rc = SQLITE_OK;
     *next = INT64_MAX;
     for (size_t i = 0; rc == SQLITE_OK && i < self->place_count; i++) {
-        place *at = &self->places[i];
-        if (at->next_target - first < targets) rc = gather(self, at, first, targets);
+        const place *at = &self->places[i];
+        if (at->next_target - first < targets) rc = gather(self, i, first, targets);
         if (at->next_target < *next) *next = at->next_target;
     }
-    if (rc != SQLITE_OK) return rc;
-    return (self->together ? visit_targets : visit_slots)(self, (size_t)targets);
+    return rc == SQLITE_OK ? visit_pass(self) : rc;
+}
+
+static int64_t targets_in_a_pass(const scan *self) {
+    size_t gathered = 0;
+    for (size_t id = 0; id < self->metric_count; id++)
+        gathered += is_gathered(&self->metrics[id]);
+    if (gathered == 0) return INT64_MAX;
+    size_t targets = POINTS_IN_A_PASS / gathered / self->place_count + 1;
+    return targets < MOST_TARGETS_IN_A_PASS ? (int64_t)targets : MOST_TARGETS_IN_A_PASS;
 }
 
 static void forget_places(scan *self) {
-    for (; self->place_count > 0; self->place_count--)
-        free(self->places[self->place_count - 1].calls.items);
+    for (; self->place_count > 0; self->place_count--) {
+        td_call_identities *calls = self->places[self->place_count - 1].calls;
+        if (calls) free(calls->items);
+        free(calls);
+    }
 }
 
 static int read_line(scan *self) {
-    int64_t targets = POINTS_IN_A_PASS / ((int64_t)self->place_count + 1) + 1;
-    if (targets > MOST_TARGETS_IN_A_PASS) targets = MOST_TARGETS_IN_A_PASS;
+    if (self->place_count == 0) return SQLITE_OK;
+    const td_readers *readers = self->readers;
+    int64_t targets = targets_in_a_pass(self);
     int64_t end = self->selection->end_target > 0 ? self->selection->end_target : INT64_MAX;
     int rc = SQLITE_OK;
-    for (int64_t first = self->selection->first_target;
-         rc == SQLITE_OK && self->place_count > 0 && first < end;)
+    for (int64_t first = self->selection->first_target; rc == SQLITE_OK && first < end;)
         rc = read_pass(self, first, targets < end - first ? targets : end - first, &first);
     forget_places(self);
-    return rc;
+
+    for (size_t i = 0; rc == SQLITE_OK && i < self->reader_count; i++) {
+        const td_series_reader *reader = &readers->of_series[i];
+        if (reader->end_line) rc = reader->end_line(reader->context);
+    }
+    if (rc != SQLITE_OK || !readers->of_rows.end_line) return rc;
+    return readers->of_rows.end_line(readers->of_rows.context);
 }
 
 /* A place comes once for each of its metrics. */
-static int add_place(scan *self, int64_t line, int64_t number) {
+static int add_place(scan *self, int64_t line, int64_t number, bool follows_calls) {
     int rc = line == self->line ? SQLITE_OK : read_line(self);
     if (rc != SQLITE_OK) return rc;
-    if (self->place_count > 0 && self->places[self->place_count - 1].number == number)
-        return SQLITE_OK;
-    if (!TD_RESERVE(self->places, self->place_capacity, self->place_count + 1)) return SQLITE_NOMEM;
     self->line = line;
-    place *added = &self->places[self->place_count++];
-    *added = (place){.number = number};
-    if (self->together) return SQLITE_OK;
-    td_row_key key = key_of(self, added);
-    return td_call_identities_read(self->db, &self->apis, key.rank, key.step, &added->calls);
+    if (self->place_count == 0 || self->places[self->place_count - 1].number != number) {
+        if (!TD_RESERVE(self->places, self->place_capacity, self->place_count + 1))
+            return SQLITE_NOMEM;
+        self->places[self->place_count++] = (place){.number = number};
+    }
+    place *last = &self->places[self->place_count - 1];
+    if (last->calls || !follows_calls) return SQLITE_OK;
+    last->calls = calloc(1, sizeof *last->calls);
+    if (!last->calls) return SQLITE_NOMEM;
+    td_row_key key = key_of(self, last);
+    return td_call_identities_read(self->db, &self->apis, key.rank, key.step, last->calls);
 }
 
 static int read_lines(scan *self) {
+    enum { RANK, STEP, METRIC_ID, IS_DUMPED };
     const td_scope *scope = &self->selection->scope;
-    bool is_over_steps = self->reader->axis == TD_OVER_STEPS;
+    const td_ranges *ranks = &scope->ranks;
+    int64_t first_rank = ranks->count > 0 ? ranks->items[0].first : -INT64_MAX;
+    int64_t last_rank = ranks->count > 0 ? ranks->items[ranks->count - 1].last : INT64_MAX;
+    bool is_over_steps = self->readers->axis == TD_OVER_STEPS;
     sqlite3_stmt *row = NULL;
-    int rc = write_query(self, self->selection->statistic);
-    if (rc != SQLITE_OK) return rc;
-    rc = td_db_query(self->db, places_sql, TD_TUPLE(td_int(is_over_steps)), &row);
+    int rc = td_db_query(self->db, is_over_steps ? places_by_rank_sql : places_by_step_sql,
+                         TD_TUPLE(td_int(first_rank), td_int(last_rank)), &row);
     for (; rc == SQLITE_ROW; rc = td_db_next(self->db, row)) {
-        int64_t rank = td_column_int(row, 0);
-        int64_t step = td_column_int(row, 1);
-        if (!is_selected(self, (size_t)td_column_int(row, 2))) continue;
-        if (!td_ranges_contain(&scope->ranks, rank) || !td_ranges_contain(&scope->steps, step))
-            continue;
-        rc = is_over_steps ? add_place(self, rank, step) : add_place(self, step, rank);
+        int64_t rank = sqlite3_column_int64(row, RANK);
+        int64_t step = sqlite3_column_int64(row, STEP);
+        const metric *its =
+            &self->metrics[known_metric(self, sqlite3_column_int64(row, METRIC_ID))];
+        if (!is_gathered(its) && !its->is_read_by_row) continue;
+        if (!td_ranges_contain(ranks, rank) || !td_ranges_contain(&scope->steps, step)) continue;
+        bool follows_calls = its->is_selected && sqlite3_column_int(row, IS_DUMPED);
+        rc = is_over_steps ? add_place(self, rank, step, follows_calls)
+                           : add_place(self, step, rank, follows_calls);
         if (rc != SQLITE_OK) return rc;
     }
     return rc == SQLITE_DONE ? read_line(self) : rc;
@@ -333,26 +411,17 @@ static void free_scan(scan *self) {
     td_map_free(&self->names);
     td_map_free(&self->apis);
     free(self->slots);
-    free(self->together);
     free(self->metrics);
     free(self->places);
-    sqlite3_free(self->rows_sql);
 }
 
-int td_read_series(td_db *db, const td_selection *selection, const td_series_reader *reader) {
-    scan self = {.db = db, .selection = selection, .reader = reader};
-    int rc = reserve_metrics(&self);
-    if (rc == SQLITE_OK) rc = select_metrics(&self, &selection->metric);
-    if (rc == SQLITE_OK) rc = read_lines(&self);
-    free_scan(&self);
-    return rc;
-}
-
-int td_read_targets(td_db *db, const td_selection *selection, const char *const *metrics,
-                    const td_series_reader *reader) {
-    scan self = {.db = db, .selection = selection, .reader = reader};
-    int rc = reserve_metrics(&self);
-    if (rc == SQLITE_OK) rc = select_together(&self, metrics);
+int td_read_series(td_db *db, const td_selection *selection, const td_readers *readers) {
+    scan self = {.db = db, .selection = selection, .readers = readers};
+    while (self.reader_count < TD_MOST_SERIES_READERS &&
+           readers->of_series[self.reader_count].visit)
+        self.reader_count++;
+    int rc = choose_metrics(&self);
+    if (rc == SQLITE_OK) rc = td_rows_prepare(&self.rows, db, selection->statistic);
     if (rc == SQLITE_OK) rc = read_lines(&self);
     free_scan(&self);
     return rc;

@@ -32,7 +32,8 @@ static double highest_around(const td_series *series, size_t point, size_t windo
     size_t last_own = point < SHORTEST_PAST ? point : point + NEAR;
     double highest = 0;
     for (size_t i = around.first; i < around.end; i++)
-        if (i < point || i > last_own) highest = fmax(highest, series->points[i].value);
+        if ((i < point || i > last_own) && series->points[i].value > highest)
+            highest = series->points[i].value;
     return highest;
 }
 
@@ -72,9 +73,15 @@ static int judge_point(td_anomaly_search *search, const td_series *series, size_
 }
 
 static int judge_spikes(td_anomaly_search *search, const td_series *series) {
+    if (series->count < SHORTEST_PAST) return SQLITE_OK;
+    /* What is not far above the lowest value is not far above any. */
+    double lowest = INFINITY;
+    for (size_t i = 0; i < series->count; i++)
+        if (series->points[i].value < lowest) lowest = series->points[i].value;
     int rc = SQLITE_OK;
-    for (size_t i = 0; rc == SQLITE_OK && series->count >= SHORTEST_PAST && i < series->count; i++)
-        rc = judge_point(search, series, i);
+    for (size_t i = 0; rc == SQLITE_OK && i < series->count; i++)
+        if (series->points[i].value / search->criteria->ratio >= lowest)
+            rc = judge_point(search, series, i);
     return rc;
 }
 

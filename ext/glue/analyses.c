@@ -15,6 +15,7 @@ typedef struct option {
 /* What catalog.awk finds in a file. Each list ends with a zero. */
 typedef struct sql_file {
     const char *name, *sql;
+    const char *data_sql; /* of a finding: gives 1 if there is data for it. May be NULL. */
     td_blank thresholds[MOST_THRESHOLDS + 1];
     option options[MOST_OPTIONS + 1];
     const char *schemas[MOST_SCHEMAS + 1];
@@ -24,9 +25,12 @@ typedef struct sql_file {
 
 static const sql_file *const findings[] = {TD_FINDINGS};
 
-/* With this as its options, an analysis that another one calls reads the same data. */
-static const td_blank scope_blanks[] = {
-    {"scope", TD_LITERAL("json_object('schema', :schema, 'ranks', :ranks, 'steps', :steps)")}, {0}};
+static const td_blank common_blanks[] = {
+    /* With this as its options, an analysis that another one calls reads the same data. */
+    {"scope", TD_LITERAL("json_object('schema', :schema, 'ranks', :ranks, 'steps', :steps)")},
+    /* SQLite 3.37 computes a plain MATERIALIZED table for each mention, unless it ends in this. */
+    {"once", TD_LITERAL("LIMIT -1 OFFSET 0")},
+    {0}};
 
 typedef struct option_value {
     int type;
@@ -88,20 +92,33 @@ static void fill(td_buffer *sql, const td_blank *blanks) {
     *sql = filled;
 }
 
+/* Compiling the findings takes longer than running them on a small file, so those without data are
+ * left out. */
+static int unite_findings(td_db *db, td_buffer *all) {
+    for (size_t i = 0; i < TD_COUNT(findings); i++) {
+        int64_t has_data = 1;
+        const char *data_sql = findings[i]->data_sql;
+        int rc = data_sql ? td_db_select_int(db, data_sql, TD_EMPTY_TUPLE, &has_data) : SQLITE_OK;
+        if (rc != SQLITE_OK) return rc;
+        if (has_data != 1) continue;
+        td_buffer_add_string(all, all->size > 0 ? " UNION ALL SELECT * FROM " : "SELECT * FROM ");
+        td_buffer_add_string(all, findings[i]->name);
+    }
+    return td_buffer_status(all);
+}
+
 /* Each finding is filled with its own thresholds, so that two may use the same name. */
-static int fill_in_findings(td_buffer *sql) {
+static int fill_in_findings(td_db *db, td_buffer *sql) {
     td_buffer tables = {0};
     td_buffer all = {0};
     for (size_t i = 0; i < TD_COUNT(findings); i++) {
         td_buffer_add_string(&tables, i > 0 ? ",\n" : "");
         td_fill(&tables, findings[i]->sql, findings[i]->thresholds);
-        td_buffer_add_string(&all, i > 0 ? " UNION ALL SELECT * FROM " : "SELECT * FROM ");
-        td_buffer_add_string(&all, findings[i]->name);
     }
+    int rc = tables.failed ? SQLITE_NOMEM : unite_findings(db, &all);
     fill(sql, (const td_blank[]){{"finding_tables", td_buffer_text(&tables)},
                                  {"all_findings", td_buffer_text(&all)},
                                  {0}});
-    int rc = tables.failed ? SQLITE_NOMEM : td_buffer_status(&all);
     td_buffer_free(&tables);
     td_buffer_free(&all);
     return rc;
@@ -110,8 +127,8 @@ static int fill_in_findings(td_buffer *sql) {
 static int prepare(query *self) {
     td_buffer sql = {0};
     td_fill(&sql, self->file->sql, self->file->thresholds);
-    int rc = fill_in_findings(&sql);
-    fill(&sql, scope_blanks);
+    int rc = self->file == &raw_findings_file ? fill_in_findings(&self->db, &sql) : SQLITE_OK;
+    fill(&sql, common_blanks);
     if (rc == SQLITE_OK)
         rc = td_buffer_string(&sql) ? td_db_prepare(&self->db, sql.data, &self->row) : SQLITE_NOMEM;
     td_buffer_free(&sql);

@@ -36,6 +36,8 @@ int td_register_analyses(sqlite3 *db, td_error *err);
 int td_register_anomalies(sqlite3 *db, td_error *err);
 int td_register_nonfinite(sqlite3 *db, td_error *err);
 int td_register_invariants(sqlite3 *db, td_error *err);
+int td_register_model_norms(sqlite3 *db, td_error *err);
+int td_register_screening(sqlite3 *db, td_error *err);
 int td_register_hangs(sqlite3 *db, td_error *err);
 int td_register_findings(sqlite3 *db, td_error *err);
 int td_register_comparisons(sqlite3 *db, td_error *err);

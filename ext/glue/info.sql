@@ -72,7 +72,7 @@ numbers (kind, list, rank, number) AS (
           FROM short CROSS JOIN uneven USING (kind, metric_id, rank)
           CROSS JOIN patterns USING (pattern))
     JOIN main.monitoring_metrics USING (metric_id)
-    WHERE (kind, rank, step) NOT IN absent
+    WHERE (kind, rank, step) IN absent IS NOT TRUE
 ),
 -- Consecutive numbers have the same distance from their row number.
 runs (kind, list, rank, first, last) AS MATERIALIZED (
@@ -81,7 +81,7 @@ runs (kind, list, rank, first, last) AS MATERIALIZED (
           FROM numbers)
     GROUP BY kind, list, rank, run
 ),
--- SQLite compiles all of the above again for each mention of this table or the last, so they are few.
+-- SQLite compiles all of the above again for each mention of a table, so these have only one.
 lists (kind, list, rank, text, gaps) AS MATERIALIZED (
     SELECT kind, list, rank, group_concat(iif(first = last, first, first || '-' || last)),
            group_concat(iif(gap = first - 1, gap, gap || '-' || (first - 1)))
@@ -90,6 +90,14 @@ lists (kind, list, rank, text, gaps) AS MATERIALIZED (
     FROM (SELECT *, lag(last, 1, -1) OVER (PARTITION BY kind, list, rank ORDER BY first) + 1 AS gap
           FROM runs ORDER BY kind, list, rank, first)
     GROUP BY kind, list, rank
+),
+-- An entry for each kind of data, and one for each list of what a rank lacks.
+entries AS (
+    SELECT name, rank, list GLOB 'lacks*' AS is_lack, nullif(substr(list, 7), '') AS lacking_metric,
+           max(text) FILTER (WHERE list = 'ranks') AS ranks,
+           max(text) FILTER (WHERE list <> 'ranks') AS steps,
+           max(gaps) FILTER (WHERE list = 'ranks' AND kind IN TD_ALL_RANKS) AS missing_ranks
+    FROM lists JOIN kinds USING (kind) GROUP BY kind, iif(is_lack, list, NULL), rank
 ),
 
 metrics AS (
@@ -102,23 +110,17 @@ metrics AS (
 SELECT json_object(
     'format', ?1,
     'rows', (SELECT ifnull(sum(rows), 0) FROM metrics),
-    'data', json((
-        SELECT json_group_array(json_object(
-            'kind', name, 'ranks', ranks, 'steps', steps, 'missing_ranks', missing_ranks))
-        FROM (SELECT name, max(text) FILTER (WHERE list = 'ranks') AS ranks,
-                     max(text) FILTER (WHERE list = 'steps') AS steps,
-                     max(gaps) FILTER (WHERE list = 'ranks' AND kind IN TD_ALL_RANKS)
-                         AS missing_ranks
-              FROM lists JOIN kinds USING (kind) GROUP BY kind))),
+    'data', json(json_group_array(json_object(
+        'kind', name, 'ranks', ranks, 'steps', steps, 'missing_ranks', missing_ranks))
+        FILTER (WHERE NOT is_lack)),
     'metrics', json((
         SELECT json_group_array(json_object(
             'metric', metric_name, 'kind', name, 'rows', rows, 'with_nan', nans, 'with_inf', infs,
             'first_step', first_step, 'last_step', last_step))
         FROM metrics JOIN kinds USING (kind))),
-    'missing', json((
-        SELECT json_group_array(json_patch(json_object('kind', name, 'rank', rank, 'steps', text),
-                                           json_object('metric', nullif(substr(list, 7), ''))))
-        FROM lists JOIN kinds USING (kind) WHERE list GLOB 'lacks*')),
+    'missing', json(json_group_array(json_patch(
+        json_object('kind', name, 'rank', rank, 'steps', steps), json_object('metric', lacking_metric)))
+        FILTER (WHERE is_lack)),
     'files', json((
         SELECT json_group_array(json_object('format', format, 'status', status, 'files', files))
         FROM (SELECT format, status, count(*) AS files FROM main.sources
@@ -129,3 +131,4 @@ SELECT json_object(
             'message', message))
         FROM (SELECT * FROM main.load_warnings ORDER BY path, kind)))
 )
+FROM entries

@@ -98,7 +98,7 @@ static int table_best_index(sqlite3_vtab *base, sqlite3_index_info *plan) {
     plan->idxNum = function->is_quick ? 0 : choose_keys(plan, function->columns, passed);
     plan->estimatedCost = plan->idxNum ? COST_WITH_KEYS : COST_WITHOUT;
     if (passed < function->least_arguments) plan->estimatedCost = 1e30;
-    plan->estimatedRows = 4;
+    plan->estimatedRows = function->usual_rows > 0 ? function->usual_rows : 4;
     return SQLITE_OK;
 }
 

@@ -17,6 +17,7 @@ typedef struct td_table_function {
     const char *needs; /* the arguments, for the message when some are missing */
     int safety;        /* SQLITE_VTAB_INNOCUOUS or SQLITE_VTAB_DIRECTONLY */
     bool is_quick;     /* a call costs less than keeping its rows for the next would */
+    int usual_rows;    /* if they are many; SQLite then indexes what is joined with them */
     const void *data;  /* for `start` to use */
 
     /* The state starts out zeroed. `start` and `next` return SQLITE_ROW, SQLITE_DONE or an error;

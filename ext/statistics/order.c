@@ -121,6 +121,19 @@ td_wide td_order_percentile(td_order *order, double percent) {
     return td_add(td_widen(low), td_mul(td_widen(fraction), gap));
 }
 
+double td_order_median(td_order *order) {
+    return td_narrow(td_order_percentile(order, 50));
+}
+
+void td_order_clear(td_order *order) {
+    if (order->phase == TD_ORDER_IN_TREE) {
+        td_order_free(order);
+        *order = (td_order){0};
+    }
+    order->count = 0;
+    order->phase = TD_ORDER_COLLECTING;
+}
+
 void td_order_free(td_order *order) {
     free_array(order);
     td_order_tree_free(&order->tree);

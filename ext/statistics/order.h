@@ -27,10 +27,12 @@ bool td_order_remove(td_order *order, double value); /* one occurrence, if there
 
 /* The `nth` smallest value, counted from 0. There must be one. */
 double td_order_at(td_order *order, size_t nth);
+double td_order_median(td_order *order); /* NaN if there are no values */
 size_t td_order_count_below(td_order *order, double bound);
 /* Interpolates linearly; any step towards an infinity reaches it. NaN if there are no values,
  * or between the two infinities. */
 td_wide td_order_percentile(td_order *order, double percent);
+void td_order_clear(td_order *order); /* keeps its array for the next values */
 void td_order_free(td_order *order);
 
 #endif

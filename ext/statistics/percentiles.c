@@ -27,7 +27,7 @@ static void release(td_frame *frame) {
 }
 
 static void answer_median(sqlite3_context *context, td_frame *frame) {
-    sqlite3_result_double(context, td_narrow(td_order_percentile(order_of(frame), 50)));
+    sqlite3_result_double(context, td_order_median(order_of(frame)));
 }
 
 static void answer_percentile(sqlite3_context *context, td_frame *frame) {

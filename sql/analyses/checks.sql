@@ -21,10 +21,16 @@ CREATE TABLE x (
 
 -- name: checks
 WITH
+-- No check takes more steps than those of parameters, so no more are counted.
 recorded AS MATERIALIZED (
-    SELECT kind, metric_name AS metric, count(DISTINCT rank) AS ranks, count(DISTINCT step) AS steps,
+    SELECT kind, metric_name AS metric, min(first_rank) < max(last_rank) AS has_ranks,
+           (SELECT count(*) FROM (SELECT DISTINCT step FROM main.coverage AS c
+                                  WHERE c.metric_id = r.metric_id AND c.kind = r.kind
+                                  LIMIT {steps_for_parameters})) AS steps,
            kind = TD_KIND_MONITOR OR kind IN TD_DUMPED AS has_tensors
-    FROM main.coverage JOIN main.monitoring_metrics USING (metric_id) GROUP BY kind, metric_id
+    FROM (SELECT metric_id, kind, min(rank) AS first_rank, max(rank) AS last_rank
+          FROM main.coverage GROUP BY metric_id, statistics, kind) AS r
+    JOIN main.monitoring_metrics USING (metric_id) GROUP BY kind, metric_id
 ),
 logged AS MATERIALIZED (SELECT DISTINCT quantity FROM main.curves),
 checks (name, is_checked, needs) AS (
@@ -42,11 +48,11 @@ checks (name, is_checked, needs) AS (
      printf('%d steps of a dump or a monitor', {steps_for_spikes})),
     ('drift', EXISTS (SELECT 1 FROM recorded WHERE has_tensors AND steps >= {steps_for_drift}),
      printf('%d steps of a dump or a monitor', {steps_for_drift})),
-    ('odd ranks', EXISTS (SELECT 1 FROM recorded WHERE has_tensors AND ranks > 1),
+    ('odd ranks', EXISTS (SELECT 1 FROM recorded WHERE has_tensors AND has_ranks),
      'a dump or a monitor of two ranks'),
     ('replicas that part',
      EXISTS (SELECT 1 FROM recorded WHERE (metric GLOB 'param_*' OR metric = 'grad_reduced')
-                                      AND ranks > 1 AND steps >= {steps_for_replicas}),
+                                      AND has_ranks AND steps >= {steps_for_replicas}),
      printf('%d steps of the monitor''s param_distribution or wg_distribution, on two ranks',
             {steps_for_replicas})),
     ('gradients that stop',
@@ -59,7 +65,8 @@ checks (name, is_checked, needs) AS (
             {steps_for_parameters})),
     ('lost optimizer state',
      EXISTS (SELECT 1 FROM recorded WHERE metric = 'exp_avg_sq' AND steps > 1)
-     AND EXISTS (SELECT 1 FROM main.trends WHERE metric = 'exp_avg_sq' AND norm >= {least_moment}),
+     AND EXISTS (SELECT 1 FROM main.step_summary
+                 WHERE metric = 'exp_avg_sq' AND max_norm >= {least_moment}),
      'the monitor''s mv_distribution, with enough ndigits to show exp_avg_sq'),
     ('vanishing and exploding layers',
      EXISTS (SELECT 1 FROM main.items WHERE layer NOTNULL)

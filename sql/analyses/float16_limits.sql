@@ -24,9 +24,12 @@ CREATE TABLE x (
 -- name: float16_limits
 WITH
 halves AS MATERIALIZED (SELECT form_id FROM main.forms WHERE trend_dtype(dtype) = 'float16'),
+-- Without any such form no row is read. The extremes come early in a row, and rule out most.
 peaks AS (
-    SELECT *, max(max, iif(min > {mask}, -min, 0)) AS peak FROM main.trend_data
-    WHERE EXISTS (SELECT 1 FROM halves) AND form_id IN halves AND NOT has_inf
+    SELECT d.*, max(max, iif(min > {mask}, -min, 0)) AS peak
+    FROM (SELECT 1 FROM halves LIMIT 1) CROSS JOIN main.trend_data AS d
+    WHERE (max < {least_normal} OR max >= {near_overflow} OR min <= -{near_overflow})
+      AND form_id IN halves AND NOT has_inf
 ),
 extremes AS (
     SELECT * FROM peaks WHERE peak >= {near_overflow} OR peak > 0 AND peak < {least_normal}

@@ -36,6 +36,7 @@ calls AS MATERIALIZED (
     SELECT id, parent_id, device_ns FROM trend_calls({scope})
     WHERE name IN (SELECT op FROM types WHERE kind = 'op')
       AND rank NOT IN (SELECT rank FROM npu_kernels)
+    {once}
 ),
 ranks_with_kernels AS (
     SELECT rank FROM main.event_totals JOIN main.event_types USING (type_id) WHERE kind = 'kernel'

@@ -26,24 +26,25 @@ metrics AS (
                           'grad_unreduced', 'grad_reduced')
 ),
 sound AS MATERIALIZED (
-    SELECT rank, step FROM main.coverage JOIN metrics USING (metric_id)
+    SELECT rank, step FROM main.coverage WHERE +metric_id IN (SELECT metric_id FROM metrics)
     GROUP BY rank, step HAVING sum(nan_rows) = 0
 ),
 ranks AS (
     SELECT min(rank) AS rank
-    FROM (SELECT rank, ntile({sampled_ranks}) OVER (ORDER BY rank) AS part FROM sound GROUP BY rank)
+    FROM (SELECT rank, ntile({sampled_ranks}) OVER (ORDER BY rank) AS part
+          FROM (SELECT DISTINCT rank FROM sound))
     GROUP BY part
 ),
 steps AS (
     SELECT step
     FROM (SELECT step, row_number() OVER (ORDER BY step) AS nth, count(*) OVER () AS n
-          FROM sound GROUP BY step)
+          FROM (SELECT DISTINCT step FROM sound))
     WHERE nth IN (1, (n + 1) / 2, n)
 ),
 samples AS (
     SELECT metric_id, layer, trend_l2(d.norm) AS norm
     FROM main.trend_data AS d CROSS JOIN main.items AS i USING (item_id)
-    WHERE (rank, step) IN (SELECT * FROM sound WHERE rank IN ranks AND step IN steps)
+    WHERE (rank, step) IN (SELECT * FROM sound WHERE +step IN steps AND +rank IN ranks)
       AND metric_id IN (SELECT metric_id FROM metrics) AND d.norm < 9e999 AND layer NOTNULL
       -- Of a dump, only what modules give.
       AND (seq ISNULL

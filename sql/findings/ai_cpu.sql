@@ -4,6 +4,9 @@
 -- threshold {least_share} = 0.01
 --     Of the time of the rank's kernels.
 
+-- name: ai_cpu_findings_data
+SELECT 1 FROM main.profiles
+
 -- name: ai_cpu_findings
 ai_cpu_types AS (
     SELECT e.rank, t.op_type, count(*) AS kernels, total(e.dur_ns) AS total_ns

@@ -17,6 +17,9 @@
 --     A scheduled pause is a stall too, if it is serious and this much longer than the others.
 -- threshold {serious_slowdown} = 1.3
 
+-- name: curve_findings_data
+SELECT 1 FROM main.curve_series
+
 -- name: curve_findings
 curve_events AS MATERIALIZED (
     SELECT *, value / baseline AS ratio, recovered_step NOTNULL AS has_recovered,
@@ -25,6 +28,7 @@ curve_events AS MATERIALIZED (
                   rank, step - 20, max(step, ifnull(peak_step, step)) + 20) AS query
     FROM (SELECT *, max(ifnull(value / baseline, points)) FROM trend_curve_events({scope})
           GROUP BY kind, step)
+    {once}
 ),
 logged_nans AS (
     SELECT *, min(step), count(*) AS episodes,

@@ -21,45 +21,30 @@
 --     In this part of a record, and in these steps of training, values are still finding their size.
 -- threshold {calm_score} = 30
 --     A tenfold rise scores this only if the series began with less than 8% of noise or trend.
--- threshold {edge_steps} = 16
--- threshold {pace_steps} = 8
--- threshold {rise_steps} = 32
---     A pace is measured over the former, and may take the latter to rise.
--- threshold {quickening} = 2.5
---     Adam moves a weight by about the learning rate. So weights grow fastest when the warm-up ends,
---     and a schedule that restarts only brings that pace back.
--- threshold {settled} = 1.5
---     A pace that rose less than this in the 16 steps before has finished its warm-up.
--- threshold {least_growth} = 1.1
---     Of all weights, in the steps after. Where growth and weight decay cancel, any pace is a multiple.
+
+-- name: drift_findings_data
+SELECT 1 FROM main.coverage WHERE kind = TD_KIND_MONITOR OR kind IN TD_DUMPED
 
 -- name: drift_findings
-model_ends AS (
-    SELECT rank, metric, max(is_scaled) AS is_scaled,
-           trend_median(norm) FILTER (WHERE number <= min({edge_steps}, steps / 4 + 1)) AS first_norm,
-           trend_median(norm) FILTER (WHERE steps - number < min({edge_steps}, steps / 8 + 1))
-           AS last_norm
-    FROM model_norms GROUP BY rank, metric
-),
 recorded_spans AS (
-    SELECT rank, metric_name AS metric, min(step) AS first_step, max(step) AS last_step
-    FROM main.coverage JOIN main.monitoring_metrics USING (metric_id) GROUP BY rank, metric_id
+    SELECT rank, metric_name AS metric, first_step, last_step
+    FROM (SELECT rank, metric_id, min(step) AS first_step, max(step) AS last_step
+          FROM main.coverage GROUP BY rank, metric_id)
+    JOIN main.monitoring_metrics USING (metric_id)
 ),
--- CROSS keeps the search in the outer loop, where it runs once.
+-- CROSS keeps the drifts in the outer loop, so that without any the spans are not sought.
 measured_drifts AS (
-    SELECT d.*, value / baseline AS ratio, e.is_scaled, last_norm / first_norm AS model_ratio,
-           n.norm / n.previous AS model_jump, max(value, baseline) / first_norm AS share,
+    SELECT place, incident, rank, step, metric, target, target_id, layer, score, is_scaled,
+           value / baseline AS ratio, model_last / model_first AS model_ratio,
+           model_norm / model_previous AS model_jump, max(value, baseline) / model_first AS share,
            step >= max({first_steps}, first_step + {warm_up} * (last_step - first_step)) AS is_late,
            metric GLOB 'param_*' AS is_weight,
            metric GLOB '*grad*' OR metric = 'backward' AS is_gradient
-    FROM trend_drift({scope}) AS d
-    CROSS JOIN recorded_spans USING (rank, metric)
-    LEFT JOIN model_ends AS e USING (rank, metric)
-    LEFT JOIN model_norms AS n USING (rank, step, metric)
-    WHERE step NOT IN spoiled_steps AND metric NOT GLOB 'exp_avg*'
+    FROM screening CROSS JOIN recorded_spans USING (rank, metric)
+    WHERE kind = 'drift' AND step NOT IN spoiled_steps AND metric NOT GLOB 'exp_avg*'
 ),
 all_drifts AS MATERIALIZED (
-    SELECT *,
+    SELECT place, incident, rank, step, metric, target, target_id, layer, ratio, share, is_weight,
            ifnull(CASE
            WHEN ratio < 1 AND is_gradient
            THEN NOT is_scaled AND max(model_jump, model_ratio) <= {sudden_fall}
@@ -78,42 +63,22 @@ all_drifts AS MATERIALIZED (
            END, 0) AS is_serious
     FROM measured_drifts
     WHERE is_scaled IS NOT 1 OR ratio / model_ratio NOT BETWEEN 1.0 / {least_rise} AND {least_rise}
+    {once}
 ),
--- Weights that swell are the cause of what else rises.
-drifts AS MATERIALIZED (
-    SELECT * FROM (
-        SELECT *, count(*) OVER (PARTITION BY incident) AS series,
-               row_number() OVER (PARTITION BY incident
-                                  ORDER BY is_serious DESC, is_serious AND is_weight DESC, place)
-               AS number
-        FROM all_drifts
-        WHERE (rank, step, metric, target_id)
-              IN (SELECT rank, step, metric, target_id FROM spikes WHERE is_alarming) IS NOT TRUE
-          AND (is_serious OR ifnull(share, 1) >= {least_share}))
+-- A drift that begins with a serious spike is left to that. Weights that swell are the cause of what
+-- else rises.
+drifts AS (
+    SELECT s.*, is_serious, is_weight, ratio, series
+    FROM (SELECT place, is_serious, is_weight, ratio, count(*) OVER (PARTITION BY incident) AS series,
+                 row_number() OVER (PARTITION BY incident
+                                    ORDER BY is_serious DESC, is_serious AND is_weight DESC, place)
+                 AS number
+          FROM all_drifts AS d
+          LEFT JOIN (SELECT DISTINCT rank, step, metric, target_id, is_alarming FROM spikes
+                     WHERE is_alarming) USING (rank, step, metric, target_id)
+          WHERE is_alarming ISNULL AND (is_serious OR ifnull(share, 1) >= {least_share})) AS d
+    CROSS JOIN screening AS s ON s.kind = 'drift' AND s.place = d.place
     WHERE number = 1
-),
--- How fast the norm of all weights grows. It shows a raised learning rate long before they have swelled.
-weight_paces AS (
-    SELECT rank, step, metric, layout, norm,
-           (norm - lag(norm, {pace_steps}) OVER steps) / (step - lag(step, {pace_steps}) OVER steps)
-           AS pace
-    FROM model_norms WHERE metric GLOB 'param_*'
-    WINDOW steps AS (PARTITION BY rank, metric, layout ORDER BY step)
-),
-earlier_paces AS (
-    SELECT *, lag(top_pace, {rise_steps}) OVER steps AS earlier_pace,
-           lag(top_pace, {rise_steps} + {edge_steps}) OVER steps AS earliest_pace
-    FROM (SELECT *, max(abs(pace)) OVER steps AS top_pace,
-                 last_value(norm) OVER (steps ROWS BETWEEN CURRENT ROW AND {rise_steps} FOLLOWING)
-                 / norm AS growth
-          FROM weight_paces WINDOW steps AS (PARTITION BY rank, metric, layout ORDER BY step))
-    WINDOW steps AS (PARTITION BY rank, metric, layout ORDER BY step)
-),
-quickened_weights AS (
-    SELECT * FROM earlier_paces
-    WHERE pace >= {quickening} * earlier_pace AND earlier_pace < {settled} * earliest_pace
-      AND growth >= {least_growth}
-    ORDER BY step, rank, metric LIMIT 1
 ),
 either_drifts AS (
     SELECT is_serious, is_weight, rank, step, name, ratio,
@@ -125,13 +90,13 @@ either_drifts AS (
                   metric, target, micro_step, rank) AS query
     FROM drifts
     UNION ALL
-    SELECT 1, 0, rank, step, metric, pace / earlier_pace,
+    SELECT 1, 0, rank, step, metric, value / baseline,
            printf('The weights grew %.1f times as fast as ever before, and their norm rose by %.0f%%'
                   || ' in the steps after. Check the learning rate.',
-                  pace / earlier_pace, 100 * (growth - 1)),
+                  value / baseline, 100 * (score - 1)),
            printf('SELECT step, total(norm * norm) AS squared_norm FROM trends WHERE metric = %Q'
                   || ' AND rank = %d GROUP BY step', metric, rank)
-    FROM quickened_weights
+    FROM screening WHERE kind = 'quickening'
 ),
 -- There is one rise and one fall at most. A serious one tells of the other, if that came later.
 told_drifts AS (

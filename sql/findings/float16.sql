@@ -1,12 +1,15 @@
 -- `float16_overflow` and `float16_underflow`: the first tensor that came near each end of float16. A
 -- loss scaler keeps the gradients near the upper end on purpose, so they do not count there.
 
+-- name: float16_findings_data
+SELECT 1 FROM main.coverage WHERE kind = TD_KIND_MONITOR OR kind IN TD_DUMPED
+
 -- name: float16_findings
 float16_edges AS (
     SELECT *, min(place), count(*) AS tensors FROM trend_float16_limits({scope})
     WHERE step NOT IN spoiled_steps
       AND NOT (edge = 'overflow' AND (metric = 'backward' OR metric GLOB '*grad*')
-               AND EXISTS (SELECT 1 FROM model_norms WHERE is_scaled))
+               AND EXISTS (SELECT 1 FROM screening WHERE kind = 'loss_scale'))
     GROUP BY edge
 ),
 float16_findings AS (

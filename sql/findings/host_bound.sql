@@ -8,6 +8,9 @@
 -- threshold {least_delay} = 0.02
 --     From this share on, a straggler has a finding.
 
+-- name: host_bound_findings_data
+SELECT 1 FROM main.profiles
+
 -- name: host_bound_findings
 -- A rank that is late because of its host has its finding already.
 late_hosts AS MATERIALIZED (
@@ -33,6 +36,7 @@ idle_causes AS MATERIALIZED (
     FROM walked_ranks AS w CROSS JOIN trend_idle_causes(json_set({scope}, '$.ranks', w.rank)) AS c
     WHERE c.cause <> 'unknown'
           OR NOT EXISTS (SELECT 1 FROM slow_ranks WHERE score >= {least_delay})
+    {once}
 ),
 -- The bare columns are those of the chief cause.
 idlest_rank AS MATERIALIZED (

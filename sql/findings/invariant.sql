@@ -9,14 +9,18 @@
 -- threshold {weight} = 1e9
 --     These are certain, so they come before what was judged by its size.
 
+-- name: invariant_findings_data
+SELECT 1 FROM main.coverage WHERE kind = TD_KIND_MONITOR OR kind IN TD_DUMPED
+
 -- name: invariant_findings
 -- A router may drop an expert. A weight of 16 bits may round its updates away, while its master copy
 -- moves; where the dtype is unknown, that is likely of one that is all ones.
 violations AS (
-    SELECT v.*,
-           CASE rule
+    SELECT kind AS rule, rank, step, metric, target, target_id, place, value, baseline AS expected,
+           ranks, peers, steps,
+           CASE kind
            WHEN 'replicas_differ'
-           THEN metric GLOB 'param_*' OR abs(value - expected) > {rounding} * expected
+           THEN metric GLOB 'param_*' OR abs(value - baseline) > {rounding} * baseline
            WHEN 'gradient_stopped'
            THEN target NOT LIKE '%expert%'
                 AND (step >= {first_steps} OR target NOT GLOB '*.[0-9]*.*.[0-9]*.*')
@@ -26,7 +30,8 @@ violations AS (
                  WHERE (t.rank, t.step, t.target_id, t.metric)
                        = (v.rank, v.step, v.target_id, v.metric)) IS NOT 0
            ELSE 1 END AS is_serious
-    FROM trend_broken_invariants({scope}) AS v
+    FROM screening AS v
+    WHERE kind IN ('replicas_differ', 'gradient_stopped', 'weight_stuck', 'optimizer_reset')
 ),
 -- A tensor counts once, though both its gradient and its weight may differ.
 numbered_violations AS (

@@ -11,6 +11,9 @@
 -- threshold {least_typical_for_zero} = 1e-4
 --     Where all norms are tiny, a zero may only be rounding.
 
+-- name: layer_findings_data
+SELECT 1 FROM main.coverage WHERE kind = TD_KIND_MONITOR OR kind IN TD_DUMPED
+
 -- name: layer_findings
 layer_norms AS (
     SELECT *, norm / typical AS ratio, metric IN ('forward', 'actv') AS is_forward,

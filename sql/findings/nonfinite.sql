@@ -7,8 +7,11 @@
 -- threshold {least_scale} = 128
 --     The gradient of the loss itself is the scale.
 
+-- name: nonfinite_findings_data
+SELECT 1 FROM main.coverage WHERE kind = TD_KIND_MONITOR OR kind IN TD_DUMPED
+
 -- name: nonfinite_findings
-episodes AS MATERIALIZED (SELECT * FROM trend_nonfinite_episodes({scope})),
+episodes AS MATERIALIZED (SELECT * FROM trend_nonfinite_episodes({scope}) {once}),
 -- Only float16 overflows inside an operator so soon that a NaN comes out. Where the record ends in
 -- an episode, the scaler is known by its large gradients or its logged scale, and an overflow by its
 -- infinity.
@@ -21,7 +24,7 @@ judged_episodes AS (
                              AND trend_dtype(t.dtype) = 'float16'))
            AND (is_over
                 OR nan_steps = 0
-                   AND (EXISTS (SELECT 1 FROM model_norms WHERE is_scaled)
+                   AND (EXISTS (SELECT 1 FROM screening WHERE kind = 'loss_scale')
                         OR EXISTS (SELECT 1 FROM main.curves
                                    WHERE quantity = 'loss_scale' AND value >= {least_scale})
                         OR EXISTS (SELECT 1 FROM main.tensors AS t
@@ -36,7 +39,7 @@ spoiled_steps AS MATERIALIZED (
         UNION ALL
         SELECT step + 1, last_step FROM spoiled WHERE step < last_step
     )
-    SELECT step FROM spoiled
+    SELECT step FROM spoiled {once}
 ),
 -- The same origin again is the same fault.
 nonfinite_origins AS (

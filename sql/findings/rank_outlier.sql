@@ -15,6 +15,9 @@
 -- threshold {least_share_of_shard} = 1
 --     Shards and experts differ by design, so one counts only if it outweighs the rest of the model.
 
+-- name: rank_outlier_findings_data
+SELECT 1 FROM main.coverage WHERE kind = TD_KIND_MONITOR OR kind IN TD_DUMPED
+
 -- name: rank_outlier_findings
 recorded_steps AS MATERIALIZED (
     SELECT metric_name AS metric, step,
@@ -23,21 +26,20 @@ recorded_steps AS MATERIALIZED (
     FROM (SELECT DISTINCT metric_id, step FROM main.coverage)
     JOIN main.monitoring_metrics USING (metric_id)
 ),
--- CROSS keeps the search in the outer loop, where it runs once.
-measured_outliers AS MATERIALIZED (
-    SELECT o.*, nth, recorded, value / baseline AS ratio,
-           ifnull(max(value, baseline) / typical, 1) AS share,
+-- CROSS keeps the outliers in the outer loop, so that without any the steps are not sought.
+measured_outliers AS (
+    SELECT place, incident, rank, step, metric, target, target_id, layer, samples, nth, recorded,
+           value / baseline AS ratio, ifnull(max(value, baseline) / model_typical, 1) AS share,
            metric IN ('grad_unreduced', 'grad_reduced', 'parameters_grad') AS is_of_parameter,
-           max(metric = 'grad_reduced' OR target LIKE '%expert%') OVER (PARTITION BY rank, target_id)
-           AS is_shard
-    FROM trend_rank_outliers({scope}) AS o
-    CROSS JOIN recorded_steps USING (metric, step)
-    LEFT JOIN (SELECT metric, step, trend_median(norm) AS typical FROM model_norms GROUP BY 1, 2)
-    USING (metric, step)
-    WHERE step NOT IN spoiled_steps AND metric NOT GLOB 'exp_avg*'
+           target LIKE '%expert%'
+           OR (rank, target_id) IN (SELECT rank, target_id FROM screening
+                                    WHERE kind = 'rank_outlier' AND metric = 'grad_reduced'
+                                      AND step NOT IN spoiled_steps) IS TRUE AS is_shard
+    FROM screening CROSS JOIN recorded_steps USING (metric, step)
+    WHERE kind = 'rank_outlier' AND step NOT IN spoiled_steps AND metric NOT GLOB 'exp_avg*'
 ),
 weighed_outliers AS MATERIALIZED (
-    SELECT *,
+    SELECT place, incident, rank, step, target, target_id, layer, samples, recorded, ratio,
            count(*) OVER series >= max({fewest_steps}, min({lasting_steps}, recorded / 2))
            AND 2 * count(*) OVER series > max(nth) OVER series - min(nth) OVER series AS is_lasting
     FROM measured_outliers
@@ -46,20 +48,12 @@ weighed_outliers AS MATERIALIZED (
                ELSE share >= {least_share} END
     WINDOW series AS (PARTITION BY rank, metric, target_id, ratio > 1)
 ),
-lasting_outliers AS (SELECT * FROM weighed_outliers WHERE is_lasting AND samples > 1 AND ratio > 1),
--- The outliers that no spike explains. The spikes are the rows without a place: they take long to
--- compile, and so are mentioned once.
-unexplained_places AS (
-    SELECT place
-    FROM (SELECT place, step, max(place ISNULL) OVER (PARTITION BY step) AS is_spike_step,
-                 min(iif(place ISNULL, step, NULL)) OVER (PARTITION BY rank, target) AS spike_step
-          FROM (SELECT rank, target, step, place FROM weighed_outliers
-                UNION ALL
-                SELECT rank, target, step, NULL FROM spikes WHERE is_alarming))
-    WHERE NOT is_spike_step AND step < ifnull(spike_step, 9e999)
+lasting_outliers AS (
+    SELECT rank, target_id FROM weighed_outliers WHERE is_lasting AND samples > 1 AND ratio > 1
 ),
+alarming_spikes AS MATERIALIZED (SELECT DISTINCT rank, target, step FROM spikes WHERE is_alarming),
 judged_outliers AS (
-    SELECT *,
+    SELECT place, incident, step, ratio,
            CASE WHEN is_lasting THEN ratio NOT BETWEEN 1 / {least_ratio} AND {least_ratio}
                 WHEN recorded >= {lasting_steps} OR ratio = 0 THEN 0
                 WHEN samples = 1 THEN ratio >= {single_ratio_of_two}
@@ -67,14 +61,18 @@ judged_outliers AS (
     FROM weighed_outliers AS o
     LEFT JOIN (SELECT rank AS drifted_rank, ratio > 1 AS rose, max(is_serious) AS is_serious_drift
                FROM all_drifts GROUP BY 1, 2) ON drifted_rank = rank AND rose = (ratio > 1)
-    WHERE (is_lasting OR recorded < {lasting_steps}) AND place IN unexplained_places
-      AND is_serious_drift IS NOT 1
+    LEFT JOIN (SELECT rank, target, min(step) AS spike_step FROM alarming_spikes GROUP BY 1, 2)
+    USING (rank, target)
+    WHERE (is_lasting OR recorded < {lasting_steps}) AND step < ifnull(spike_step, 9e999)
+      AND step NOT IN (SELECT step FROM alarming_spikes) AND is_serious_drift IS NOT 1
       AND (drifted_rank ISNULL OR ratio NOT BETWEEN 1 / {least_ratio} AND {least_ratio})
 ),
-outliers AS MATERIALIZED (
-    SELECT *, min(iif(is_serious, place, place + 9e9)), count(*) AS rows,
-           count(DISTINCT step) AS steps
-    FROM judged_outliers GROUP BY incident
+outliers AS (
+    SELECT o.*, rank, step, metric, target, micro_step, name, value, baseline
+    FROM (SELECT place, is_serious, ratio, min(iif(is_serious, place, place + 9e9)), count(*) AS rows,
+                 count(DISTINCT step) AS steps
+          FROM judged_outliers GROUP BY incident) AS o
+    CROSS JOIN screening AS s ON s.kind = 'rank_outlier' AND s.place = o.place
 ),
 rank_outlier_findings AS (
     SELECT iif(is_serious, 'warning', 'info'), 'rank_outlier', rank, step, name,

@@ -5,6 +5,9 @@
 -- threshold {least_share} = 0.1
 -- threshold {serious_share} = 0.2
 
+-- name: slow_loader_findings_data
+SELECT 1 FROM main.profiles
+
 -- name: slow_loader_findings
 slowest_loader AS MATERIALIZED (
     SELECT *, kind <> 'kernel' AND rank IN (SELECT rank FROM main.op_stats) AS may_overlap

@@ -12,6 +12,9 @@
 --     So many ranks that are late in the same way have one cause, such as their machine.
 -- threshold {ranks_told} = 8
 
+-- name: slow_rank_findings_data
+SELECT 1 FROM main.profiles
+
 -- name: slow_rank_findings
 slow_ranks AS MATERIALIZED (
     SELECT *, count(*) OVER (PARTITION BY pattern, cause) >= {least_ranks_alike} AS is_common

@@ -3,7 +3,6 @@
 -- it matters to the model. `spikes` has all the values of the serious ones, for the other findings
 -- to leave out.
 --
--- threshold {least_score} = 4.5
 -- threshold {score_to_mention} = 6
 -- threshold {model_ratio} = 6
 --     A hard batch can make the gradient of a small model four times as large.
@@ -28,27 +27,32 @@
 -- threshold {ratio_over_drift} = 10
 --     The start of a drift looks like a spike, unless the spike is this much larger.
 
+-- name: spike_findings_data
+SELECT 1 FROM main.coverage WHERE kind = TD_KIND_MONITOR OR kind IN TD_DUMPED
+
 -- name: spike_findings
-model_norms AS MATERIALIZED (
-    SELECT *, max(usual, previous) >= {climb} * lowest AS is_climbing
-    FROM trend_model_norms({scope})
-),
--- A norm that climbs, or whose loss scale may have doubled, is also held against the step before.
+-- The findings of tensors all begin here. A spike in a step without a norm of the model is judged by
+-- itself. A norm that climbs, or whose loss scale may have doubled, is also held against the step before.
+screening AS MATERIALIZED (SELECT * FROM trend_screening({scope}) {once}),
 measured_spikes AS (
-    SELECT s.*, value / baseline AS ratio, value / ifnull(highest, baseline) AS margin,
+    SELECT place, incident, is_origin, rank, step, metric, target, target_id, score,
+           value / baseline AS ratio, value / ifnull(highest, baseline) AS margin,
            metric IN ('grad_unreduced', 'grad_reduced', 'parameters_grad') AS is_of_parameter,
            metric IN ('actv_grad', 'backward') AS is_of_activation,
-           is_scaled, is_climbing, ifnull(value / usual, 1) AS share,
-           norm / iif(is_scaled OR is_climbing, max(usual, ifnull(previous, 0)), usual)
-           AS model_ratio,
-           (norm * norm - value * value) / (usual * usual - baseline * baseline) AS rest_squared,
-           count(*) OVER (PARTITION BY rank, step, metric) AS risen
-    FROM trend_spikes(json_set({scope}, '$.threshold', {least_score})) AS s
-    LEFT JOIN model_norms USING (rank, step, metric)
-    WHERE step NOT IN spoiled_steps
+           is_scaled AND model_norm NOTNULL AS is_scaled, ifnull(value / model_usual, 1) AS share,
+           max(model_usual, model_previous) >= {climb} * model_lowest AS is_climbing,
+           model_norm / iif(is_scaled OR max(model_usual, model_previous) >= {climb} * model_lowest,
+                            max(model_usual, ifnull(model_previous, 0)), model_usual) AS model_ratio,
+           (model_norm * model_norm - value * value)
+           / (model_usual * model_usual - baseline * baseline) AS rest_squared
+    FROM screening WHERE kind = 'spike' AND step NOT IN spoiled_steps
 ),
-all_spikes AS MATERIALIZED (
-    SELECT *,
+all_spikes AS (
+    SELECT place, incident, rank, step, metric, target, target_id, ratio,
+           iif(is_of_parameter, model_ratio, NULL) AS model_ratio,
+           is_origin AND margin >= {small_ratio} AS is_clear_origin,
+           score >= {score_to_mention} AND share >= {least_share} AND margin > 1
+           AND is_scaled IS NOT 1 AS is_notable,
            CASE WHEN metric GLOB 'exp_avg*' THEN ratio >= {moment_ratio} AND margin >= {small_ratio}
                 WHEN is_of_parameter AND model_ratio >= {model_ratio} THEN 1
                 WHEN is_climbing AND is_of_parameter THEN 0
@@ -56,8 +60,10 @@ all_spikes AS MATERIALIZED (
                 WHEN ratio >= {large_ratio} AND margin >= {large_margin} THEN 1
                 WHEN margin >= {small_ratio} AND score >= {steady_score} THEN 1
                 WHEN is_of_parameter AND target NOT LIKE '%expert%'
-                THEN ratio >= {small_ratio} AND margin >= {lone_margin} AND risen = 1
+                THEN ratio >= {small_ratio} AND margin >= {lone_margin}
                      AND rest_squared IS NOT NULL AND rest_squared <= {calm_rest} * {calm_rest}
+                     AND place IN (SELECT place FROM screening WHERE kind = 'spike'
+                                   GROUP BY rank, step, metric HAVING count(*) = 1)
                 ELSE NOT (is_of_parameter OR is_of_activation) AND ratio >= {runaway_ratio}
            END AS is_serious
     FROM measured_spikes
@@ -68,59 +74,75 @@ risen_series AS (
     FROM all_drifts WHERE ratio > 1 GROUP BY target
 ),
 -- A moment counts only where it does not follow its gradient. Monitor v2 adds its name to the target.
-independent_spikes AS (
-    SELECT s.*, drift_step, drift_ratio, is_serious_drift,
-           max(is_serious) OVER incidents AS is_alarming,
-           min(iif(is_serious, step, NULL)) OVER incidents AS alarm_step
-    FROM (SELECT *, replace(target, '.' || metric, '') AS parameter,
-                 min(iif(metric GLOB 'grad_*', step, NULL))
-                     OVER (PARTITION BY replace(target, '.' || metric, '')) AS gradient_step
-          FROM all_spikes) AS s
-    LEFT JOIN risen_series AS d ON d.target = s.parameter
+independent_spikes AS MATERIALIZED (
+    SELECT s.*, drift_step <= step AND ratio <= {ratio_over_drift} * drift_ratio AS is_in_drift,
+           is_serious_drift
+    FROM all_spikes AS s
+    LEFT JOIN risen_series AS d ON d.target = replace(s.target, '.' || metric, '')
+    LEFT JOIN (SELECT replace(target, '.' || metric, '') AS parameter, min(step) AS gradient_step
+               FROM screening
+               WHERE kind = 'spike' AND metric GLOB 'grad_*' AND step NOT IN spoiled_steps GROUP BY 1)
+    ON parameter = replace(s.target, '.' || metric, '')
     WHERE metric NOT GLOB 'exp_avg*'
        OR is_serious AND step < min(ifnull(gradient_step, 9e999), ifnull(drift_step, 9e999))
-    WINDOW incidents AS (PARTITION BY incident)
+    {once}
 ),
 -- An incident is serious if any of its values is. The first of those leads, or else the origin, if
--- that lies in the same step.
+-- that lies in the same step. It is left to a drift if its leader is.
 led_spikes AS (
-    SELECT *, count(*) OVER (PARTITION BY incident) - 1 AS echoes,
-           count(*) OVER (PARTITION BY step, metric, target_id) AS ranks,
-           place = min(place) FILTER (WHERE may_lead) OVER (PARTITION BY incident) AS leads
-    FROM (SELECT *, iif(is_alarming,
-                        step = alarm_step AND (is_serious OR is_origin AND margin >= {small_ratio}),
-                        score >= {score_to_mention} AND share >= {least_share} AND margin > 1
-                        AND is_scaled IS NOT 1) AS may_lead
-          FROM independent_spikes)
+    SELECT place, incident, rank, step, metric, target, target_id, ratio, model_ratio, is_alarming,
+           echoes, min(place) FILTER (WHERE may_lead) OVER incidents AS leader,
+           min(place) FILTER (WHERE may_lead AND is_in_drift AND is_serious_drift >= is_alarming)
+               OVER incidents AS first_in_drift
+    FROM (SELECT place, incident, rank, step, metric, target, target_id, ratio, model_ratio,
+                 is_in_drift, is_serious_drift, max(is_serious) OVER incidents AS is_alarming,
+                 count(*) OVER incidents - 1 AS echoes,
+                 iif(max(is_serious) OVER incidents,
+                     step = min(step) FILTER (WHERE is_serious) OVER incidents
+                     AND (is_serious OR is_clear_origin), is_notable) AS may_lead
+          FROM independent_spikes WINDOW incidents AS (PARTITION BY incident))
+    WINDOW incidents AS (PARTITION BY incident)
 ),
 spikes AS MATERIALIZED (
-    SELECT * FROM (
-        SELECT *, max(leads AND drift_step <= step AND ratio <= {ratio_over_drift} * drift_ratio
-                      AND is_serious_drift >= is_alarming) OVER (PARTITION BY incident) AS is_drift
-        FROM led_spikes)
-    WHERE is_drift IS NOT 1 AND (is_alarming OR leads)
+    SELECT place, incident, rank, step, metric, target, target_id, ratio, model_ratio, is_alarming,
+           echoes, place = leader AS leads
+    FROM led_spikes WHERE first_in_drift IS NOT leader AND (is_alarming OR leads) {once}
 ),
 -- A gradient may stay within its own noise and yet leave its neighbours. Such incidents are numbered
 -- downwards, to keep them apart.
 either_spikes AS (
-    SELECT 0 AS is_lone, incident, leads, is_alarming, rank, step, metric, target, micro_step, name,
-           value, baseline, ratio, ranks, echoes, iif(is_of_parameter, model_ratio, NULL) AS model_ratio
+    SELECT 'spike' AS kind, place, incident, leads, is_alarming, step, ratio, model_ratio, echoes
     FROM spikes
     UNION ALL
-    SELECT 1, -incident, is_origin, 1, rank, step, metric, target, micro_step, name,
-           value, baseline, value / baseline, count(*) OVER (PARTITION BY step, metric, target_id), 0, NULL
-    FROM trend_spikes(json_set({scope}, '$.rule', 'lone', '$.ratio', {small_ratio}))
-    LEFT JOIN model_norms USING (rank, step, metric)
-    WHERE value >= {least_share} * usual AND target NOT LIKE '%expert%' AND step NOT IN spoiled_steps
+    SELECT kind, place, -incident, is_origin, 1, step, value / baseline, NULL, 0 FROM lone_spikes
+),
+lone_spikes AS (
+    SELECT kind, place, incident, is_origin, step, metric, target_id, value, baseline FROM screening
+    WHERE kind = 'lone_spike' AND value >= {least_share} * model_usual
+      AND target NOT LIKE '%expert%' AND step NOT IN spoiled_steps
 ),
 -- A lone spike is told if its step has no other serious one. The slight spikes of a run are one
 -- finding, which the largest leads.
-told_spikes AS (
-    SELECT *, max(ratio), count(*) - 1 AS other_spikes
-    FROM (SELECT *, min(iif(is_alarming, is_lone, NULL)) OVER (PARTITION BY step) AS is_only_lone
+leading_spikes AS (
+    SELECT kind, place, is_alarming, max(ratio) AS ratio, model_ratio, echoes,
+           count(*) - 1 AS other_spikes
+    FROM (SELECT *, min(iif(is_alarming, kind = 'lone_spike', NULL)) OVER (PARTITION BY step)
+                    AS is_only_lone
           FROM either_spikes)
-    WHERE leads AND is_lone = ifnull(is_only_lone, 0)
+    WHERE leads AND (kind = 'lone_spike') = ifnull(is_only_lone, 0)
     GROUP BY iif(is_alarming, incident, NULL)
+),
+told_spikes AS (
+    SELECT l.*, kind = 'lone_spike' AS is_lone, rank, step, metric, target, micro_step, name, value,
+           baseline, ranks
+    FROM leading_spikes AS l
+    CROSS JOIN (SELECT kind, place, rank, step, metric, target, target_id, micro_step, name, value, baseline
+          FROM screening) USING (kind, place)
+    CROSS JOIN (SELECT kind, step, metric, target_id, count(*) AS ranks
+          FROM (SELECT 'spike' AS kind, step, metric, target_id FROM independent_spikes
+                UNION ALL
+                SELECT kind, step, metric, target_id FROM lone_spikes)
+          GROUP BY kind, step, metric, target_id) USING (kind, step, metric, target_id)
 ),
 spike_findings AS (
     SELECT iif(is_alarming, 'warning', 'info'), 'spike', rank, step, name, max(ratio, 1),

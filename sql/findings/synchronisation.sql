@@ -4,6 +4,9 @@
 -- threshold {least_share} = 0.02
 --     Of the device's time. One wait in each step, to log the loss, costs less.
 
+-- name: synchronisation_findings_data
+SELECT 1 FROM main.profiles
+
 -- name: synchronisation_findings
 synchronisation_findings AS (
     SELECT 'info', 'synchronisation', rank, NULL, name, 10 * max(share),

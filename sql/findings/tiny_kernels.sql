@@ -9,6 +9,9 @@
 -- threshold {least_share} = 0.05
 --     Of the device's time.
 
+-- name: tiny_kernels_findings_data
+SELECT 1 FROM main.profiles
+
 -- name: tiny_kernels_findings
 gaps_before_tiny AS (
     SELECT rank, sum(before_tiny_ns) AS gap_ns, total(share * before_tiny_ns / idle_ns) AS share

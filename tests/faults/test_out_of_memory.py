@@ -288,7 +288,9 @@ def test_an_analysis_of_costs(tmp_path, statement):
     starve(db, statement.format(db=db), trials=TRIALS)
 
 
-@pytest.mark.parametrize("analysis", ["broken_invariants", "nonfinite_episodes", "model_norms"])
+@pytest.mark.parametrize(
+    "analysis", ["broken_invariants", "nonfinite_episodes", "model_norms", "screening"]
+)
 def test_an_analysis_of_a_whole_model(tmp_path, analysis):
     db = fill(tmp_path / "db", SAMPLES / "spike-run")
     with contextlib.closing(connect(db)) as connection:
