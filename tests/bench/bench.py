@@ -36,7 +36,7 @@ def parts(is_tiny):
         "walks": (timelines.walks, trace),
         "compare": (comparisons.comparisons, (1, 2) if is_tiny else (75, 1024)),
         "stragglers": (stragglers.stragglers, (8, 16, 2) if is_tiny else (102, 1024, 5)),
-        "recorder": (recording.overhead, (64, 1) if is_tiny else (384, 8)),
+        "recorder": (recording.overhead, (64, 1) if is_tiny else (384, 16)),
     }
 
 

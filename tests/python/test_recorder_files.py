@@ -37,6 +37,7 @@ def test_following_reads_a_bounded_amount_and_ends_as_one_load(tmp_path, monkeyp
     assert rows(db, EVERYTHING) == rows(loaded(tmp_path), EVERYTHING)
 
 
+@pytest.mark.filterwarnings("ignore:restart")
 def test_a_restart_in_the_same_second_loses_nothing(tmp_path, monkeypatch):
     monkeypatch.setattr(monitor.time, "time", lambda: 1_798_761_599)  # the last of a year
     train(*small_job(tmp_path), steps=5)

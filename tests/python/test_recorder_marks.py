@@ -65,6 +65,7 @@ def test_an_invalid_call_gives_a_warning_and_no_mark(tmp_path, call):
     assert column(loaded(tmp_path), "SELECT message FROM marks") == ["backward"]
 
 
+@pytest.mark.filterwarnings("ignore:unfinished")
 def test_a_range_that_never_ends_has_no_duration(tmp_path):
     _, _, recorder = small_job(tmp_path)
     recorder.range_start("open")

@@ -13,6 +13,7 @@ from support import column, rows, value
 from torch import nn
 from torch.utils._python_dispatch import TorchDispatchMode
 from torch.utils.checkpoint import checkpoint
+from trenddb.recorder import scalars
 from trenddb.recorder.statistics import CPU_PIECE
 
 pytestmark = pytest.mark.filterwarnings("error:trenddb")
@@ -98,7 +99,9 @@ def test_a_step_has_one_transfer_and_nothing_else_waits_for_the_device(tmp_path,
     assert targets(loaded(tmp_path), "exp_avg", 1) == NAMES
 
 
-def test_each_metric_is_taken_at_its_moment(tmp_path):
+@pytest.mark.parametrize("block", [3, 10, scalars.BLOCK])
+def test_each_metric_is_taken_at_its_moment(tmp_path, monkeypatch, block):
+    monkeypatch.setattr(scalars, "BLOCK", block)
     model, optimizer, recorder = small_job(tmp_path)
     train(model, optimizer, recorder, 1)
     weight, expected = model[0].weight, {}
@@ -223,6 +226,18 @@ def test_a_forgotten_step_gives_a_warning(tmp_path):
         optimizer.step()
 
 
+def test_an_optimizer_that_calls_its_base_steps_once(tmp_path):
+    class Derived(torch.optim.SGD):
+        def step(self):
+            super().step()
+
+    model = small_model()
+    torch.optim.SGD(model.parameters())  # its first instance makes a class run hooks
+    optimizer = Derived(model.parameters())
+    train(model, optimizer, trenddb.Recorder(tmp_path, model, optimizer), 1)
+    assert targets(loaded(tmp_path), "grad_reduced") == NAMES
+
+
 def test_a_compiled_model_has_its_own_names_and_stays_one_graph(tmp_path):
     graphs = []
     model = small_model()
@@ -271,8 +286,11 @@ def test_logged_values_are_exact_and_taken_at_once(tmp_path):
     running = torch.tensor([1 / 3], dtype=torch.float64)
     recorder.log({'a "b"/ü': 2**53}, loss=running, lr=7, grad_norm=math.inf, odd=math.nan, no=None)
     running.zero_()
+    with torch.inference_mode():
+        recorder.log(tokens=torch.tensor(2**40 + 1))
     recorder.step()
     found = dict(rows(loaded(tmp_path), "SELECT name, value FROM curves"))
+    assert found.pop("tokens") == 2**40 + 1
     assert found == {'a "b"/ü': 2**53, "loss": 1 / 3, "lr": 7, "grad_norm": math.inf, "odd": None}
 
 

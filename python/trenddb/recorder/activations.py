@@ -1,7 +1,5 @@
 """Watches what goes into and comes out of modules, and the gradients of what comes out."""
 
-from __future__ import annotations
-
 import fnmatch
 from collections import Counter
 from collections.abc import Mapping, Sequence

@@ -1,7 +1,5 @@
 """Marks and ranges, as mstx has them, written as Chrome traces."""
 
-from __future__ import annotations
-
 import itertools
 import json
 import os

@@ -1,10 +1,8 @@
 """A step's statistics, written as the CSV files of msprobe's monitor v1."""
 
-from __future__ import annotations
-
 import time
 import uuid
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,6 +11,7 @@ import torch
 
 from trenddb.recorder.faults import Faults
 from trenddb.recorder.files import RECORDS_PER_FILE, GrowingFile
+from trenddb.recorder.scalars import Scalars
 from trenddb.recorder.statistics import BASIC, COUNTS, Measurement, measure
 
 MONTHS = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec")
@@ -50,6 +49,7 @@ class Monitor:
         folder: Path,
         every: int,
         with_counts: bool,
+        scalars: Scalars,
         faults: Faults,
         undumped: Callable[[], AbstractContextManager[object]],
     ) -> None:
@@ -57,6 +57,7 @@ class Monitor:
         self._folder = folder
         self._every = every
         self._with_counts = with_counts
+        self._scalars = scalars
         self._faults = faults
         self._undumped = undumped
         self._rows: dict[tuple[str, str, int], Row] = {}
@@ -83,21 +84,18 @@ class Monitor:
         """
         try:
             with self._undumped():
-                measurement = measure(tensor, self._with_counts, scale)
-        except (RuntimeError, TypeError) as error:
+                measurement = measure(tensor, self._with_counts, scale, self._scalars)
+        except Exception as error:  # a subclass of Tensor may raise anything
             self._faults.warn(f"measure {metric}", f"{metric} of {name} is left out: {error}")
             return
         if measurement is not None:
             self._rows[metric, name, micro_step] = Row(measurement, place, unless_zero)
 
-    def needs(self) -> list[torch.Tensor]:
-        """The scalars that `write` takes, in order."""
-        return [scalar for row in self._rows.values() for scalar in row.measurement.needs()]
-
-    def write(self, step: int, fetched: Iterator[float]) -> None:
+    def write(self, step: int) -> None:
+        """The scalars must have been fetched."""
         lines: dict[str, list[tuple[int, str]]] = {}
         for (metric, name, micro_step), row in self._rows.items():
-            values = row.measurement.finish(fetched)
+            values = row.measurement.finish(self._scalars)
             if row.unless_zero and values["norm"] == 0:
                 continue
             quoted = name.replace('"', '""')

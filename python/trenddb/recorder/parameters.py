@@ -1,7 +1,5 @@
 """Watches gradients, weights and optimizer state, each at the moment that its metric stands for."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
@@ -55,6 +53,7 @@ class Parameters:
         self._reached: set[torch.Tensor] = set()  # by a backward pass
         self._updated: set[torch.Tensor] = set()
         self._stepped: set[Optimizer] = set()
+        self._returned: set[Optimizer] = set()  # from their step(), which may call that of a base
         self._kept_gradients: dict[torch.Tensor, torch.Tensor] = {}
         self._newly_reached: list[torch.Tensor] = []
         self._awaited_backward = NO_BACKWARD
@@ -83,6 +82,7 @@ class Parameters:
         self._reached.clear()
         self._updated.clear()
         self._stepped.clear()
+        self._returned.clear()
         self._kept_gradients.clear()
         self._newly_reached.clear()
 
@@ -165,12 +165,13 @@ class Parameters:
         self._settings.note_rates(optimizer)
         if not self._monitor.is_due:
             return None
-        if optimizer in self._stepped:
+        if optimizer in self._returned:
             self._faults.warn(
                 "second step",
                 "an optimizer stepped twice without a call of recorder.step() between; "
                 "the gradients of its first step are recorded",
             )
+        if optimizer in self._stepped:
             return None
         closure = args[1] if len(args) > 1 else kwargs.get("closure")
         if not callable(closure):
@@ -200,5 +201,6 @@ class Parameters:
 
     def _after_step(self, optimizer: Optimizer, args: object, kwargs: object) -> None:
         if self._monitor.is_due:
+            self._returned.add(optimizer)
             for parameter in self._parameters_of(optimizer):
                 self._add("param_updated", parameter, parameter)

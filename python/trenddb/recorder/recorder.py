@@ -19,8 +19,8 @@ from trenddb.recorder.marks import NO_RANGE, Marks
 from trenddb.recorder.monitor import Monitor, name_start, starts_of
 from trenddb.recorder.names import has_compiled_part
 from trenddb.recorder.parameters import Parameters
+from trenddb.recorder.scalars import Scalars
 from trenddb.recorder.settings import Settings
-from trenddb.recorder.statistics import fetch
 
 NOTHING = contextlib.nullcontext()
 
@@ -97,9 +97,11 @@ class Recorder:
                 "of this one. Give a new run its own folder, and a resumed one its start_step.",
             )
         start_folder = name_start(self._folder, self._rank)
-        self._curves = Curves(self._folder / f"rank{self._rank}", faults)
+        self._scalars = scalars = Scalars()
+        self._curves = Curves(self._folder / f"rank{self._rank}", scalars, faults)
         self._marks = Marks(start_folder, self._rank, model, faults) if marks else None
-        self._monitor = monitor = Monitor(start_folder, every, counts, faults, self._undumped)
+        monitor = Monitor(start_folder, every, counts, scalars, faults, self._undumped)
+        self._monitor = monitor
         self._settings = settings = Settings(optimizers, scaler, self._undumped)
         self._activations = None
         if activations:
@@ -239,8 +241,8 @@ class Recorder:
         self._dumper.finish_step()
         with self._undumped():
             self._parameters.finish()
-            fetched = fetch(self._monitor.needs() + self._curves.needs())
-        self._monitor.write(self._step, fetched)
-        self._curves.write(self._step, fetched)
+            self._scalars.fetch()
+        self._monitor.write(self._step)
+        self._curves.write(self._step)
         if self._marks is not None:
             self._marks.write(self._step)

@@ -3,8 +3,6 @@
 A scheduler and a scaler change them before the step ends, so they are copied when they are used.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
 

@@ -1,7 +1,5 @@
 """The statistics of a tensor. They are begun on its device, and finished on the host."""
 
-from __future__ import annotations
-
 import math
 import threading
 from collections.abc import Iterator
@@ -9,11 +7,12 @@ from dataclasses import dataclass
 
 import torch
 
+from trenddb.recorder.scalars import Place, Scalars, widest_float
+
 # A tensor is widened a piece at a time. On a CPU the piece stays in the cache. On a device it is
 # large, so that there are few launches, and still takes only 128 MB.
 CPU_PIECE = 1 << 18
 DEVICE_PIECE = 1 << 24
-DEVICES_WITH_FLOAT64 = ("cpu", "cuda")
 ZERO_BELOW = 1e-8  # msprobe's default `eps`
 
 BASIC = ("norm", "min", "max", "mean")
@@ -22,23 +21,19 @@ COUNTS = ("nans", "zeros")
 
 @dataclass
 class Measurement:
-    """A tensor's form, and for each of its pieces one scalar for each statistic."""
+    """A tensor's form, and where the rest of its statistics will be."""
 
     shape: list[int]
     dtype: str
     names: tuple[str, ...]
-    scalars: list[torch.Tensor]
     elements: int
     unstored_zeros: int  # of a sparse tensor
-    divisor: torch.Tensor | None  # the loss scale that is to be taken out
+    is_scaled: bool
+    place: Place | None  # of a number for each piece and statistic, and then of the loss scale
 
-    def needs(self) -> list[torch.Tensor]:
-        """The scalars that `finish` takes, in order."""
-        return self.scalars if self.divisor is None else [*self.scalars, self.divisor]
-
-    def finish(self, fetched: Iterator[float]) -> dict[str, float]:
-        numbers = [next(fetched) for _ in self.scalars]
-        divisor = 1.0 if self.divisor is None else next(fetched)
+    def finish(self, scalars: Scalars) -> dict[str, float]:
+        numbers = [] if self.place is None else scalars.read(self.place)
+        divisor = numbers.pop() if self.is_scaled else 1.0
         divisor = divisor or math.nan  # a scale that has collapsed leaves nothing to tell
         width = len(self.names)
         squares, minima, maxima, sums, *counts = (numbers[i::width] for i in range(width))
@@ -69,10 +64,6 @@ def local_part(tensor: torch.Tensor) -> torch.Tensor:
     return tensor.to_local() if hasattr(tensor, "to_local") else tensor
 
 
-def widest_float(device: torch.device) -> torch.dtype:
-    return torch.float64 if device.type in DEVICES_WITH_FLOAT64 else torch.float32
-
-
 class _Scratch(threading.local):
     """Room for a widened piece on the CPU. Allocating it anew would cost page faults each time."""
 
@@ -97,38 +88,36 @@ def _wide_pieces(tensor: torch.Tensor) -> Iterator[torch.Tensor]:
 
 
 def measure(
-    tensor: torch.Tensor, with_counts: bool, divisor: torch.Tensor | None
+    tensor: torch.Tensor, with_counts: bool, scale: torch.Tensor | None, scalars: Scalars
 ) -> Measurement | None:
-    """Starts the work without waiting for it. A tensor without elements has no statistics."""
+    """Starts the work without waiting for it. `scale` is a loss scale that is to be taken out.
+
+    A tensor without elements has no statistics.
+    """
     tensor = local_part(tensor)
     if tensor.numel() == 0 or tensor.is_meta:
         return None
     stored = tensor if tensor.layout == torch.strided else tensor.to_sparse().coalesce().values()
     if stored.is_complex():
         stored = stored.abs()
-    scalars: list[torch.Tensor] = []
+    if scale is not None:
+        scale = scale.to(tensor.device)
+    results: list[torch.Tensor] = []
     for piece in _wide_pieces(stored):
-        scalars += (piece.dot(piece), *piece.aminmax(), piece.sum())
+        results += (piece.dot(piece), *piece.aminmax(), piece.sum())
         if with_counts:
-            is_zero = piece.abs() < (ZERO_BELOW if divisor is None else ZERO_BELOW * divisor)
-            scalars += (piece.isnan().sum(dtype=piece.dtype), is_zero.sum(dtype=piece.dtype))
+            is_zero = piece.abs() < (ZERO_BELOW if scale is None else ZERO_BELOW * scale)
+            results += (piece.isnan().sum(), is_zero.sum())
+    if scale is not None:
+        results.append(scale)
     # The range of float16 applies to a gradient with its scale, so it must not be judged without.
-    is_unscaled_half = divisor is not None and tensor.dtype == torch.float16
+    is_unscaled_half = scale is not None and tensor.dtype == torch.float16
     return Measurement(
         shape=list(tensor.shape),
         dtype="" if is_unscaled_half else str(tensor.dtype),
         names=BASIC + COUNTS if with_counts else BASIC,
-        scalars=scalars,
         elements=tensor.numel(),
         unstored_zeros=tensor.numel() - stored.numel(),
-        divisor=divisor,
+        is_scaled=scale is not None,
+        place=scalars.add(results) if results else None,
     )
-
-
-def fetch(scalars: list[torch.Tensor]) -> Iterator[float]:
-    """The values of tensors without dimensions, in order, with one transfer from each device."""
-    by_device: dict[torch.device, list[torch.Tensor]] = {}
-    for scalar in scalars:
-        by_device.setdefault(scalar.device, []).append(scalar)
-    values = {device: iter(torch.stack(some).tolist()) for device, some in by_device.items()}
-    return (next(values[scalar.device]) for scalar in scalars)
