@@ -46,13 +46,15 @@ static int read_holder(sqlite3_stmt *row, const td_claim *claim, holder *other) 
     return rc == SQLITE_OK ? td_column_text(row, 7, &other->path) : rc;
 }
 
+static bool is_outside_steps(const td_claim *claim) {
+    return claim->kind == TD_KIND_PROFILE && claim->key.step == TD_NO_STEP;
+}
+
 static relation classify(const td_claims *claims, const td_claim *claim, const holder *other) {
     const td_job *job = claims->job;
     if (other->kind != claim->kind || other->key.source == claims->source_id) return SAME_RUN;
     /* The files of successive steps each have some work outside their steps. */
-    if (claim->kind == TD_KIND_PROFILE && claim->key.step == TD_NO_STEP && claims->is_part &&
-        other->is_part)
-        return SAME_RUN;
+    if (is_outside_steps(claim) && claims->is_part && other->is_part) return SAME_RUN;
     /* Profiles have one origin only if they are of different parts of a run. */
     if (other->origin_id == claims->origin_id && claim->kind == TD_KIND_PROFILE) return SAME_RUN;
     if (other->origin_id == claims->origin_id)
@@ -130,7 +132,7 @@ static int give_way(td_claims *claims, td_claim *claim, const holder *other) {
 static int check_cycles(td_claims *claims, const td_claim *claim, const holder *other,
                         relation *found) {
     td_sources *sources = claims->sources;
-    if (*found != OTHER_RUN || claim->kind != TD_KIND_PROFILE || claim->key.step != TD_NO_STEP ||
+    if (*found != OTHER_RUN || !is_outside_steps(claim) ||
         (sources->options->replace && !td_map_find(&sources->begun, TD_KEY(other->key.source))))
         return SQLITE_OK;
     bool do_follow = false;
@@ -227,17 +229,25 @@ static int check_latest_part(td_claims *claims, td_claim *claim) {
         claims->sources->db, find_latest_part_sql,
         TD_TUPLE(td_int(key.rank), td_int(key.step), td_int(key.metric), td_int(claim->kind)),
         &origin);
-    bool is_outside_steps = claim->kind == TD_KIND_PROFILE && key.step == TD_NO_STEP;
-    claim->is_shared = origin == claims->origin_id || (origin != TD_NO_INT && is_outside_steps);
+    claim->is_shared =
+        origin == claims->origin_id || (origin != TD_NO_INT && is_outside_steps(claim));
     return rc;
 }
 
 static int check_holders(td_claims *claims, td_claim *claim) {
-    int rc = claims->is_part ? check_latest_part(claims, claim) : SQLITE_OK;
+    td_sources *sources = claims->sources;
+    td_coverage_key key = claim->key;
+    bool may_be_cycle = is_outside_steps(claim);
+    claim->is_shared =
+        may_be_cycle && td_cycles_continue_series(sources, &claims->profile, key.source, key.rank);
+    int rc = claims->is_part && !claim->is_shared ? check_latest_part(claims, claim) : SQLITE_OK;
     for (bool has_evicted = !claim->is_shared; rc == SQLITE_OK && has_evicted;)
         rc = resolve_overlaps(claims, claim, &has_evicted);
-    claims->sources->has_shared_a_place |= claim->is_shared;
-    return rc;
+    sources->has_shared_a_place |= claim->is_shared;
+    bool is_alone =
+        may_be_cycle && !claim->is_shared && !claim->is_superseded && claims->made.count == 1;
+    if (rc != SQLITE_OK || !is_alone) return rc;
+    return td_cycles_begin_series(sources, &claims->profile, key.source, key.rank);
 }
 
 /* Curves never conflict. Only a merge claims them, and their rows are then derived afresh. */

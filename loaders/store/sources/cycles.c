@@ -35,6 +35,7 @@ int td_cycles_describe(td_db *db, int64_t source, td_profile_info *profile) {
     profile->extent.time = (td_range){td_column_int(row, START), td_column_int(row, END)};
     profile->extent.steps =
         (td_range){td_column_int(row, FIRST_STEP), td_column_int(row, LAST_STEP)};
+    profile->has_steps = profile->extent.steps.last != TD_NO_STEP;
     td_db_stop(row);
     return rc;
 }
@@ -111,4 +112,31 @@ int td_cycles_remember(td_sources *sources, const td_profile_info *profile, int6
     if (!latest) return SQLITE_NOMEM;
     *latest = (cycle){profile->extent, rank};
     return SQLITE_OK;
+}
+
+/* All the profiles that hold step -1 of a rank, while they are cycles that have come in turn. */
+typedef struct series {
+    td_profile_info first;
+    int64_t source, end_ns; /* of the latest; no source if the series is broken */
+} series;
+
+int td_cycles_begin_series(td_sources *sources, const td_profile_info *profile, int64_t source,
+                           int64_t rank) {
+    if (profile->has_steps || !*profile->process) return SQLITE_OK;
+    series *own = td_map_put(&sources->series, TD_KEY(rank), sizeof *own);
+    if (own) *own = (series){*profile, source, profile->extent.time.last};
+    return own ? SQLITE_OK : SQLITE_NOMEM;
+}
+
+bool td_cycles_continue_series(td_sources *sources, const td_profile_info *profile, int64_t source,
+                               int64_t rank) {
+    series *own = td_map_find(&sources->series, TD_KEY(rank));
+    if (!own || !own->source) return false;
+    bool does = own->source == source ||
+                (strcmp(own->first.process, profile->process) == 0 &&
+                 profile->extent.time.first > own->end_ns &&
+                 follow_each_other(profile->extent, own->first.extent) && !profile->has_steps);
+    own->source = does ? source : 0;
+    own->end_ns = profile->extent.time.last;
+    return does;
 }

@@ -17,4 +17,13 @@ int td_cycles_find_rank(td_sources *sources, const td_profile_info *profile, int
 /* Keeps the rank for td_cycles_find_rank, even if no row of `profile` is stored. */
 int td_cycles_remember(td_sources *sources, const td_profile_info *profile, int64_t rank);
 
+/* Each cycle without steps would have to be checked against all before it. These spare that, for as
+ * long as they come in turn. A series begins with a profile that is alone in step -1 of its rank.
+ */
+int td_cycles_begin_series(td_sources *sources, const td_profile_info *profile, int64_t source,
+                           int64_t rank);
+/* Whether `profile`, which claims that step too, follows them all. If not, the series ends. */
+bool td_cycles_continue_series(td_sources *sources, const td_profile_info *profile, int64_t source,
+                               int64_t rank);
+
 #endif

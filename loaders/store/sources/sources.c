@@ -360,5 +360,6 @@ void td_sources_free(td_sources *sources) {
     td_map_free(&sources->profile_ranks);
     td_map_free(&sources->cycles);
     td_map_free(&sources->processes);
+    td_map_free(&sources->series);
     td_map_free(&sources->begun);
 }

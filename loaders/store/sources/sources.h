@@ -19,6 +19,7 @@ typedef struct td_sources {
     td_map processes;       /* the latest source of each; see cycles.h */
     int64_t last_profile;   /* the source up to which `processes` is filled */
     bool has_shared_a_place, has_replaced; /* of the claims of this load */
+    td_map series;                         /* of cycles without steps, by rank; see cycles.h */
 } td_sources;
 
 /* What the database remembers of a file. */

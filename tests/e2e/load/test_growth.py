@@ -53,6 +53,12 @@ def cycles_with_another_mapping(run, size):
     return cost_of_load(loaded(run), run, mapping={"x": "y"})
 
 
+def cycles_without_steps(run, size):
+    for n in range(15 * size):
+        p.write_kineto(run / f"host_1.{n}.pt.trace.json", [p.gpu("k", 1000 * n, 5)], 0)
+    return cost_of_load(connect(), run)
+
+
 def removed_cycles(run, size):
     write_cycles(run, size)
     db = loaded(run)
@@ -94,6 +100,7 @@ def shards_split_by_step(run, size):
         traces_without_ranks,
         cycles,
         cycles_with_another_mapping,
+        cycles_without_steps,
         removed_cycles,
         files_of_one_step,
         another_mapping,
@@ -103,7 +110,6 @@ def shards_split_by_step(run, size):
 )
 def test_ten_times_the_data_costs_at_most_twelve_times_as_much(run, cost):
     small, large = cost(run / "small", 1), cost(run / "large", 10)
-    print(cost.__name__, small, large)
     assert large <= MOST_GROWTH * small
 
 
@@ -156,5 +162,4 @@ def a_rewritten_log(run, size):
 )
 def test_a_small_change_costs_little_more_in_a_file_ten_times_as_large(run, cost):
     small, large = cost(run / "small", 1), cost(run / "large", 10)
-    print(cost.__name__, small, large)
     assert large <= MOST_FOR_A_SMALL_CHANGE * small
