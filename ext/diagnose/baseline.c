@@ -52,6 +52,18 @@ td_baseline td_baseline_of(td_order *sample) {
     return usual;
 }
 
+/* Half of the values must then lie within a certain factor of their median. */
+bool td_may_score(td_order *sample, double value, double score) {
+    double middle = median(sample);
+    if (value <= middle) return false;
+    double factor = exp(td_log_ratio(value, middle) / score / MAD_TO_DEVIATION) * (1 + TD_ROUNDING);
+    if (!(factor < WIDEST_RATIO)) return true;
+    size_t within = 0;
+    for (size_t i = 0; i < sample->count; i++)
+        within += sample->values[i] <= middle * factor && sample->values[i] * factor >= middle;
+    return 2 * within >= sample->count;
+}
+
 typedef struct histogram {
     uint64_t bins[1024];
     uint64_t count;

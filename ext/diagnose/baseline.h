@@ -10,6 +10,9 @@
 /* The least norm, or change of one, that the monitor's rounding cannot make or hide. */
 #define TD_CLEARLY_RECORDED (100 * TD_MONITOR_RESOLUTION)
 
+/* A shortcut leaves this much room, so that it never decides what rounding could. */
+#define TD_ROUNDING 1e-9
+
 typedef struct td_baseline {
     double median;
     double spread;     /* from the median absolute deviation */
@@ -21,6 +24,9 @@ typedef struct td_baseline {
 bool td_sample_add(td_order *sample, const td_point *points, size_t count);
 /* The sample must not be empty, and is used up. */
 td_baseline td_baseline_of(td_order *sample);
+
+/* False only if `value` cannot be `score` spreads above the baseline. It spares the logarithms. */
+bool td_may_score(td_order *sample, double value, double score);
 
 /* The logarithm of value / base, kept finite where one is 0, infinite or NaN. */
 double td_log_ratio(double value, double base);

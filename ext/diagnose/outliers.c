@@ -10,8 +10,6 @@ enum { MANY_RANKS = 32 };
 /* More than half of the values lie within half as many spreads of their median. */
 enum { SPREADS_OF_A_MINORITY = 3 };
 
-static const double ROUNDING = 1e-9;
-
 static bool spans(const td_series *series, double ratio) {
     double least = INFINITY;
     double most = 0;
@@ -53,8 +51,8 @@ static int judge_among_many(td_anomaly_search *search, const td_series *peers) {
 static bool is_far_from_half(const td_series *peers, const td_point *point, double ratio) {
     size_t below = 0, above = 0;
     for (const td_point *peer = peers->points; peer < peers->points + peers->count; peer++) {
-        below += peer->value * ratio <= point->value * (1 + ROUNDING);
-        above += point->value * ratio <= peer->value * (1 + ROUNDING);
+        below += peer->value * ratio <= point->value * (1 + TD_ROUNDING);
+        above += point->value * ratio <= peer->value * (1 + TD_ROUNDING);
     }
     return 2 * (below > above ? below : above) + 1 >= peers->count;
 }

@@ -42,15 +42,17 @@ static int judge_among(td_anomaly_search *search, const td_series *series, size_
                        stretch among) {
     const td_point *points = series->points;
     /* A zero is a layer at rest, and no measure of one at work. */
+    td_order_clear(&search->sample);
     for (size_t i = among.first; i < among.end; i++)
-        if (i != point && points[i].value > 0 && !td_sample_add(&search->sample, &points[i], 1))
+        if (i != point && points[i].value > 0 && !td_order_add(&search->sample, points[i].value))
             return SQLITE_NOMEM;
-    if (search->sample.count == 0) return SQLITE_OK;
+    double value = points[point].value;
+    if (search->sample.count == 0 || !td_may_score(&search->sample, value, search->criteria->threshold))
+        return SQLITE_OK;
+
     td_baseline usual = td_baseline_of(&search->sample);
     if (usual.count > point) usual.count = point;
-
-    double value = points[point].value;
-    if (value <= usual.median || !td_stands_out(search->criteria, value, usual)) return SQLITE_OK;
+    if (!td_stands_out(search->criteria, value, usual)) return SQLITE_OK;
     usual.highest = highest_around(series, point, (size_t)search->criteria->window);
     int rc = td_propose(search, series, point, value, usual);
     return rc == SQLITE_OK ? SQLITE_DONE : rc;

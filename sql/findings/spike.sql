@@ -31,9 +31,9 @@
 SELECT 1 FROM main.coverage WHERE kind = TD_KIND_MONITOR OR kind IN TD_DUMPED
 
 -- name: spike_findings
--- The findings of tensors all begin here. A spike in a step without a norm of the model is judged by
--- itself. A norm that climbs, or whose loss scale may have doubled, is also held against the step before.
+-- The other findings of tensors begin here too.
 screening AS MATERIALIZED (SELECT * FROM trend_screening({scope}) {once}),
+-- A norm that climbs, or whose loss scale may have doubled, is also held against the step before.
 measured_spikes AS (
     SELECT place, incident, is_origin, rank, step, metric, target, target_id, score,
            value / baseline AS ratio, value / ifnull(highest, baseline) AS margin,
@@ -133,16 +133,17 @@ leading_spikes AS (
     GROUP BY iif(is_alarming, incident, NULL)
 ),
 told_spikes AS (
-    SELECT l.*, kind = 'lone_spike' AS is_lone, rank, step, metric, target, micro_step, name, value,
-           baseline, ranks
+    SELECT l.*, kind = 'lone_spike' AS is_lone, rank, step, metric, target, micro_step, name,
+           value, baseline, ranks
     FROM leading_spikes AS l
-    CROSS JOIN (SELECT kind, place, rank, step, metric, target, target_id, micro_step, name, value, baseline
-          FROM screening) USING (kind, place)
+    CROSS JOIN (SELECT kind, place, rank, step, metric, target, target_id, micro_step, name,
+                       value, baseline
+                FROM screening) USING (kind, place)
     CROSS JOIN (SELECT kind, step, metric, target_id, count(*) AS ranks
-          FROM (SELECT 'spike' AS kind, step, metric, target_id FROM independent_spikes
-                UNION ALL
-                SELECT kind, step, metric, target_id FROM lone_spikes)
-          GROUP BY kind, step, metric, target_id) USING (kind, step, metric, target_id)
+                FROM (SELECT 'spike' AS kind, step, metric, target_id FROM independent_spikes
+                      UNION ALL
+                      SELECT kind, step, metric, target_id FROM lone_spikes)
+                GROUP BY kind, step, metric, target_id) USING (kind, step, metric, target_id)
 ),
 spike_findings AS (
     SELECT iif(is_alarming, 'warning', 'info'), 'spike', rank, step, name, max(ratio, 1),
