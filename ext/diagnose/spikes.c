@@ -47,7 +47,8 @@ static int judge_among(td_anomaly_search *search, const td_series *series, size_
         if (i != point && points[i].value > 0 && !td_order_add(&search->sample, points[i].value))
             return SQLITE_NOMEM;
     double value = points[point].value;
-    if (search->sample.count == 0 || !td_may_score(&search->sample, value, search->criteria->threshold))
+    if (search->sample.count == 0 ||
+        !td_may_score(&search->sample, value, search->criteria->threshold))
         return SQLITE_OK;
 
     td_baseline usual = td_baseline_of(&search->sample);

@@ -15,6 +15,7 @@ enum { RANK, DEVICE, TIME, OP, MODULE, SOURCE, BYTES, BLOCKS, PLACE, COLUMNS };
 typedef struct peak {
     int64_t rank, first_id, device, time;
     int64_t unexplained; /* the bytes that no block has accounted for yet */
+    int64_t source_id;
 } peak;
 
 typedef struct block {
@@ -47,7 +48,7 @@ static int list_peaks(peak_rows *self, td_db *db) {
             return SQLITE_NOMEM;
         self->peaks[self->peak_count++] =
             (peak){td_column_int(row, 0), td_column_int(row, 1), td_column_int(row, 2),
-                   td_column_int(row, 3), td_column_int(row, 4)};
+                   td_column_int(row, 3), td_column_int(row, 4), td_column_int(row, 5)};
     }
     return td_done(rc);
 }
@@ -57,7 +58,7 @@ static int list_blocks(peak_rows *self, td_db *db, size_t index, td_arena *texts
     sqlite3_stmt *row = NULL;
     int rc = td_db_query(
         db, live_blocks_sql,
-        TD_TUPLE(td_int(at->rank), td_int(at->first_id), td_int(at->device), td_int(at->time)),
+        TD_TUPLE(td_int(at->rank), td_int(at->source_id), td_int(at->device), td_int(at->time)),
         &row);
     for (; rc == SQLITE_ROW; rc = td_db_next(db, row)) {
         block live = {index, td_column_int(row, 0), .bytes = td_column_int(row, 1)};

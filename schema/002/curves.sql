@@ -29,6 +29,7 @@ CREATE TABLE curve_series (
     meaning   TEXT,
     PRIMARY KEY (source_id, series)
 ) WITHOUT ROWID;
+CREATE INDEX main.curve_series_by_name ON curve_series (name);
 
 -- One row per logged value. `position` counts within the file.
 CREATE TABLE curve_points (

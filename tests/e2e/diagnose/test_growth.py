@@ -3,8 +3,10 @@
 import math
 import random
 
+import profile_builders as p
 import pytest
 from builders import forward, write_dump, write_monitor
+from comparing import attached
 from logged_runs import healthy, write_log
 from support import column, instructions, loaded, rows, value
 
@@ -101,6 +103,29 @@ def test_a_run_whose_loss_keeps_spiking(tmp_path):
     small, large = logged(400), logged(4000)
     assert "loss_spike" in column(large, "SELECT kind FROM trend_diagnose()")
     assert_linear(small, large, "SELECT * FROM trend_diagnose()")
+
+
+def test_the_profiles_of_many_ranks(tmp_path):
+    def profiled(ranks):
+        memory = {"Bytes": 8, "Addr": 1, "Total Allocated": 8, "Device Id": 0}
+        events = [*p.training(1), p.event("i", "[memory]", 10_700, args=memory)]
+        for rank in range(ranks):
+            p.write_kineto(tmp_path / str(ranks) / f"{rank}.pt.trace.json", events, rank=rank)
+        return loaded(tmp_path / str(ranks))
+
+    small, large = profiled(16), profiled(160)
+    assert value(large, "SELECT sum(bytes) FROM trend_memory_peak()") == 8 * 160
+    analyses = ("memory_peak", "diagnose", "idle_causes", "flops")
+    assert_linear(small, large, *(f"SELECT * FROM trend_{name}()" for name in analyses))
+
+
+def test_two_logs_with_many_names(tmp_path):
+    def logged(names):
+        log = [row | {f"loss_{i}": row["loss"] for i in range(names)} for row in healthy(8)]
+        run = write_log(tmp_path / f"run{names}", log)
+        return attached(tmp_path / str(names), run, run)
+
+    assert_linear(logged(40), logged(400), "SELECT * FROM trend_run_divergence('main', 'golden')")
 
 
 def test_calls_are_followed_across_wide_gaps_in_their_numbers(tmp_path):
