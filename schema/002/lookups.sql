@@ -2,16 +2,17 @@
 --
 -- A second index on trend_data or dump_entries would slow every load. But a name keeps much the
 -- same place in the key from step to step, so each name notes the span of the places that it has
--- had, and the views repeat that as a condition. A span only ever widens.
+-- had, and the views repeat that as a condition. A span only ever widens. It starts out empty, in
+-- numbers of the usual size, so that setting it does not split a page.
 
 -- name: format_2_lookups
 -- The span of target_id among the dumped tensors with this item.
-ALTER TABLE main.items ADD COLUMN first_target INTEGER;
-ALTER TABLE main.items ADD COLUMN last_target INTEGER;
+ALTER TABLE main.items ADD COLUMN first_target INTEGER NOT NULL DEFAULT 1000;
+ALTER TABLE main.items ADD COLUMN last_target INTEGER NOT NULL DEFAULT 999;
 
 -- The span of seq among the dump entries with this key.
-ALTER TABLE main.texts ADD COLUMN first_seq INTEGER;
-ALTER TABLE main.texts ADD COLUMN last_seq INTEGER;
+ALTER TABLE main.texts ADD COLUMN first_seq INTEGER NOT NULL DEFAULT 1000;
+ALTER TABLE main.texts ADD COLUMN last_seq INTEGER NOT NULL DEFAULT 999;
 
 -- The rank and start_ns of the event, repeated here so that only tasks need be indexed by them.
 ALTER TABLE main.task_details ADD COLUMN task_rank INTEGER;

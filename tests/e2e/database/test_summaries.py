@@ -121,6 +121,16 @@ def test_a_large_file_that_is_refused_leaves_them_as_they_were(db, tmp_path):
     summaries.assert_current(db)
 
 
+def test_more_groups_than_memory_holds(db, tmp_path):
+    """Each step is two groups, and they are written when they take 16 MB."""
+    for steps, loss in ((70_000, "1"), (69_000, "nan")):
+        lines = (f"{step},{loss}" for step in range(steps))
+        load(db, write_lines(tmp_path / "metrics.csv", "step,loss", *lines))
+    for table, groups in zip(summaries.KEYS, (steps, steps, 1), strict=True):
+        query = f"SELECT count(*), sum(tensors), sum(with_nan) FROM {table}"
+        assert rows(db, query) == [(groups, steps, steps)]
+
+
 def test_adding_or_rewriting_a_step_costs_no_more_in_a_long_run(tmp_path):
     """The weights rise, so each has its peak in the step that is rewritten."""
 
