@@ -122,6 +122,27 @@ def accumulate(folder):
                 model(torch.full((2,), float(dist.get_rank()))).backward()
 
 
+def overflow(folder):
+    """The loss scale begins too high, so the scaler skips the first step."""
+    torch.manual_seed(0)
+    model = DistributedDataParallel(MODELS["transformer"]())
+    optimizer = torch.optim.AdamW(model.parameters())
+    scaler = torch.amp.GradScaler("cpu", init_scale=2.0**22, backoff_factor=2.0**-12)
+    with trenddb.Recorder(folder, model, optimizer, scaler=scaler) as recorder:
+        for step in range(STEPS):
+            inputs, targets = model.module.batch(step * RANKS + dist.get_rank())
+            with recorder.dump(step < 2, replay=True):
+                with torch.autocast("cpu", torch.float16):
+                    loss = F.cross_entropy(model(inputs), targets)
+                scaler.scale(loss).backward()
+                scaler.unscale_(optimizer)
+                torch.nn.utils.clip_grad_norm_(model.parameters(), 1.0)
+                scaler.step(optimizer)
+                scaler.update()
+            optimizer.zero_grad()
+            recorder.step()
+
+
 def shard(folder):
     from torch.distributed.tensor import DTensor, Shard, init_device_mesh
 
@@ -161,6 +182,7 @@ def run_rank(rank, folder):
     communicate(folder / "synchronous", is_asynchronous=False)
     communicate(folder / "asynchronous", is_asynchronous=True)
     accumulate(folder / "accumulated")
+    overflow(folder / "overflow")
     shard(folder / "sharded")
     dist.barrier()
     dist.destroy_process_group()

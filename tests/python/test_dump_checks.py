@@ -5,6 +5,7 @@ import torch
 import torch.nn.functional as F
 from dump_support import dumping, loaded, read
 from support import column, rows
+from torch.utils._python_dispatch import TorchDispatchMode
 
 
 @torch.library.custom_op("planted::double", mutates_args=())
@@ -106,6 +107,22 @@ def test_a_right_operator_is_no_error(tmp_path, name):
     query = "SELECT op, message FROM api_checks WHERE status = 'error' OR message LIKE '%failed%'"
     assert rows(db, query) == []
     assert "backward" in column(db, "SELECT direction FROM api_checks WHERE status <> 'SKIP'")
+
+
+class ReversedWrites(TorchDispatchMode):
+    """Stands in for a device that takes the values of `index_copy` in another order."""
+
+    def __torch_dispatch__(self, func, types, args=(), kwargs=None):
+        if func is torch.ops.aten.index_copy.default:
+            args = (*args[:3], args[3].flip(0))
+        return func(*args, **(kwargs or {}))
+
+
+@pytest.mark.parametrize(("places", "status"), [([0, 0], "warning"), ([0, 1], "error")])
+def test_either_write_to_one_place_may_win(tmp_path, places, status):
+    with ReversedWrites(), dumping(tmp_path, replay=True):
+        torch.zeros(2).index_copy(0, torch.tensor(places), torch.tensor([1.0, 2.0]))
+    assert statuses(tmp_path, "Tensor.index_copy.0") == [status]
 
 
 def test_what_cannot_be_replayed_is_skipped_with_its_reason(tmp_path):

@@ -142,6 +142,12 @@ def test_only_the_passes_that_ddp_reduces_have_a_reduction(runs):
     assert found == [0, 1, 1, 2]
 
 
+def test_an_overflow_that_the_loss_scaler_undoes_is_no_alarm(runs):
+    db = loaded(runs / "overflow")
+    assert alarms(db) == []
+    assert "loss_scaler" in [finding["kind"] for finding in db.diagnose()]
+
+
 def test_a_dtensor_is_its_local_shard(runs):
     query = "SELECT shape, max, sharding FROM tensors WHERE role = 'output' ORDER BY rank"
     sharding = '{"device_mesh":[0,1],"placements":[{"Shard":{"dim":0}}]}'

@@ -104,10 +104,9 @@ class Modules:
             self._running[call] = Running(entry, boundary, _layout(args))
 
     def _innermost(self, name: str) -> Call | None:
-        modules = self._step.thread.modules
-        if not modules or not self._step.is_recording():
+        call = self._step.innermost_module()
+        if call is None or not self._step.is_recording():
             return None
-        call = modules[-1]
         return call if (call.name, call.direction) == (name, "forward") else None
 
     def _after(self, name: str, module: Module, args: Any, result: Any) -> None:

@@ -43,7 +43,7 @@ OLD_NAMES = {
     "reduce_scatter_single": "reduce_scatter_tensor",
 }
 LIBRARY_KINDS = {"aten": "Aten", "npu": "NPU", "c10d": "Distributed"}
-# The last two take and give buffers that are not yet written.
+# These are ranges of the profiler, and calls whose buffers are written only later.
 UNDUMPED_LIBRARIES = ("profiler::", "_c10d_functional::", "fsdp::")
 SUBMODULES = ("fft", "special")
 FUNCTIONAL = {

@@ -4,7 +4,7 @@ import contextlib
 import os
 import threading
 import traceback
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -54,9 +54,10 @@ class Call:
 
 
 class ThreadState(threading.local):
+    """A pause holds for one thread, since each device has its own in a backward pass."""
+
     def __init__(self) -> None:
         self.pauses = 0
-        self.modules: list[Call] = []  # those that are running, the innermost last
 
     @contextlib.contextmanager
     def paused(self) -> Iterator[None]:
@@ -82,7 +83,7 @@ class Step:
     def __init__(self, number: int, folder: Path, thread: ThreadState) -> None:
         self.number = number
         self.folder = folder
-        self.thread = thread
+        self._thread = thread
         self.entries: dict[str, Entry] = {}
         self.parents: dict[str, str | None] = {}
         self.keys_by_stack: dict[Stack, list[str]] = {}
@@ -96,6 +97,7 @@ class Step:
         self.is_in_block = False
         self._counts: Counter[str] = Counter()
         self._latest_backwards: dict[str, Call] = {}
+        self._running: defaultdict[int, list[Call]] = defaultdict(list)  # modules, by thread
         self._process = os.getpid()
 
     def begin_block(self, options: Options) -> None:
@@ -108,7 +110,7 @@ class Step:
 
     def end_block(self) -> None:
         self.is_in_block = False
-        self.thread.modules.clear()
+        self._running.clear()
 
     def remove_hooks(self) -> None:
         while self.hooks:
@@ -116,7 +118,7 @@ class Step:
 
     def is_recording(self) -> bool:
         """The workers of a data loader inherit the hooks, if they are forked within a block."""
-        if not self.is_in_block or self.thread.pauses or os.getpid() != self._process:
+        if not self.is_in_block or self._thread.pauses or os.getpid() != self._process:
             return False
         if torch._C._are_functorch_transforms_active():
             self.skipped["calls within torch.func"] += 1
@@ -128,7 +130,7 @@ class Step:
         """Hides the work from the job's modes and from autograd, and its failure from the job."""
         try:
             with (
-                self.thread.paused(),
+                self._thread.paused(),
                 torch._C.DisableTorchFunction(),
                 torch._C._DisableTorchDispatch(),
                 torch._C._DisableAutocast(),
@@ -140,14 +142,17 @@ class Step:
             message = f"{type(error).__name__}: {error}".partition("\n")[0]
             self.errors.setdefault(message, f"{subject}: {message}\n{traceback.format_exc()}")
 
+    def innermost_module(self) -> Call | None:
+        modules = self._running[threading.get_ident()]
+        return modules[-1] if modules else None
+
     def next_number(self, name: str) -> int:
         self._counts[name] += 1
         return self._counts[name] - 1
 
     def enter_forward(self, name: str) -> Call:
         """Must be called in the job's own grad mode."""
-        modules = self.thread.modules
-        call = Call(name, self.next_number(name), "forward", modules[-1] if modules else None)
+        call = Call(name, self.next_number(name), "forward", self.innermost_module())
         call.is_recompute = _is_recomputing()
         self._enter(call)
         if call.is_selected or call.is_module:
@@ -166,10 +171,11 @@ class Step:
         return call
 
     def leave(self, call: Call) -> bool:
-        """Returns whether the call is to be dumped."""
-        if call in self.thread.modules:
-            self.thread.modules.remove(call)
+        """Returns whether the call is to be dumped. A backward may end in another thread."""
         if call.is_module:
+            for modules in list(self._running.values()):
+                if call in modules:
+                    modules.remove(call)
             call.is_in_scope |= self.selection.leave(call.key)
         return call.is_selected
 
@@ -219,5 +225,5 @@ class Step:
         call.is_listed = self.selection.is_listed(call.key, is_inside_listed)
         call.is_in_scope = self.selection.enter(call.key)
         if call.is_module:
-            self.thread.modules.append(call)
+            self._running[threading.get_ident()].append(call)
             self.parents[call.key] = parent.key if parent else None

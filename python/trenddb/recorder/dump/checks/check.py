@@ -27,6 +27,8 @@ UNCHECKED = {
 }
 # These return indices, and any of several equal elements is a right choice.
 CHOOSING = re.compile(r"\.(arg)?(sort|max|min)$|\.(topk|kthvalue|mode|(nan)?median|cum(max|min))$")
+# Where these are given one index twice, either write may win.
+SCATTERING = re.compile(r"\.(__setitem__|(scatter|index_put|index_copy|put)_?)$")
 
 
 def _require_plain(tensors: Iterable[torch.Tensor]) -> None:
@@ -40,6 +42,10 @@ def _require_plain(tensors: Iterable[torch.Tensor]) -> None:
 
 def _has_exact_ties(tensor: torch.Tensor) -> bool:
     return is_discrete(tensor) or int(((tensor == 0) | tensor.isinf()).sum()) > 1
+
+
+def _repeats_index(tensor: torch.Tensor) -> bool:
+    return tensor.dtype == torch.int64 and len(torch.unique(tensor)) < tensor.numel()
 
 
 def _autocast_types() -> dict[str, torch.dtype]:
@@ -136,6 +142,7 @@ class Check:
         if self._options.replay:
             verdicts = Replay(rerun, self._precision, arriving).judge(results)
             self._excuse_ties(rerun.inputs[0], results, verdicts)
+            self._excuse_repeated_indices(rerun.inputs[1:], verdicts)
             places = {dotted(place): verdict for place, verdict in verdicts.items()}
             self._results.add_replay(self._api, direction, places)
         autocast = self._autocast_types.get(rerun.device.type)
@@ -156,3 +163,12 @@ class Check:
             self._reason = "its replay chose other elements"
             if CHOOSING.search(self._name) and _has_exact_ties(candidates):
                 verdict.status, verdict.message = "warning", "its indices may depend on a tie"
+
+    def _excuse_repeated_indices(
+        self, arguments: list[torch.Tensor], verdicts: dict[Place, Verdict]
+    ) -> None:
+        failed = [verdict for verdict in verdicts.values() if verdict.status == "error"]
+        if failed and SCATTERING.search(self._name) and any(map(_repeats_index, arguments)):
+            for verdict in failed:
+                verdict.status = "warning"
+                verdict.message += ", but it may write to one place twice"
