@@ -25,9 +25,3 @@ def step_folder(folder):
 
 def read(folder, name):
     return json.loads((step_folder(folder) / name).read_text())
-
-
-def loaded(folder, **options):
-    db = trenddb.connect(":memory:")
-    assert db.load(folder / "dump", strict=True, **options)["warnings"] == []
-    return db

@@ -1,4 +1,8 @@
-"""A small job in the test's own process."""
+"""A small job in the test's own process, and the launch of larger ones."""
+
+import subprocess
+import sys
+from pathlib import Path
 
 import torch
 import trenddb
@@ -35,3 +39,18 @@ def loaded(folder):
     db = trenddb.connect(":memory:")
     db.load(folder, strict=True)
     return db
+
+
+def loaded_cleanly(folder, **options):
+    db = trenddb.connect(":memory:")
+    assert db.load(folder, strict=True, **options)["warnings"] == []
+    return db
+
+
+def run_job(script, folder):
+    """Runs a script of this folder, which records into `folder` without a warning."""
+    command = [sys.executable, "-B", Path(__file__).with_name(script), folder]
+    job = subprocess.run(command, capture_output=True, text=True, cwd=folder, timeout=900)
+    assert job.returncode == 0, job.stderr
+    assert "trenddb:" not in job.stderr
+    return folder

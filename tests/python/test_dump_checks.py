@@ -3,7 +3,8 @@
 import pytest
 import torch
 import torch.nn.functional as F
-from dump_support import dumping, loaded, read
+from dump_support import dumping, read
+from recorder_support import loaded_cleanly
 from support import column, rows
 from torch.utils._python_dispatch import TorchDispatchMode
 
@@ -18,7 +19,9 @@ def double(x: torch.Tensor, wrong: int, factor: float) -> torch.Tensor:
 
 
 def statuses(folder, api):
-    return column(loaded(folder), "SELECT status FROM api_checks WHERE api = ? ORDER BY rowid", api)
+    return column(
+        loaded_cleanly(folder), "SELECT status FROM api_checks WHERE api = ? ORDER BY rowid", api
+    )
 
 
 def randn(*shape, dtype=torch.float32):
@@ -50,7 +53,7 @@ def test_the_details_have_the_metrics(tmp_path):
     with dumping(tmp_path, replay=True):
         double(x, 1, 1.5)
     query = "SELECT dtype, golden_dtype, shape, max_abs_err, max_rel_err, cosine"
-    (found,) = rows(loaded(tmp_path), f"{query} FROM api_check_outputs")
+    (found,) = rows(loaded_cleanly(tmp_path), f"{query} FROM api_check_outputs")
     cosine = pytest.approx((9 * 6 + 8 * 8) / (145**0.5 * 10))
     assert found == ("torch.float32", "torch.float64", "[2]", 3, 0.5, cosine)
 
@@ -103,7 +106,7 @@ def test_a_right_operator_is_no_error(tmp_path, name):
     with dumping(tmp_path, replay=True):
         result = DELICATE[name]()
         result.backward(torch.rand_like(result))
-    db = loaded(tmp_path)
+    db = loaded_cleanly(tmp_path)
     query = "SELECT op, message FROM api_checks WHERE status = 'error' OR message LIKE '%failed%'"
     assert rows(db, query) == []
     assert "backward" in column(db, "SELECT direction FROM api_checks WHERE status <> 'SKIP'")
@@ -133,7 +136,7 @@ def test_what_cannot_be_replayed_is_skipped_with_its_reason(tmp_path):
         x.clone().exponential_(generator=generator)
         torch.empty_like(x)
         sparse.abs()
-    assert rows(loaded(tmp_path), "SELECT api, status, message FROM api_checks") == [
+    assert rows(loaded_cleanly(tmp_path), "SELECT api, status, message FROM api_checks") == [
         ("Functional.dropout.0", "SKIP", "forward: it is random"),
         ("Functional.dropout.1", "pass", None),
         ("Tensor.clone.0", "pass", None),
@@ -146,7 +149,7 @@ def test_what_cannot_be_replayed_is_skipped_with_its_reason(tmp_path):
 
 def movements(folder):
     query = "SELECT op, perturbation, output_index, max_rel FROM free_benchmark ORDER BY rowid"
-    return rows(loaded(folder), query)
+    return rows(loaded_cleanly(folder), query)
 
 
 def test_a_flipped_bit_shows_a_difference_of_near_neighbours(tmp_path):

@@ -14,7 +14,8 @@ import torch
 import torch.nn.functional as F
 import trenddb
 from dump_models import Transformer
-from dump_support import dumping, loaded, read, step_folder
+from dump_support import dumping, read, step_folder
+from recorder_support import loaded_cleanly
 from support import ROOT, column, rows, value
 from torch import nn
 
@@ -64,11 +65,11 @@ def test_checksums_and_files_hold_the_elements_in_order(tmp_path):
     assert dump["Tensor.t.0.forward"]["output"][0]["md5"] == checksum(x.t())
 
     model = nn.ModuleDict({"a/b" + "c" * 300: nn.Identity()})
-    with dumping(tmp_path, model, content="tensors", level="L0"):
+    with dumping(tmp_path / "files", model, content="tensors", level="L0"):
         next(iter(model.values()))(x.t()[1:])
-    db = loaded(tmp_path)
+    db = loaded_cleanly(tmp_path / "files")
     name = value(db, "SELECT data_name FROM tensors WHERE role = 'output'")
-    path = step_folder(tmp_path) / "dump_tensor_data" / name
+    path = step_folder(tmp_path / "files") / "dump_tensor_data" / name
     assert column(db, "SELECT value FROM trend_tensor(?)", str(path)) == [1, 4, 2, 5]
 
 
@@ -100,7 +101,7 @@ def test_unusual_tensors_are_described_or_counted(tmp_path):
     }
     skipped = {f"{kind} tensors": 2 for kind in ("meta", "nested", "freed")}
     assert read(tmp_path, "dump.json")["skipped"] == skipped
-    assert value(loaded(tmp_path), "SELECT count(*) FROM tensors") == 2 * len(given)
+    assert value(loaded_cleanly(tmp_path), "SELECT count(*) FROM tensors") == 2 * len(given)
 
 
 Pair = collections.namedtuple("Pair", "unused tripled")
@@ -123,7 +124,9 @@ def test_a_module_has_only_its_own_share_of_each_gradient(tmp_path):
     with dumping(tmp_path, model, level="L0"):
         result = model[0](x, other=other)
         (5 * result.doubled + 7 * result.pair.tripled + 100 * x).backward()
-    found = rows(loaded(tmp_path), "SELECT name, max FROM tensors WHERE metric = 'backward'")
+    found = rows(
+        loaded_cleanly(tmp_path), "SELECT name, max FROM tensors WHERE metric = 'backward'"
+    )
     assert {name.partition("backward.0.")[2]: most for name, most in found} == {
         "input.0.doubled": 5,
         "input.0.pair.tripled": 7,
@@ -139,7 +142,7 @@ def test_an_overflow_in_an_inner_node_is_the_operators(tmp_path):
     x = torch.zeros(1, 1, 2, requires_grad=True)
     with dumping(tmp_path, model):
         (model(x.sin()) * 1e30).sum().backward()
-    origin = rows(loaded(tmp_path), "SELECT op, module FROM trend_first_nonfinite()")
+    origin = rows(loaded_cleanly(tmp_path), "SELECT op, module FROM trend_first_nonfinite()")
     assert origin == [("Functional.linear.0.backward", "Module.0.Linear.backward.0")]
 
 
@@ -156,7 +159,9 @@ class Fused(torch.autograd.Function):
 def test_the_operators_of_a_custom_backward_are_dumped(tmp_path):
     with dumping(tmp_path):
         Fused.apply(torch.ones(2, requires_grad=True)).sum().backward()
-    ((op, source),) = rows(loaded(tmp_path), "SELECT op, source FROM trend_first_nonfinite()")
+    ((op, source),) = rows(
+        loaded_cleanly(tmp_path), "SELECT op, source FROM trend_first_nonfinite()"
+    )
     assert op == "Torch.acos.0.forward"
     assert source.endswith("return torch.acos(gradient + 1)")
 
@@ -205,7 +210,9 @@ def test_filters_keep_what_a_load_would_keep(tmp_path, level, filters):
     """The loader's filters are tested against msprobe's own."""
     whole = dump_transformer(tmp_path / "whole", level=level)
     part = dump_transformer(tmp_path / "part", level=level, **filters)
-    expected = column(loaded(tmp_path / "whole", **filters), "SELECT op FROM ops ORDER BY seq")
+    expected = column(
+        loaded_cleanly(tmp_path / "whole", **filters), "SELECT op FROM ops ORDER BY seq"
+    )
     assert 0 < len(expected) < len(whole)
     assert list(part) == expected
     assert part == {key: whole[key] for key in part}

@@ -1,14 +1,12 @@
 """Dumps of real training on two gloo ranks, which dump_job.py runs once for all."""
 
 import json
-import subprocess
-import sys
-from pathlib import Path
 
 import pytest
 import torch
 import trenddb
 from dump_job import DUMPED_STEP, FAULTY_RANK, HEALTHY, RANKS
+from recorder_support import loaded_cleanly, run_job
 from support import column, rows, value
 
 FAULT = (FAULTY_RANK, DUMPED_STEP)
@@ -16,18 +14,7 @@ FAULT = (FAULTY_RANK, DUMPED_STEP)
 
 @pytest.fixture(scope="module")
 def runs(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("dumps")
-    command = [sys.executable, "-B", Path(__file__).with_name("dump_job.py"), folder]
-    job = subprocess.run(command, capture_output=True, text=True, cwd=folder, timeout=900)
-    assert job.returncode == 0, job.stderr
-    assert "trenddb:" not in job.stderr
-    return folder
-
-
-def loaded(folder):
-    db = trenddb.connect(":memory:")
-    assert db.load(folder, strict=True)["warnings"] == []
-    return db
+    return run_job("dump_job.py", tmp_path_factory.mktemp("dumps"))
 
 
 def alarms(db):
@@ -46,7 +33,7 @@ def compared(target, golden):
 
 @pytest.mark.parametrize("name", HEALTHY)
 def test_a_healthy_run_passes_both_checks(runs, name):
-    db = loaded(runs / name)
+    db = loaded_cleanly(runs / name)
     assert alarms(db) == []
     query = "SELECT DISTINCT direction FROM api_checks WHERE status = 'pass' AND api LIKE ?"
     assert sorted(column(db, query, "Functional.linear.%")) == ["backward", "forward"]
@@ -69,7 +56,7 @@ def test_dumps_and_checks_change_no_bit(runs, name):
     ],
 )
 def test_a_wrong_kernel_is_the_only_alarm(runs, name, first):
-    db = loaded(runs / name)
+    db = loaded_cleanly(runs / name)
     (finding,) = alarms(db)
     assert place(finding) == ("api_check", *FAULT, first)
     assert "x + self.dropout(self.mlp(self.norm2(x)))" in finding["message"]
@@ -85,7 +72,7 @@ def test_a_wrong_kernel_is_the_only_alarm(runs, name, first):
     ],
 )
 def test_a_nan_is_traced_to_its_line_and_through_ddp(runs, name, op, line):
-    db = loaded(runs / name)
+    db = loaded_cleanly(runs / name)
     (finding,) = alarms(db)
     assert place(finding) == ("nonfinite", *FAULT, op)
     assert line in finding["message"]
@@ -96,7 +83,7 @@ def test_a_nan_is_traced_to_its_line_and_through_ddp(runs, name, op, line):
 
 @pytest.mark.parametrize("name", ["synchronous", "asynchronous"])
 def test_a_nan_that_a_collective_brings_is_received(runs, name):
-    db = loaded(runs / name)
+    db = loaded_cleanly(runs / name)
     assert rows(db, "SELECT rank, op FROM trend_first_nonfinite()") == [
         (FAULTY_RANK, "Tensor.__truediv__.0.forward"),
         (0, "Distributed.all_reduce.0.forward"),
@@ -124,11 +111,16 @@ def test_checkpointing_is_marked_and_no_divergence(runs):
     assert compared(runs / "reentrant", runs / "transformer")["divergences"] == []
     for name in ("reentrant", "checkpointed-bfloat16"):
         query = "SELECT is_recompute FROM ops WHERE rank = 0 AND op GLOB ? ORDER BY seq"
-        assert column(loaded(runs / name), query, "Functional.gelu.*.forward") == [0, 0, 1, 1]
+        assert column(loaded_cleanly(runs / name), query, "Functional.gelu.*.forward") == [
+            0,
+            0,
+            1,
+            1,
+        ]
 
 
 def test_the_recorder_does_not_dump_itself(runs):
-    db = loaded(runs / "transformer")
+    db = loaded_cleanly(runs / "transformer")
     assert value(db, "SELECT count(*) FROM trends WHERE metric = 'grad_reduced'") > 0
     assert column(db, "SELECT op FROM ops WHERE stack LIKE '%/trenddb/recorder/%'") == []
     parents = "SELECT DISTINCT parent FROM ops WHERE parent NOT LIKE 'Module.%' ORDER BY 1"
@@ -138,12 +130,14 @@ def test_the_recorder_does_not_dump_itself(runs):
 def test_only_the_passes_that_ddp_reduces_have_a_reduction(runs):
     """A pass adds 0 to a weight's gradient on rank 0, and 1 on rank 1. A reduction averages."""
     query = "SELECT max FROM tensors WHERE rank = 0 AND name GLOB ? ORDER BY seq, position"
-    found = column(loaded(runs / "accumulated"), query, "Distributed.reduce_gradients.*.weight")
+    found = column(
+        loaded_cleanly(runs / "accumulated"), query, "Distributed.reduce_gradients.*.weight"
+    )
     assert found == [0, 1, 1, 2]
 
 
 def test_an_overflow_that_the_loss_scaler_undoes_is_no_alarm(runs):
-    db = loaded(runs / "overflow")
+    db = loaded_cleanly(runs / "overflow")
     assert alarms(db) == []
     assert "loss_scaler" in [finding["kind"] for finding in db.diagnose()]
 
@@ -151,4 +145,7 @@ def test_an_overflow_that_the_loss_scaler_undoes_is_no_alarm(runs):
 def test_a_dtensor_is_its_local_shard(runs):
     query = "SELECT shape, max, sharding FROM tensors WHERE role = 'output' ORDER BY rank"
     sharding = '{"device_mesh":[0,1],"placements":[{"Shard":{"dim":0}}]}'
-    assert rows(loaded(runs / "sharded"), query) == [("[2,3]", 3, sharding), ("[2,3]", 6, sharding)]
+    assert rows(loaded_cleanly(runs / "sharded"), query) == [
+        ("[2,3]", 3, sharding),
+        ("[2,3]", 6, sharding),
+    ]

@@ -1,13 +1,11 @@
 """The recorder in real training on two gloo ranks, which recorder_job.py runs once for all."""
 
 import csv
-import subprocess
-import sys
-from pathlib import Path
 
 import pytest
 import torch
 import trenddb
+from recorder_support import loaded_cleanly, run_job
 from support import ROOT, column, rows, value
 
 FAULT = (1, 9, "layers.1.up.weight")  # the rank, step and weight that recorder_job.py spoils
@@ -17,18 +15,7 @@ SCALED = ["scaled", "scaled-told", "scaled-fused"]
 
 @pytest.fixture(scope="module")
 def runs(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("runs")
-    command = [sys.executable, "-B", Path(__file__).with_name("recorder_job.py"), folder]
-    job = subprocess.run(command, capture_output=True, text=True, cwd=folder, timeout=900)
-    assert job.returncode == 0, job.stderr
-    assert "trenddb:" not in job.stderr
-    return folder
-
-
-def loaded(folder):
-    db = trenddb.connect(":memory:")
-    assert db.load(folder, strict=True)["warnings"] == []
-    return db
+    return run_job("recorder_job.py", tmp_path_factory.mktemp("runs"))
 
 
 def alarms(db, **options):
@@ -42,16 +29,16 @@ def norms(db, metric, condition="true"):
 
 
 def test_a_planted_nan_is_the_only_alarm(runs):
-    assert alarms(loaded(runs / "nan")) == [("nonfinite", *FAULT)]
+    assert alarms(loaded_cleanly(runs / "nan")) == [("nonfinite", *FAULT)]
 
 
 def test_a_corrupted_replica_is_the_only_alarm(runs):
-    assert alarms(loaded(runs / "replica")) == [("replicas_differ", *FAULT)]
+    assert alarms(loaded_cleanly(runs / "replica")) == [("replicas_differ", *FAULT)]
 
 
 @pytest.mark.parametrize("run", ["healthy", "sharded", "sharded-flat", *SCALED])
 def test_a_healthy_run_has_no_warning(runs, run):
-    assert alarms(loaded(runs / run)) == []
+    assert alarms(loaded_cleanly(runs / run)) == []
 
 
 @pytest.mark.parametrize(
@@ -72,7 +59,7 @@ def test_recording_changes_no_bit_of_the_losses_or_weights(runs, run, unrecorded
 def test_the_loss_of_a_step_is_the_mean_of_its_micro_batches(runs):
     losses = torch.load(runs / "healthy-1.pt")["losses"].double().view(-1, 2).mean(1)
     query = "SELECT value FROM curves WHERE rank = 1 AND quantity = 'loss' ORDER BY step"
-    assert column(loaded(runs / "healthy"), query) == losses.tolist()
+    assert column(loaded_cleanly(runs / "healthy"), query) == losses.tolist()
 
 
 def test_the_statistics_equal_msprobes(runs):
@@ -87,14 +74,14 @@ def test_the_statistics_equal_msprobes(runs):
                 expected[key] = [row["shape"].replace(" ", ""), row["dtype"], *numbers]
     query = f"""SELECT metric, target, step, micro_step, shape, dtype, {", ".join(statistics)}
                 FROM trends WHERE rank = 1 AND metric <> 'curve'"""
-    found = {row[:4]: list(row[4:]) for row in rows(loaded(runs / "beside-msprobe"), query)}
+    found = {row[:4]: list(row[4:]) for row in rows(loaded_cleanly(runs / "beside-msprobe"), query)}
     assert len({key[0] for key in found}) == 8
     assert found == expected
 
 
 def test_ranks_differ_before_the_reduction_and_agree_after_it(runs):
     """The job's gradients are views of DDP's buckets, which are reduced in place."""
-    db = loaded(runs / "healthy")
+    db = loaded_cleanly(runs / "healthy")
     query = """SELECT DISTINCT count(DISTINCT norm) FROM trends WHERE metric = ?
                GROUP BY step, target"""
     assert column(db, query, "grad_unreduced") == [2]
@@ -103,7 +90,7 @@ def test_ranks_differ_before_the_reduction_and_agree_after_it(runs):
 
 @pytest.mark.parametrize("run", SCALED)
 def test_a_skipped_step_keeps_its_number_and_shows_its_overflow(runs, run):
-    db = loaded(runs / run)
+    db = loaded_cleanly(runs / run)
     weights = norms(db, "param_updated", "rank = 0 AND target = 'head.weight'")
     origins = norms(db, "param_origin", "rank = 0 AND target = 'head.weight'")
     assert sorted(step for _, step, _ in weights) == list(range(24))
@@ -119,13 +106,13 @@ def test_a_skipped_step_keeps_its_number_and_shows_its_overflow(runs, run):
 @pytest.mark.parametrize("run", SCALED)
 def test_a_record_that_ends_in_a_skipped_step_has_no_warning(runs, run):
     db = trenddb.connect(":memory:")
-    last = value(loaded(runs / run), "SELECT max(step) FROM trends WHERE has_inf")
+    last = value(loaded_cleanly(runs / run), "SELECT max(step) FROM trends WHERE has_inf")
     db.load(runs / run, steps=f"0-{last}")
     assert alarms(db) == []
 
 
 def test_a_scaler_that_is_given_is_taken_out_of_the_gradients(runs):
-    scaled, told = loaded(runs / "scaled"), loaded(runs / "scaled-told")
+    scaled, told = loaded_cleanly(runs / "scaled"), loaded_cleanly(runs / "scaled-told")
     scales = dict(rows(told, "SELECT step, value FROM curves WHERE quantity = 'loss_scale'"))
     assert scales[0] == 2**19 and len(set(scales.values())) > 1
     with_scale = norms(scaled, "grad_unreduced", "NOT has_nan")
@@ -136,7 +123,7 @@ def test_a_scaler_that_is_given_is_taken_out_of_the_gradients(runs):
 
 def test_a_fused_optimizers_gradients_are_without_the_scale(runs):
     """Adam's first moment, after its first step, is a tenth of the true gradient."""
-    db = loaded(runs / "scaled-fused")
+    db = loaded_cleanly(runs / "scaled-fused")
     second = value(db, "SELECT min(step) FROM trends WHERE metric = 'exp_avg' AND norm > 0")
     moments = norms(db, "exp_avg", f"step = {second}").values()
     gradients = norms(db, "grad_reduced", f"step = {second - 1}").values()
@@ -146,7 +133,7 @@ def test_a_fused_optimizers_gradients_are_without_the_scale(runs):
 
 @pytest.mark.parametrize("run", ["sharded", "sharded-flat"])
 def test_each_rank_of_fsdp_records_its_own_shards(runs, run):
-    db = loaded(runs / run)
+    db = loaded_cleanly(runs / run)
     expected = {
         (rank, 15, name): pytest.approx(shard.double().norm().item(), rel=1e-14)
         for rank in (0, 1)
@@ -159,7 +146,7 @@ def test_each_rank_of_fsdp_records_its_own_shards(runs, run):
 
 
 def test_a_killed_job_leaves_every_finished_step(runs):
-    db = loaded(runs / "killed")
+    db = loaded_cleanly(runs / "killed")
     finished = list(range(FAULT[1]))
     for table in ("trends WHERE metric = 'param_updated'", "trends", "curves", "marks"):
         assert column(db, f"SELECT DISTINCT step FROM {table} ORDER BY step") == finished
