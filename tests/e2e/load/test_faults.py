@@ -177,7 +177,7 @@ def load_while_cutting(db, run, path):
 def test_an_input_that_is_cut_while_it_is_read_gives_its_complete_records(run, write_input):
     path = write_input(run)
     whole = path.read_bytes()
-    for _ in range(50):
+    for _ in range(500):  # on a busy machine, the cut often comes too late
         db = connect()
         if load_while_cutting(db, run, path):
             break
