@@ -115,7 +115,7 @@ static int check_counterpart(search *self, const td_job *job, const char *old_pa
     as_before.files = &(td_file){.path = old_path};
     td_history history;
     rc = td_sources_look_up(self->sources, &as_before, TD_MAIN_FILE, &history);
-    *is_possible = rc == SQLITE_OK && !history.is_moved;
+    *is_possible = rc == SQLITE_OK && !history.is_shifted;
     td_history_free(&history);
     return rc;
 }

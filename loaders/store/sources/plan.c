@@ -9,7 +9,7 @@ static int prepare_rereading(td_sources *sources, td_job *job, td_history *histo
                              td_sweeper *sweeper) {
     if (history->source_id == TD_NO_INT) return SQLITE_OK;
     /* Its old place may be another file's new one, so it has to be free before any is read. */
-    if (history->is_moved) return td_sweeper_remove_source(sweeper, history->source_id);
+    if (history->is_shifted) return td_sweeper_remove_source(sweeper, history->source_id);
     return td_sources_widen(sources, job, history);
 }
 
@@ -79,7 +79,7 @@ static int skip(td_sources *sources, const td_job *job, const td_history *histor
 
 /* A profile that tells no rank keeps the one that it was given, and no other may get that. */
 static int reserve_rank(td_sources *sources, td_job *job, const td_history *history) {
-    if (job->likely_rank == TD_NO_INT && history->source_id != TD_NO_INT && !history->is_moved)
+    if (job->likely_rank == TD_NO_INT && history->source_id != TD_NO_INT && !history->is_shifted)
         job->likely_rank = history->rank;
     return td_sources_reserve_rank(sources, job->rank == TD_NO_INT ? job->likely_rank : job->rank);
 }

@@ -117,8 +117,8 @@ static int read_history(td_sources *sources, sqlite3_stmt *row, const td_job *jo
     history->is_refused = td_text_is(status, "refused");
     history->has_records = td_column_int(row, HAS_RECORDS);
     history->rank = td_column_int(row, RANK);
-    history->is_moved = (job->rank != TD_NO_INT && history->rank != job->rank) ||
-                        td_column_int(row, PLACING) != placing_of(sources, job);
+    history->is_shifted = (job->rank != TD_NO_INT && history->rank != job->rank) ||
+                          td_column_int(row, PLACING) != placing_of(sources, job);
     history->is_rewritten = td_column_int(row, BYTES) != file->bytes ||
                             td_column_int(row, MODIFIED) != file->modified_ns;
 
@@ -128,7 +128,7 @@ static int read_history(td_sources *sources, sqlite3_stmt *row, const td_job *jo
                     (key_filter == TD_NO_INT && !sources->options->replace);
     history->is_refiltered = key_filter != sources->key_filter && sources->key_filter != TD_NO_INT;
     td_selection wanted = selection_of(job);
-    history->has_same_options = !history->is_moved && has_keys && td_text_is(path, file->path) &&
+    history->has_same_options = !history->is_shifted && has_keys && td_text_is(path, file->path) &&
                                 td_column_int(row, NAMING) == naming_of(sources, job) &&
                                 td_selection_covers(&history->taken, &wanted);
     history->has_old_reading = td_column_int(row, READ_IN_FORMAT) < td_schema_current();

@@ -11,22 +11,25 @@ typedef struct td_sources {
     const td_options *options;
     int64_t naming, key_filter; /* digests of the options */
     td_summary *summary;
-    td_map profile_ranks;   /* those that the profiles of this load have */
-    td_map cycles;          /* the latest of each process; see cycles.h */
-    td_map begun;           /* the ids of the files that this load has read */
-    td_map selections;      /* by id, the td_selection of each job that has one */
-    int64_t next_free_rank; /* all from as_rank up to this one are among `profile_ranks` */
-    td_map processes;       /* the latest source of each; see cycles.h */
-    int64_t last_profile;   /* the source up to which `processes` is filled */
+    td_map begun;                          /* the ids of the files that this load has read */
+    td_map selections;                     /* by id, the td_selection of each job that has one */
     bool has_shared_a_place, has_replaced; /* of the claims of this load */
-    td_map series;                         /* of cycles without steps, by rank; see cycles.h */
+
+    td_map profile_ranks;   /* those that the profiles of this load have */
+    int64_t next_free_rank; /* all from as_rank up to this one are among them */
+
+    /* These belong to cycles.h. */
+    td_map cycles;        /* by process, its latest profile in this load */
+    td_map processes;     /* by process, its latest source, */
+    int64_t last_profile; /* among those up to this one */
+    td_map series;        /* of cycles without steps, by rank */
 } td_sources;
 
 /* What the database remembers of a file. */
 typedef struct td_history {
     int64_t source_id;     /* TD_NO_INT if nothing */
     bool is_current;       /* it is as it was, and was read as the job would read it */
-    bool is_moved;         /* the job would give its rows other ranks or steps */
+    bool is_shifted;       /* the job would give its rows other ranks or steps */
     bool is_rewritten;     /* its size or time differs */
     bool is_refiltered;    /* the job may select fewer of its keys */
     bool has_same_options; /* it was read as the job would read it */

@@ -132,15 +132,20 @@ static int remove_covered(td_sweeper *sweeper, int64_t source, const char *condi
 /* Profiles */
 
 /* `profile` has its source and the ids of its first and last event. */
-static int delete_of_profile(td_sweeper *sweeper, td_table_id id, td_tuple profile) {
-    const char *event = td_event_column(&td_tables[id]);
-    if (event) return delete_where(sweeper, id, profile, "%s BETWEEN ?2 AND ?3", event);
-    if (td_tables[id].role != TD_BY_PROFILE) return SQLITE_OK;
-    return delete_where(sweeper, id, profile, "source_id = ?1");
+static int delete_profile(td_sweeper *sweeper, td_tuple profile) {
+    int rc = SQLITE_OK;
+    for (td_table_id id = TD_FIRST_TABLE; rc == SQLITE_OK && id < TD_TABLE_COUNT; id++) {
+        const char *event = td_event_column(&td_tables[id]);
+        if (event)
+            rc = delete_where(sweeper, id, profile, "%s BETWEEN ?2 AND ?3", event);
+        else if (td_tables[id].role == TD_BY_PROFILE)
+            rc = delete_where(sweeper, id, profile, "source_id = ?1");
+    }
+    return rc;
 }
 
-static int delete_part_of_profile(td_sweeper *sweeper, td_table_id id, td_tuple profile,
-                                  const char *condition) {
+static int delete_part_of_table(td_sweeper *sweeper, td_table_id id, td_tuple profile,
+                                const char *condition) {
     const td_table_spec *table = &td_tables[id];
     const char *event = td_event_column(table);
     if (event)
@@ -153,7 +158,16 @@ static int delete_part_of_profile(td_sweeper *sweeper, td_table_id id, td_tuple 
     return delete_where(sweeper, id, profile, "source_id = ?1 AND %s", condition);
 }
 
-/* Without a condition, all of it goes. The events go last, since other rows are found by them. */
+/* The events go last, since other rows are found by them. */
+static int delete_part_of_profile(td_sweeper *sweeper, td_tuple profile, const char *condition) {
+    int rc = SQLITE_OK;
+    for (td_table_id id = TD_FIRST_TABLE; rc == SQLITE_OK && id < TD_TABLE_COUNT; id++)
+        if (id != TD_TABLE_EVENTS) rc = delete_part_of_table(sweeper, id, profile, condition);
+    return rc == SQLITE_OK ? delete_part_of_table(sweeper, TD_TABLE_EVENTS, profile, condition)
+                           : rc;
+}
+
+/* Without a condition, all of it goes. */
 static int remove_profile(td_sweeper *sweeper, int64_t source, const char *condition) {
     sqlite3_stmt *row = NULL;
     int rc = td_db_query(sweeper->db, find_profile_sql, TD_TUPLE(td_int(source)), &row);
@@ -161,15 +175,8 @@ static int remove_profile(td_sweeper *sweeper, int64_t source, const char *condi
     td_tuple profile =
         TD_TUPLE(td_int(source), td_int(td_column_int(row, 0)), td_int(td_column_int(row, 1)));
     td_db_stop(row);
-    rc = SQLITE_OK;
-    for (td_table_id id = TD_FIRST_TABLE; rc == SQLITE_OK && id < TD_TABLE_COUNT; id++) {
-        if (!condition)
-            rc = delete_of_profile(sweeper, id, profile);
-        else if (id != TD_TABLE_EVENTS)
-            rc = delete_part_of_profile(sweeper, id, profile, condition);
-    }
-    if (rc != SQLITE_OK || !condition) return rc;
-    return delete_part_of_profile(sweeper, TD_TABLE_EVENTS, profile, condition);
+    return condition ? delete_part_of_profile(sweeper, profile, condition)
+                     : delete_profile(sweeper, profile);
 }
 
 /* Sources */

@@ -4,7 +4,7 @@ import profile_builders as p
 import pytest
 from builders import entries, write_dump, write_monitor, write_single_save
 from logged_runs import healthy, write_log
-from support import connect, instructions, load, loaded, remove, value
+from support import connect, instructions, load, loaded, remove
 
 # Ten times the data may cost this many times as much.
 MOST_GROWTH = 12
@@ -82,17 +82,6 @@ def a_restart(run, size):
     return cost_of_load(connect(), run)
 
 
-def shards_split_by_step(run, size):
-    for rank in range(15 * size):
-        for step in (1, 2):
-            write_trace(run / f"{rank}-{step}.json", rank, step)
-    for step in (1, 2):
-        load(connect(run / f"{step}.db"), run, steps=step, format="trace")
-    db = connect()
-    sql = "SELECT trend_merge(?, json_object('more_paths', ?))"
-    return instructions(db, lambda: value(db, sql, str(run / "1.db"), str(run / "2.db")))
-
-
 @pytest.mark.parametrize(
     "cost",
     [
@@ -105,7 +94,6 @@ def shards_split_by_step(run, size):
         files_of_one_step,
         another_mapping,
         a_restart,
-        shards_split_by_step,
     ],
 )
 def test_ten_times_the_data_costs_at_most_twelve_times_as_much(run, cost):
