@@ -62,10 +62,11 @@ static int gather(td_page_data *data, const request *wanted) {
                                   wanted->comparison ? wanted->comparison : "{}");
     if (rc == SQLITE_OK) rc = td_report_findings(data, &findings);
     if (rc == SQLITE_OK) rc = td_report_curves(data, "curves", "main");
-    if (rc == SQLITE_OK) rc = td_report_tensors(data, &wanted->chosen, &findings, &wanted->tensors);
     if (rc == SQLITE_OK) rc = td_report_profile(data, &findings);
     if (rc == SQLITE_OK) rc = td_page_add_query(data, "contents", metrics_sql);
     if (rc == SQLITE_OK) rc = td_page_add_query(data, "warnings", warnings_sql);
+    /* The tensors come last, since their list takes the room that is left. */
+    if (rc == SQLITE_OK) rc = td_report_tensors(data, &wanted->chosen, &findings, &wanted->tensors);
     td_page_close(data, '}');
     return rc;
 }

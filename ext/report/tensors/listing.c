@@ -7,8 +7,7 @@
 enum {
     MOST_RANKS = 8, /* of more ranks, a tensor shows those of note and the range of the others */
     RANGE_LINES = 2,
-    PAGE_BUDGET = 1500000, /* in bytes, as are the next two */
-    VALUE_BYTES = sizeof "1.2345e-11",
+    VALUE_BYTES = sizeof "1.2345e-11", /* these two are on the page, at most */
     TENSOR_BYTES = 200,
 };
 static const double NO_VALUE = -1;
@@ -133,24 +132,26 @@ static int check_patterns(const td_survey *survey, const td_strings *patterns, t
 }
 
 int td_listing_choose(td_survey *survey, const td_findings *findings, const td_strings *patterns,
-                      int64_t *left_out, td_error *err) {
-    int rc = check_patterns(survey, patterns, err);
+                      size_t room, td_page_data *data) {
+    int rc = check_patterns(survey, patterns, data->db->err);
     if (rc != SQLITE_OK || survey->tensors.count == 0) return rc;
     candidate *all = calloc(survey->tensors.count, sizeof *all);
     if (!all) return SQLITE_NOMEM;
 
     size_t count = list_candidates(survey, findings, patterns, all), bytes = 0;
+    int64_t left_out = 0;
     for (size_t i = 0; rc == SQLITE_OK && i < count; i++) {
         td_tensor *tensor = all[i].tensor;
         curve planned = {0};
         plan_curve(&planned, tensor, findings);
         size_t values = planned.line_count * tensor->metric->steps.count;
         bytes += TENSOR_BYTES + strlen(tensor->name) + values * VALUE_BYTES;
-        if (bytes > PAGE_BUDGET)
-            *left_out += all[i].priority == OF_PATTERN;
+        if (bytes > room)
+            left_out += all[i].priority == OF_PATTERN;
         else if (!give_curve(survey, tensor, &planned, values))
             rc = SQLITE_NOMEM;
     }
+    td_page_add_int(data, "tensors_left_out", left_out);
     free(all);
     return rc;
 }

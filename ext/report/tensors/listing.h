@@ -5,10 +5,11 @@
 #include "ext/report/sections.h"
 #include "ext/report/tensors/survey.h"
 
-/* Gives each listed tensor its `curve`, which lives as long as the survey. The bins are settled.
- * `*left_out` counts those that a pattern chose and that did not fit. */
+/* Gives each listed tensor its `curve`, which lives as long as the survey. The bins are settled,
+ * and the list may take `room` bytes. Adds the member `tensors_left_out`, which counts those that a
+ * pattern chose and that did not fit. */
 int td_listing_choose(td_survey *survey, const td_findings *findings, const td_strings *patterns,
-                      int64_t *left_out, td_error *err);
+                      size_t room, td_page_data *data);
 /* Adds a reading of a listed tensor, whose step lies in the bin `column`. */
 void td_listing_add(const td_reading *reading, int64_t rank, size_t column);
 /* Adds the dataset `tensors` of one metric. */

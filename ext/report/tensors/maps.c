@@ -15,6 +15,9 @@ enum {
     MOST_CELLS = 32000, /* of all maps together, which bounds the size of the page */
 };
 
+/* Sizes on the page, at most. A page stays under 5 MB, with room for its script. */
+enum { DATA_BYTES = 4800000, LISTING_BYTES = 1500000, METRIC_BYTES = 40000, CELL_BYTES = 70 };
+
 typedef struct cell {
     bool is_used;
     td_extremes values, ratios;
@@ -38,6 +41,10 @@ static cell *cell_at(const maps *self, size_t row, size_t column) {
     return found;
 }
 
+static size_t cell_count(const maps *self) {
+    return (self->layers.count + self->metric->ranks.count) * self->metric->steps.count;
+}
+
 static bool lay_out(maps *all, size_t count) {
     size_t rows = 1;
     for (maps *self = all; self < all + count; self++) {
@@ -52,8 +59,7 @@ static bool lay_out(maps *all, size_t count) {
         td_metric *metric = self->metric;
         if (metric->tensor_count == 0) continue;
         if (!td_bins_settle(&metric->steps, columns)) return false;
-        size_t cells = (self->layers.count + metric->ranks.count) * metric->steps.count;
-        self->cells = calloc(cells, sizeof *self->cells);
+        self->cells = calloc(cell_count(self), sizeof *self->cells);
         if (!self->cells) return false;
     }
     return true;
@@ -186,16 +192,22 @@ static int write_metric(const maps *self, td_page_data *data) {
     return rc;
 }
 
+static size_t room_for_listing(const maps *all, size_t count, size_t taken) {
+    for (const maps *self = all; self < all + count; self++)
+        taken += METRIC_BYTES + cell_count(self) * CELL_BYTES;
+    size_t room = taken < DATA_BYTES ? DATA_BYTES - taken : 0;
+    return room < LISTING_BYTES ? room : LISTING_BYTES;
+}
+
 static int draw(td_survey *survey, maps *all, const td_findings *findings,
                 const td_strings *patterns, td_page_data *data) {
     for (td_metric *each = td_map_first(&survey->metrics); each; each = td_map_next(each))
         all[each->index].metric = each;
     if (!lay_out(all, survey->metrics.count)) return SQLITE_NOMEM;
-    int64_t left_out = 0;
-    int rc = td_listing_choose(survey, findings, patterns, &left_out, data->db->err);
+    size_t room = room_for_listing(all, survey->metrics.count, data->json.size);
+    int rc = td_listing_choose(survey, findings, patterns, room, data);
     if (rc == SQLITE_OK) rc = replay(survey, all);
 
-    td_page_add_int(data, "tensors_left_out", left_out);
     td_page_open(data, "metrics", '[');
     for (size_t i = 0; rc == SQLITE_OK && i < survey->metrics.count; i++)
         if (all[i].cells) rc = write_metric(&all[i], data);

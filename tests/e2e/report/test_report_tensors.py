@@ -177,21 +177,21 @@ def test_a_flag_chooses_tensors_that_would_not_fit(run, db_path, html):
     assert left_out == 8000 - len(names) > 0
 
 
-def test_the_fullest_maps_leave_room_for_the_other_sections(run, report, html):
-    """Every cell that is allowed is there, with long numbers, and more tensors than fit."""
-    names = [f"module.module.language_model.encoder.layers.{n}.weight" for n in range(150)]
+def test_the_list_of_tensors_gives_way_to_the_fullest_maps_and_other_sections(run, report, html):
+    """Every cell that is allowed is there, with long numbers. The title stands for the rest."""
+    names = [f"module.module.language_model.encoder.layers.{n}.weight" for n in range(96)]
     for metric in "grad_reduced", "grad_unreduced":
         for rank in range(64):
             lines = [
                 f"0,{name},{100_000 + step},{1.23456e-11 * (1 + (step + rank) / 7)}"
-                for step in range(150)
+                for step in range(142)
                 for name in (names[:1] if rank else names)
             ]
-            write_monitor(run, *lines, file=f"{metric}_100000-100149.csv", rank=10_000 + rank)
-    metrics = report(loaded(run))["metrics"].values()
-    assert sum(len(each["by_layer"]) + len(each["by_rank"]) for each in metrics) > 30_000
-    assert all(len(each["tensors"]) < each["tensor_count"] for each in metrics)
-    assert html.stat().st_size < LIMIT_BYTES * 0.7
+            write_monitor(run, *lines, file=f"{metric}_100000-100141.csv", rank=10_000 + rank)
+    metrics = report(loaded(run), title="x" * 2_200_000)["metrics"].values()
+    assert sum(len(each["by_layer"]) + len(each["by_rank"]) for each in metrics) > 31_000
+    assert all(0 < len(each["tensors"]) < each["tensor_count"] for each in metrics)
+    assert html.stat().st_size < LIMIT_BYTES
 
 
 def test_the_work_grows_with_the_number_of_tensors_and_not_with_its_square(tmp_path, report):

@@ -4,11 +4,12 @@
 import {leastBy, spanHas} from "../base/data.js";
 import {svg} from "../base/dom.js";
 import {brief, factsText, spanText} from "../base/words.js";
-import {faultLegend, faultsIn, swatch} from "./colors.js";
+import {color, faultLegend, faultsIn, swatch} from "./colors.js";
 import {Plot, Shapes} from "./plot.js";
 import {scaleOf} from "./scales.js";
 
 const MARK_RADIUS = 8;
+const FAULT_SIZE = 6;
 const FEW_POINTS = 40;
 
 // The stretches of points that are joined: those that have the member, within one segment.
@@ -24,36 +25,37 @@ function stretchesOf(points, axis, member) {
     return stretches;
 }
 
-function drawSeries(plot, axis, scale, {color, points, isMarked}) {
+function drawSeries(plot, axis, scale, {color: paint, points, isMarked}) {
     const xOf = point => plot.x(axis.middle(point));
     const at = member => point => `${xOf(point)},${plot.y(scale.share(point[member]))}`;
     const ranged = points.some(point => point.greatest > point.least) ? points : [];
     for (const stretch of stretchesOf(ranged, axis, "greatest")) {
         const d = `M${stretch.map(at("greatest")).join(" ")} ${stretch.map(at("least")).reverse().join(" ")}z`;
-        plot.add(svg("path", {class: "band", d, style: `fill: ${color}; stroke: ${color}`}));
+        plot.add(svg("path", {class: "band", d, style: `fill: ${paint}; stroke: ${paint}`}));
     }
     const stretches = stretchesOf(points, axis, "value");
     const kind = isMarked ? "line marked" : "line";
     const d = stretches.map(stretch => `M${stretch.map(at("value")).join(" ")}`).join("");
-    plot.add(svg("path", {class: kind, d, style: `stroke: ${color}`}));
+    plot.add(svg("path", {class: kind, d, style: `stroke: ${paint}`}));
 
     const dots = new Shapes();
     const dotted = stretches.filter(stretch => points.length <= FEW_POINTS || stretch.length === 1);
     for (const point of dotted.flat())
-        dots.dot(color, xOf(point), plot.y(scale.share(point.value)), 2.5);
+        dots.dot(paint, xOf(point), plot.y(scale.share(point.value)), 2.5);
     plot.add(dots.draw("dots"));
 }
 
-// What has no place on the scale is a bar above it.
+// What has no place on the scale is a bar above it. A NaN also shades its steps.
 function drawFaults(plot, axis, points) {
-    const bars = new Shapes();
+    const [bars, shades] = [new Shapes(), new Shapes()];
+    const width = Math.max(FAULT_SIZE, (plot.width / axis.spans.length) * 0.9);
     for (const point of points) {
-        const width = Math.max(3, (plot.width / axis.spans.length) * 0.9);
         const x = plot.x(axis.middle(point)) - width / 2;
         for (const [i, fault] of faultsIn([point]).entries())
-            bars.box(fault.color, {x, y: i * 5, width, height: 5});
+            bars.box(fault.color, {x, y: i * FAULT_SIZE, width, height: FAULT_SIZE});
+        if (point.with_nan > 0) shades.box(color("nan"), {x, y: 0, width, height: plot.height});
     }
-    plot.add(bars.draw("cells"));
+    plot.add(shades.draw("shades"), bars.draw("cells"));
 }
 
 // A mark has a `step`, a `severity`, and maybe the `number` of its finding and a `title`.

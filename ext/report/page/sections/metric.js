@@ -81,11 +81,12 @@ function rangeOfCells(metric, cells) {
                 least: Math.min(...finite.map(cell => cell.least_total)),
                 greatest: Math.max(...finite.map(cell => cell.total)),
                 with_nan: Math.max(...all.map(cell => cell.with_nan)),
+                with_inf: Math.max(...all.map(cell => cell.with_inf)),
             };
         });
 }
 
-// The root sum of squares of all tensors, for each rank or for all of them together.
+// The root sum of squares of the finite tensors, for each rank or for all of them together.
 export function totalChart({metric, width, place, marks, ...options}) {
     const pointOf = cell => ({
         ...metric.steps[cell.column],
@@ -93,6 +94,7 @@ export function totalChart({metric, width, place, marks, ...options}) {
         least: cell.least_total,
         greatest: cell.total,
         with_nan: cell.with_nan,
+        with_inf: cell.with_inf,
     });
     const cells = metric.by_rank.rows;
     const isFew = metric.ranks.length <= MOST_RANK_LINES;

@@ -85,7 +85,8 @@ function mapsFigure(metric) {
         caption:
             `The ratio is a tensor's ${metric.statistic} over its own median in the whole run, so that a ` +
             "spike in a small tensor shows beside a large one. A cell has the most extreme of its " +
-            "tensors. The curve above is their root sum of squares. Click a layer to list its tensors.",
+            "tensors. The curve above is the root sum of squares of the finite ones. " +
+            "Click a layer to list its tensors.",
         dataset: namedCells(metric, "layer"),
         views: {key: "view", options, labelOf},
         keys: PLACE_KEYS,
