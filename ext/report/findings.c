@@ -36,8 +36,22 @@ static int add_rows(td_page_data *data, const char *sql) {
     return td_page_add_dataset(data, (td_dataset){.sql = sql, .most_rows = MOST_EVIDENCE_ROWS});
 }
 
+/* Many findings may have one query. It runs for the first, and the others have that one's index. */
+static int add_own_rows(td_page_data *data, const td_findings *findings, size_t index) {
+    const char *query = findings->items[index].query;
+    for (size_t i = 0; i < index; i++) {
+        const td_finding *earlier = &findings->items[i];
+        if (strcmp(earlier->picture, "rows") != 0 || strcmp(earlier->query, query) != 0) continue;
+        td_page_add_int(data, NULL, (int64_t)i);
+        return SQLITE_OK;
+    }
+    td_page_set(data, "query", "%s", query);
+    return add_rows(data, "{query};\n");
+}
+
 /* Adds a dataset, or null where the picture is drawn from the data of another section. */
-static int add_evidence(td_page_data *data, const td_finding *finding) {
+static int add_evidence(td_page_data *data, const td_findings *findings, size_t index) {
+    const td_finding *finding = &findings->items[index];
     td_text picture = td_text_of(finding->picture);
     td_page_set_int(data, "rank", finding->rank);
     td_page_set_int(data, "step", finding->step);
@@ -51,10 +65,7 @@ static int add_evidence(td_page_data *data, const td_finding *finding) {
     }
     if (td_text_is(picture, "waiting") && finding->step != TD_NO_INT)
         return td_report_step_time(data, NULL, "step = {step}");
-    if (td_text_is(picture, "rows")) {
-        td_page_set(data, "query", "%s", finding->query);
-        return add_rows(data, "{query};\n");
-    }
+    if (td_text_is(picture, "rows")) return add_own_rows(data, findings, index);
     td_page_add_text(data, NULL, NULL);
     return SQLITE_OK;
 }
@@ -65,7 +76,7 @@ int td_report_findings(td_page_data *data, td_findings *findings) {
         data, (td_dataset){"findings", findings_sql, TD_MOST_FINDINGS, collect, &self});
     td_page_open(data, "evidence", '[');
     for (size_t i = 0; rc == SQLITE_OK && i < findings->count; i++)
-        rc = add_evidence(data, &findings->items[i]);
+        rc = add_evidence(data, findings, i);
     td_page_close(data, ']');
     return rc == SQLITE_OK ? td_page_add_query(data, "checks", report_checks_sql) : rc;
 }

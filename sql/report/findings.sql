@@ -4,9 +4,9 @@
 WITH pictures (picture, kinds) AS (
     VALUES ('loss', 'loss_nan loss_spike loss_divergence restart_jump'),
            ('loss', 'loss_scale_collapse stall slowdown'),
-           ('operator', 'nonfinite'),
+           ('operator', 'nonfinite loss_scaler'),
            ('tensor', 'spike drift rank_outlier replicas_differ gradient_stopped weight_stuck'),
-           ('tensor', 'optimizer_reset float16_overflow float16_underflow loss_scaler'),
+           ('tensor', 'optimizer_reset float16_overflow float16_underflow'),
            ('total', 'odd_rank'),
            ('layers', 'vanishing exploding'),
            ('waiting', 'slow_rank uneven_work'),

@@ -245,6 +245,13 @@ def test_a_comparison_of_a_folder_with_a_database(tmp_path, runs, monkeypatch):
     assert list(scratch.iterdir()) == []
 
 
+def test_a_report_with_a_loss_a_golden_run_and_chosen_tensors(tmp_path, runs):
+    log = write_log(tmp_path / "log", scale(healthy(60), "loss", 50, 50, 3))
+    options = '{"golden": "golden", "steps": "0-", "tensors": ["*"]}'
+    statement = f"SELECT trend_export('report', '{tmp_path}/page.html', '{options}')"
+    starve(fill(runs[0], log), statement, f"ATTACH '{runs[1]}' AS golden", trials=TRIALS)
+
+
 @pytest.mark.parametrize("kind", ["report", "timeline", "trend-db"])
 def test_an_export(tmp_path, runs, kind):
     output = tmp_path / "out" / "file"

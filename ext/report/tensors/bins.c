@@ -9,8 +9,7 @@ bool td_bins_add(td_bins *bins, int64_t number) {
 }
 
 static int by_first(const void *a, const void *b) {
-    int64_t left = ((const td_range *)a)->first, right = ((const td_range *)b)->first;
-    return (left > right) - (left < right);
+    return TD_COMPARE(((const td_range *)a)->first, ((const td_range *)b)->first);
 }
 
 static size_t count_at(const td_bins *bins, int64_t width) {

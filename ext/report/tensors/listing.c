@@ -57,16 +57,16 @@ static candidate candidate_of(td_tensor *tensor, const td_findings *findings,
 
 static int by_oddness(const void *a, const void *b) {
     const candidate *left = a, *right = b;
-    if (left->oddness != right->oddness) return left->oddness > right->oddness ? -1 : 1;
-    if (left->nan_step != right->nan_step) return left->nan_step < right->nan_step ? -1 : 1;
-    return (left->place > right->place) - (left->place < right->place);
+    if (left->oddness != right->oddness) return TD_COMPARE(right->oddness, left->oddness);
+    if (left->nan_step != right->nan_step) return TD_COMPARE(left->nan_step, right->nan_step);
+    return TD_COMPARE(left->place, right->place);
 }
 
 static int by_turn(const void *a, const void *b) {
     const candidate *left = a, *right = b;
-    if (left->priority != right->priority) return left->priority < right->priority ? -1 : 1;
-    if (left->place != right->place) return left->place < right->place ? -1 : 1;
-    return left->tensor->metric->index < right->tensor->metric->index ? -1 : 1;
+    if (left->priority != right->priority) return TD_COMPARE(left->priority, right->priority);
+    if (left->place != right->place) return TD_COMPARE(left->place, right->place);
+    return TD_COMPARE(left->tensor->metric->index, right->tensor->metric->index);
 }
 
 static size_t list_candidates(const td_survey *survey, const td_findings *findings,

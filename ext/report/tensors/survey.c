@@ -176,8 +176,7 @@ static int scan(td_survey *survey, td_db *db, const td_scope *chosen) {
 }
 
 static int by_value(const void *a, const void *b) {
-    double left = *(const double *)a, right = *(const double *)b;
-    return (left > right) - (left < right);
+    return TD_COMPARE(*(const double *)a, *(const double *)b);
 }
 
 static double median_of(td_tensor *tensor) {
@@ -211,8 +210,8 @@ static int describe(td_survey *survey, td_db *db, td_tensor *tensor) {
 /* A monitor has no seq, and the ids of its targets rise in the order of first sight. */
 static int by_execution(const void *a, const void *b) {
     const td_tensor *left = *(td_tensor *const *)a, *right = *(td_tensor *const *)b;
-    if (left->seq != right->seq) return left->seq < right->seq ? -1 : 1;
-    return (left->target_id > right->target_id) - (left->target_id < right->target_id);
+    if (left->seq != right->seq) return TD_COMPARE(left->seq, right->seq);
+    return TD_COMPARE(left->target_id, right->target_id);
 }
 
 int td_survey_take(td_survey *survey, td_db *db, const td_scope *chosen) {

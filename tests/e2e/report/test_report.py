@@ -5,7 +5,7 @@ import re
 import sqlite3
 
 import pytest
-from builders import write
+from builders import write, write_grid
 from logged_runs import healthy, scale, write_log
 from report_page import (
     MARKUP,
@@ -59,6 +59,15 @@ def test_a_finding_without_a_picture_is_proved_by_its_own_query(report):
     page = report(loaded(ROOT / "tests/data/examples/hangs/subgroups"))
     assert page["evidence"][0].sql.strip() == page["findings"][0]["query"] + ";"
     assert 3 in page["evidence"][0].column("rank")
+
+
+def test_findings_with_one_query_share_its_rows(run, report):
+    for rank, steps in enumerate([range(6), [0, 1, 3, 4, 5], [0, 1, 2, 3, 5]]):
+        write_grid(run, [rank], steps)
+    page = report(loaded(run))
+    first, second = (n for n, row in enumerate(page["findings"]) if row["kind"] == "missing_step")
+    assert page["evidence"][first].column("steps") == [6, 5, 5]
+    assert page["evidence"][second] == first
 
 
 def test_a_long_loss_is_binned_without_hiding_a_spike_and_shown_whole_around_it(run, report):

@@ -1,6 +1,6 @@
 // Numbers and names as the page words them.
 
-export const spoken = name => name.replaceAll("_", " ");
+export const spoken = name => name.replaceAll("_", " ").replace(/\bnan\b/, "NaN");
 export const counted = (count, noun) => `${count} ${noun}${count === 1 ? "" : "s"}`;
 export const spanText = ({first, last}) => (first === last ? `${first}` : `${first}–${last}`);
 

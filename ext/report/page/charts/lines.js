@@ -76,7 +76,7 @@ function drawMarks(plot, axis, marks, withNumbers) {
 function pointText(point) {
     const range =
         point.greatest > point.least ? `${brief(point.least)} to ${brief(point.greatest)}` : "";
-    const value = brief(point.value ?? (range ? null : point.greatest) ?? null);
+    const value = brief(point.value ?? (range ? null : point.greatest) ?? null, 5);
     const faults = faultsIn([point]).map(fault => fault.label);
     return [value && range ? `${value} (${range})` : value || range, ...faults]
         .filter(Boolean)

@@ -87,7 +87,7 @@ export class Plot {
         for (const tick of scale.ticks) {
             const y = this.y(scale.share(tick));
             this.path("grid", `M${this.left},${y}h${this.width}`);
-            this.text(this.left - 8, y, "end", brief(tick));
+            this.text(this.left - 8, y, "end", brief(tick, 6));
         }
     }
 

@@ -49,7 +49,7 @@ export function tensorsOf(finding) {
 
 function tensorEvidence(finding) {
     const byMetric = groupBy(tensorsOf(finding), ({metric}) => metric.name);
-    if (byMetric.size === 0) return null;
+    if (byMetric.size === 0) return totalEvidence(finding);
     const marks = [finding];
     const draw = (width, name) => {
         const [{metric, tensor}] = byMetric.get(name);
@@ -63,6 +63,7 @@ function tensorEvidence(finding) {
                 marks,
                 place: finding,
                 hasPins: !loss,
+                fromZero: finding.kind !== "replicas_differ",
                 label: metric.statistic,
             }),
         ];

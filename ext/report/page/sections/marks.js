@@ -9,6 +9,12 @@ function idOf({kind, rank, step}) {
         .join("-");
 }
 
+// A number stands for the evidence of that earlier finding.
+function evidenceAt(index) {
+    const own = data.evidence[index];
+    return typeof own === "number" ? data.evidence[own] : own;
+}
+
 export function allFindings() {
     return data.findings.rows.map((finding, index, rows) => {
         const repeats = sum(rows.slice(0, index).map(earlier => idOf(earlier) === idOf(finding)));
@@ -17,7 +23,7 @@ export function allFindings() {
             id: idOf(finding) + (repeats > 0 ? `-${repeats + 1}` : ""),
             number: index + 1,
             title: [spoken(finding.kind), placeText(finding)].filter(Boolean).join(", "),
-            evidence: data.evidence[index],
+            evidence: evidenceAt(index),
         };
     });
 }
