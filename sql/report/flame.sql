@@ -9,6 +9,6 @@ WITH calls AS (
 ), ranked AS (
     SELECT *, row_number() OVER (ORDER BY host_ns + device_ns DESC) <= 400 AS is_long FROM calls
 )
-SELECT is_backward, iif(is_long, module_path, NULL) AS module_path, iif(is_long, call, NULL) AS call,
-       sum(host_ns) / 1e6 AS host_ms, sum(device_ns) / 1e6 AS device_ms
+SELECT is_backward, iif(is_long, module_path, NULL) AS module_path,
+       iif(is_long, call, NULL) AS call, sum(host_ns) / 1e6 AS host_ms, sum(device_ns) / 1e6 AS device_ms
 FROM ranked GROUP BY 1, 2, 3;

@@ -1,4 +1,4 @@
--- The page's cells come from one scan, in ext/report/tensors/. This query is only shown beside them.
+-- The page's cells come from one scan, in ext/report/tensors/. This query is only shown.
 
 -- name: rank_map
 -- Each rank and step, where the map may merge neighbours. A ratio is a tensor's {statistic} over

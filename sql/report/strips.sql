@@ -1,13 +1,14 @@
 -- name: strips
 -- One step of about 16 ranks, in 240 slices. Each has the time in which a kernel ran, and that in
--- which only a collective did. Clocks differ, so each rank's time counts from the start of its step.
+-- which only a collective did. Clocks differ, so a rank's time counts from its step's start.
 WITH RECURSIVE kinds AS MATERIALIZED (
     SELECT type_id, kind FROM main.event_types WHERE kind IN ('step', 'kernel', 'comm')
 ), recordings AS (
     SELECT rank, source_id, dense_rank() OVER (ORDER BY rank) - 1 AS place,
            count(*) OVER () AS count
     FROM main.event_totals
-    WHERE step = {step} AND {chosen} AND +type_id IN (SELECT type_id FROM kinds WHERE kind <> 'step')
+    WHERE step = {step} AND {chosen}
+      AND +type_id IN (SELECT type_id FROM kinds WHERE kind <> 'step')
     GROUP BY rank, source_id
 ), work AS MATERIALIZED (
     SELECT e.rank, kind, start_ns - min(start_ns) OVER (PARTITION BY e.rank) AS from_ns, dur_ns

@@ -284,7 +284,7 @@ def test_markup_in_a_name_shows_as_text(view):
     page = view("markup")
     for selector in "#summary", ".finding .message", "#tensor h4", "#tensor td":
         assert MARKUP in page.texts(selector)[0]
-    assert MARKUP in page.painted("#maps", "var(--inf)")[0][0]
+    assert MARKUP in page.painted("#maps svg:nth-last-child(2)", "var(--inf)")[0][0]
     assert page.run("document.scripts.length") == 2
 
 

@@ -248,18 +248,19 @@ def test_a_comparison_of_a_folder_with_a_database(tmp_path, runs, monkeypatch):
 def test_a_report_with_a_loss_a_golden_run_and_chosen_tensors(tmp_path, runs):
     log = write_log(tmp_path / "log", scale(healthy(60), "loss", 50, 50, 3))
     options = '{"golden": "golden", "steps": "0-", "tensors": ["*"]}'
-    statement = f"SELECT trend_export('report', '{tmp_path}/page.html', '{options}')"
-    starve(fill(runs[0], log), statement, f"ATTACH '{runs[1]}' AS golden", trials=TRIALS)
+    output = write(tmp_path / "out" / "page.html", "an earlier report")
+    statement = f"SELECT trend_export('report', '{output}', '{options}')"
+    starve(fill(runs[0], log), statement, f"ATTACH '{runs[1]}' AS golden", output, TRIALS)
+    assert list(output.parent.iterdir()) == [output]
 
 
-@pytest.mark.parametrize("kind", ["report", "timeline", "trend-db"])
+@pytest.mark.parametrize("kind", ["timeline", "trend-db"])
 def test_an_export(tmp_path, runs, kind):
     output = tmp_path / "out" / "file"
     output.parent.mkdir()
     if kind != "trend-db":
         write(output, "an earlier export")
-    trials = TRIALS if kind == "report" else ALL
-    starve(runs[0], f"SELECT trend_export('{kind}', '{output}')", output=output, trials=trials)
+    starve(runs[0], f"SELECT trend_export('{kind}', '{output}')", output=output)
     assert list(output.parent.iterdir()) == [output]
 
 

@@ -7,8 +7,9 @@ import {choices, goToAddress, link, live, optionOf, refresh} from "./base/state.
 import {hideTooltip} from "./charts/tooltip.js";
 import {comparisonSection} from "./sections/comparison.js";
 import {findingsSection} from "./sections/findings.js";
+import {stepSection} from "./sections/inside.js";
 import {lossSection} from "./sections/loss.js";
-import {profileSection, stepSection} from "./sections/profile.js";
+import {profileSection} from "./sections/profile.js";
 import {summaryCard} from "./sections/summary.js";
 import {tensorsSection} from "./sections/tensors.js";
 

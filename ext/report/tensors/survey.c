@@ -91,7 +91,9 @@ static bool add_to_sample(td_survey *survey, const td_reading *reading, int64_t 
 
 static bool choose_tensor(td_tensor *tensor, const td_moment *moment) {
     td_metric *metric = tensor->metric;
-    if (!TD_RESERVE(metric->tensors, metric->tensor_capacity, metric->tensor_count + 1))
+    size_t needed = metric->tensor_count + 1;
+    if (needed > metric->tensor_capacity &&
+        !td_array_grow(&metric->tensors, &metric->tensor_capacity, needed, sizeof(td_tensor *)))
         return false;
     metric->tensors[metric->tensor_count++] = tensor;
     tensor->is_chosen = true;
@@ -108,9 +110,8 @@ static bool is_worst_so_far(const td_reading *reading, int64_t step) {
     return !(tensor->extremes.peak >= reading->value);
 }
 
-/* Adds a reading to the last moment. */
-static int add_chosen(td_survey *survey, const td_reading *reading) {
-    td_moment *moment = &survey->moments[survey->moment_count - 1];
+/* `moment` is the last. */
+static int add_chosen(td_survey *survey, td_moment *moment, const td_reading *reading) {
     td_tensor *tensor = reading->tensor;
     td_metric *metric = tensor->metric;
     if (!tensor->is_chosen && !choose_tensor(tensor, moment)) return SQLITE_NOMEM;
@@ -129,23 +130,23 @@ static int add_chosen(td_survey *survey, const td_reading *reading) {
     return td_spool_write(&survey->readings, TD_KEY(*reading));
 }
 
-/* Makes the rank and step the last moment, if they are chosen. */
-static int enter_moment(td_survey *survey, const td_scope *chosen, td_moment moment,
-                        bool *is_chosen) {
-    const td_moment *last = survey->moments ? &survey->moments[survey->moment_count - 1] : NULL;
-    *is_chosen = true;
-    if (last && last->rank == moment.rank && last->step == moment.step) return SQLITE_OK;
-    *is_chosen = td_ranges_contain(&chosen->ranks, moment.rank) &&
-                 td_ranges_contain(&chosen->steps, moment.step);
-    if (!*is_chosen) return SQLITE_OK;
+static int add_if_chosen(td_survey *survey, const td_scope *chosen, td_moment moment,
+                         const td_reading *reading) {
+    td_moment *last = survey->moment_count > 0 ? &survey->moments[survey->moment_count - 1] : NULL;
+    if (last && last->rank == moment.rank && last->step == moment.step)
+        return add_chosen(survey, last, reading);
+    if (!td_ranges_contain(&chosen->ranks, moment.rank) ||
+        !td_ranges_contain(&chosen->steps, moment.step))
+        return SQLITE_OK;
     if (!TD_RESERVE(survey->moments, survey->moment_capacity, survey->moment_count + 1))
         return SQLITE_NOMEM;
-    survey->moments[survey->moment_count++] = moment;
-    return SQLITE_OK;
+    last = &survey->moments[survey->moment_count++];
+    *last = moment;
+    return add_chosen(survey, last, reading);
 }
 
 static int add_row(td_survey *survey, const td_scope *chosen, sqlite3_stmt *row) {
-    bool failed = false, is_chosen = false;
+    bool failed = false;
     td_reading reading;
     memset(&reading, 0, sizeof reading); /* its padding may go to disk */
     reading.tensor = find_tensor(survey, row, &failed);
@@ -159,8 +160,7 @@ static int add_row(td_survey *survey, const td_scope *chosen, sqlite3_stmt *row)
 
     td_moment moment = {sqlite3_column_int64(row, RANK), sqlite3_column_int64(row, STEP), 0};
     if (!add_to_sample(survey, &reading, moment.step)) return SQLITE_NOMEM;
-    int rc = enter_moment(survey, chosen, moment, &is_chosen);
-    return rc == SQLITE_OK && is_chosen ? add_chosen(survey, &reading) : rc;
+    return add_if_chosen(survey, chosen, moment, &reading);
 }
 
 static int scan(td_survey *survey, td_db *db, const td_scope *chosen) {

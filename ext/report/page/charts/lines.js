@@ -30,7 +30,9 @@ function drawSeries(plot, axis, scale, {color: paint, points, isMarked}) {
     const at = member => point => `${xOf(point)},${plot.y(scale.share(point[member]))}`;
     const ranged = points.some(point => point.greatest > point.least) ? points : [];
     for (const stretch of stretchesOf(ranged, axis, "greatest")) {
-        const d = `M${stretch.map(at("greatest")).join(" ")} ${stretch.map(at("least")).reverse().join(" ")}z`;
+        const d =
+            `M${stretch.map(at("greatest")).join(" ")} ` +
+            `${stretch.map(at("least")).reverse().join(" ")}z`;
         plot.add(svg("path", {class: "band", d, style: `fill: ${paint}; stroke: ${paint}`}));
     }
     const stretches = stretchesOf(points, axis, "value");

@@ -131,7 +131,8 @@ export class Plot {
         this.title(axis.title);
     }
 
-    // `find(share, y)` gives {text, box, open} for the pointer's place, or nothing. A click calls `open`.
+    // `find(share, y)` gives {text, box, open} for the pointer's place, or nothing. A click calls
+    // `open`.
     onHover(find) {
         const cursor = svg("rect", {class: "cursor"});
         this.add(cursor);

@@ -44,7 +44,8 @@ export function logScaleWithZero(low, high, mostTicks) {
     return {...scale, ticks: [0, ...scale.ticks], share};
 }
 
-// The scale of a curve: logarithmic if its values are far apart, unless `isLinear`, and from 0 if `fromZero`.
+// The scale of a curve: logarithmic if its values are far apart, unless `isLinear`, and from 0 if
+// `fromZero`.
 export function scaleOf(values, {mostTicks, fromZero, isLinear}) {
     const [least, greatest] = extent(values);
     const [low, high] = positiveExtent(values);

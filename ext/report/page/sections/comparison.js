@@ -45,7 +45,8 @@ function dumpFigures({divergences, errors, summary, coverage}) {
             id: "errors",
             title: "Error against execution order",
             caption:
-                "The relative error of each result. A point is the worst of all ranks, and of neighbouring tensors if there are over 500.",
+                "The relative error of each result. A point is the worst of " +
+                "all ranks, and of neighbouring tensors if there are over 500.",
             dataset: errors,
             draw: width => errorChart(width, errors.rows),
         }),
@@ -57,7 +58,9 @@ function dumpFigures({divergences, errors, summary, coverage}) {
         figure({
             id: "dump-coverage",
             title: "What was compared of the dumps",
-            caption: `In ${mode} mode, with ${pairing} pairing. An item is a tensor, or another argument or result.`,
+            caption:
+                `In ${mode} mode, with ${pairing} pairing. An ` +
+                "item is a tensor, or another argument or result.",
             dataset: coverage,
             content: [
                 table(coverage),

@@ -1,77 +1,16 @@
-// The profiles: all steps together, and then the inside of one.
+// The profiles, over all steps.
 import {data, distinct, groupBy, spanHas, sum} from "../base/data.js";
-import {html} from "../base/dom.js";
-import {figureIfAny, note, section} from "../base/figure.js";
+import {figureIfAny, section} from "../base/figure.js";
 import {chosenNumber} from "../base/state.js";
 import {brief, factsText, spanText} from "../base/words.js";
 import {Axis} from "../charts/axis.js";
 import {barChart} from "../charts/bars.js";
 import {color, ramp, shade} from "../charts/colors.js";
-import {flameChart} from "../charts/flame.js";
 import {depthColoring, heatMap} from "../charts/heat_map.js";
 import {lineChart} from "../charts/lines.js";
 import {nameMargin, rowHeight} from "../charts/plot.js";
 import {linearScale} from "../charts/scales.js";
-import {stripChart} from "../charts/strips.js";
-
-// Without kernels, as on a CPU, the time outside the collectives is work and not idleness.
-const hasKernels = () => !data.profile || data.profile.kernel_time.rows.length > 0;
-const idleLabel = () => (hasKernels() ? "idle" : "outside collectives");
-
-function examinedText() {
-    const [{step}] = data.profile.plan.rows;
-    return step < 0 ? "the profile" : `step ${step}`;
-}
-
-// The parts of a step, which mean the same in every figure.
-function stepParts() {
-    const labels = {
-        computing: "computing",
-        communication: "communication",
-        idle: idleLabel(),
-        before: "before the first task",
-        after: "after the last",
-    };
-    const partOf = ([name, label]) => ({name, label, column: `${name}_ms`, color: color(name)});
-    return Object.entries(labels).map(partOf);
-}
-
-export function stepTimeChart(width, rows, rank) {
-    const parts = stepParts();
-    const describe = row =>
-        factsText({
-            rank: row.rank,
-            ...Object.fromEntries(
-                parts.map(part => [
-                    part.label,
-                    row[part.column] ? `${brief(row[part.column])} ms` : null,
-                ]),
-            ),
-            "in all": `${brief(sum(parts.map(part => row[part.column])))} ms`,
-        });
-    const names = rows.map(row => `rank ${row.rank}`);
-    return barChart({
-        width,
-        rows,
-        names,
-        parts,
-        describe,
-        unit: "ms",
-        marked: rows.findIndex(row => row.rank === rank),
-    });
-}
-
-export function examinedStrips(width) {
-    const {strips, gaps, plan} = data.profile;
-    return stripChart({
-        width,
-        slices: strips.rows,
-        gaps: gaps.rows,
-        examined: plan.rows[0].rank,
-        parts: stepParts(),
-        hasKernels: hasKernels(),
-    });
-}
+import {idleLabel, stepTimeChart} from "./step_time.js";
 
 // The queries number their bins by rank and by step. This numbers them from 0, and finds what
 // each column spans.
@@ -136,7 +75,8 @@ function timeMapFigure(dataset) {
         id: "time-map",
         title: "Time by rank and step",
         caption:
-            "A cell has the longest of its ranks and steps. The rank that waits least is the one that the others wait for.",
+            "A cell has the longest of its ranks and steps. The rank " +
+            "that waits least is the one that the others wait for.",
         dataset,
         isHalf: true,
         keys: ["rank", "step"],
@@ -217,7 +157,9 @@ function memoryFigures({memory, memory_peak}) {
         figureIfAny({
             id: "memory-peak",
             title: "Memory at the peak",
-            caption: `What held the ${brief(sum(blocks.map(row => row.megabytes)))} MB of rank ${blocks[0]?.rank}, which had the most.`,
+            caption:
+                `What held the ${brief(sum(blocks.map(row => row.megabytes)))} ` +
+                `MB of rank ${blocks[0]?.rank}, which had the most.`,
             dataset: memory_peak,
             isHalf: true,
             draw: simpleBars({rows: blocks, names, column: "megabytes", unit: "MB", paint: "teal"}),
@@ -253,7 +195,8 @@ export function profileSection() {
             id: "step-time",
             title: "Where a step's time goes",
             caption:
-                "The mean step of each rank. Here and below, communication counts only where no kernel runs beside it.",
+                "The mean step of each rank. Here and below, communication " +
+                "counts only where no kernel runs beside it.",
             dataset: step_time,
             isHalf: true,
             draw: width => stepTimeChart(width, step_time.rows, plan.rows[0].rank),
@@ -310,45 +253,5 @@ export function profileSection() {
                     members: ["megabytes", "gb_per_s"],
                 }),
         }),
-    );
-}
-
-export function stepSection() {
-    if (!data.profile) return null;
-    const {strips, gaps, flame, plan} = data.profile;
-    const [{rank, step}] = plan.rows;
-    const sides = ["device", "host"].filter(side => flame.rows.some(row => row[`${side}_ms`] > 0));
-    const command = `trenddb export timeline DB -o timeline.json${step < 0 ? "" : ` --steps ${step}`}`;
-    return section(
-        "inside",
-        "Inside a step",
-        figureIfAny({
-            id: "strips",
-            title: `Each rank in ${examinedText()}`,
-            caption:
-                "Time counts from the start of each rank's own step. Of many ranks, about 16 are shown.",
-            dataset: strips,
-            draw: examinedStrips,
-        }),
-        figureIfAny({
-            id: "gaps",
-            title: `The longest gaps of rank ${rank} in ${examinedText()}`,
-            dataset: gaps,
-        }),
-        sides.length > 0 &&
-            figureIfAny({
-                id: "flame",
-                title: `Rank ${rank} in ${examinedText()}, by module`,
-                caption:
-                    flame.rows.every(row => row.module_path === null) &&
-                    "Modules show in a profile that was recorded with_stack.",
-                dataset: flame,
-                views: {key: "flame", options: sides, labelOf: side => `${side} time`},
-                draw: (width, side) => flameChart(width, flame.rows, `${side}_ms`),
-            }),
-        note(
-            "--ranks and --steps choose another. For every event, write a trace for Perfetto: ",
-            html("code", {}, command),
-        ),
     );
 }

@@ -68,7 +68,8 @@ export function summaryCard() {
         html("ul", {}, lines),
         isNarrowed &&
             note(
-                "The pictures show only the chosen ranks and steps. Findings, comparisons and medians are of the whole run.",
+                "The pictures show only the chosen ranks and steps. " +
+                    "Findings, comparisons and medians are of the whole run.",
             ),
     );
 }

@@ -7,7 +7,7 @@ import {table} from "../base/table.js";
 import {counted} from "../base/words.js";
 import {Axis} from "../charts/axis.js";
 import {SPIKE_RATIO} from "../charts/heat_map.js";
-import {tensorsOf} from "./findings.js";
+import {tensorsOf} from "./evidence.js";
 import {lossAbove} from "./loss.js";
 import {seriousFindings} from "./marks.js";
 import {cellPlace, metricMap, tensorChart, tensorLabel, tensorSql, totalChart} from "./metric.js";
@@ -83,8 +83,10 @@ function mapsFigure(metric) {
         id: "maps",
         title: `${metric.name} by layer and by rank`,
         caption:
-            `The ratio is a tensor's ${metric.statistic} over its own median in the whole run, so that a ` +
-            "spike in a small tensor shows beside a large one. A cell has the most extreme of its " +
+            `The ratio is a tensor's ${metric.statistic} over ` +
+            "its own median in the whole run, so that a " +
+            "spike in a small tensor shows beside a large " +
+            "one. A cell has the most extreme of its " +
             "tensors. The curve above is the root sum of squares of the finite ones. " +
             "Click a layer to list its tensors.",
         dataset: namedCells(metric, "layer"),
@@ -154,7 +156,9 @@ function listingCaption() {
     const shown = sum(data.metrics.map(metric => metric.tensors.rows.length));
     const leftOut =
         data.tensors_left_out > 0 && ` ${data.tensors_left_out} that it chose did not fit.`;
-    const which = `The page lists ${shown} of ${counted(count, "tensor")}, the oddest of each metric; --tensors PATTERN chooses others.`;
+    const which =
+        `The page lists ${shown} of ${counted(count, "tensor")}, the ` +
+        "oddest of each metric; --tensors PATTERN chooses others.";
     return [
         shown < count ? which : `The page lists all ${counted(count, "tensor")}.`,
         leftOut,

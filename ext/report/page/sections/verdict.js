@@ -41,7 +41,9 @@ function dumpVerdict({divergences}) {
             gaps,
         };
     if (summary.error > 0) {
-        const text = `No result differs, but ${counted(summary.error, "input")} did, first ${summary.first_error}.`;
+        const text =
+            `No result differs, but ${counted(summary.error, "input")} ` +
+            `did, first ${summary.first_error}.`;
         return {severity: "warning", text, gaps};
     }
     const doubts =
@@ -77,7 +79,8 @@ function seriesGaps(coverage) {
             `${ranksText(never)} ${never.length > 1 ? "were" : "was"} not compared.`,
         apart.length > 0 && `The golden run has no ${apart.join(" or ")} of these ranks and steps.`,
         shared < all &&
-            `The golden run lacks ${all - shared} of the ${all} records, each a metric of one rank and step.`,
+            `The golden run lacks ${all - shared} of the ${all} ` +
+                "records, each a metric of one rank and step.",
         tensors > 0 && `The golden run lacks ${counted(tensors, "tensor")}.`,
         lacking.length > 0 && `The golden run logged no ${lacking.map(spoken).join(" or ")}.`,
         data.comparison.has_options &&
