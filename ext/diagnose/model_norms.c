@@ -20,7 +20,7 @@ const char *const td_model_metric_names[TD_MODEL_METRICS + 1] = {
 typedef struct td_model_sum {
     td_wide squares;
     td_model_norm total;
-    td_order norms; /* until the place ends */
+    td_order *norms; /* for a median, until the place ends */
     bool has_value, is_spoiled;
 } sum;
 
@@ -40,7 +40,14 @@ static int add_row(void *context, size_t place, size_t metric, const td_row *row
     own->squares = td_add(own->squares, td_mul(td_widen(row->value), td_widen(row->value)));
     own->has_value = true;
     if (metric >= self->medians || isnan(row->norm) || row->norm == 0) return SQLITE_OK;
-    return td_order_add(&own->norms, row->norm) ? SQLITE_OK : SQLITE_NOMEM;
+    if (!own->norms) own->norms = calloc(1, sizeof *own->norms);
+    return own->norms && td_order_add(own->norms, row->norm) ? SQLITE_OK : SQLITE_NOMEM;
+}
+
+static void forget_norms(sum *own) {
+    if (own->norms) td_order_free(own->norms);
+    free(own->norms);
+    own->norms = NULL;
 }
 
 static int end_place(void *context, size_t place, int64_t rank, int64_t step) {
@@ -51,8 +58,8 @@ static int end_place(void *context, size_t place, int64_t rank, int64_t step) {
         own->total.rank = rank;
         own->total.step = step;
         own->total.norm = td_narrow(td_sqrt(own->squares));
-        own->total.median_tensor = td_order_median(&own->norms);
-        td_order_free(&own->norms);
+        own->total.median_tensor = own->norms ? td_order_median(own->norms) : NAN;
+        forget_norms(own);
     }
     return SQLITE_OK;
 }
@@ -80,7 +87,7 @@ td_row_reader td_model_norms_reader(td_model_norms *self) {
 void td_model_norms_free(td_model_norms *self) {
     for (size_t metric = 0; metric < TD_MODEL_METRICS; metric++) {
         for (size_t i = 0; i < self->sums[metric].count; i++)
-            td_order_free(&self->sums[metric].items[i].norms);
+            forget_norms(&self->sums[metric].items[i]);
         free(self->sums[metric].items);
         free(self->series[metric].norms);
     }
