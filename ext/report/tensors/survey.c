@@ -130,19 +130,23 @@ static int add_chosen(td_survey *survey, td_moment *moment, const td_reading *re
     return td_spool_write(&survey->readings, TD_KEY(*reading));
 }
 
+static bool is_last_moment(const td_survey *survey, td_moment moment) {
+    if (survey->moment_count == 0) return false;
+    const td_moment *last = &survey->moments[survey->moment_count - 1];
+    return last->rank == moment.rank && last->step == moment.step;
+}
+
 static int add_if_chosen(td_survey *survey, const td_scope *chosen, td_moment moment,
                          const td_reading *reading) {
-    td_moment *last = survey->moment_count > 0 ? &survey->moments[survey->moment_count - 1] : NULL;
-    if (last && last->rank == moment.rank && last->step == moment.step)
-        return add_chosen(survey, last, reading);
-    if (!td_ranges_contain(&chosen->ranks, moment.rank) ||
-        !td_ranges_contain(&chosen->steps, moment.step))
-        return SQLITE_OK;
-    if (!TD_RESERVE(survey->moments, survey->moment_capacity, survey->moment_count + 1))
-        return SQLITE_NOMEM;
-    last = &survey->moments[survey->moment_count++];
-    *last = moment;
-    return add_chosen(survey, last, reading);
+    if (!is_last_moment(survey, moment)) {
+        if (!td_ranges_contain(&chosen->ranks, moment.rank) ||
+            !td_ranges_contain(&chosen->steps, moment.step))
+            return SQLITE_OK;
+        if (!TD_RESERVE(survey->moments, survey->moment_capacity, survey->moment_count + 1))
+            return SQLITE_NOMEM;
+        survey->moments[survey->moment_count++] = moment;
+    }
+    return add_chosen(survey, &survey->moments[survey->moment_count - 1], reading);
 }
 
 static int add_row(td_survey *survey, const td_scope *chosen, sqlite3_stmt *row) {
