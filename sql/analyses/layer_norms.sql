@@ -41,14 +41,17 @@ steps AS (
           FROM (SELECT DISTINCT step FROM sound))
     WHERE nth IN (1, (n + 1) / 2, n)
 ),
+-- Of a dump, only what modules give counts.
+module_items AS (
+    SELECT item_id FROM main.items
+    WHERE layer NOTNULL AND role IN ('output', 'grad') AND (name GLOB 'Module.*' OR name GLOB 'Cell.*')
+),
 samples AS (
     SELECT metric_id, layer, trend_l2(d.norm) AS norm
     FROM main.trend_data AS d CROSS JOIN main.items AS i USING (item_id)
     WHERE (rank, step) IN (SELECT * FROM sound WHERE +step IN steps AND +rank IN ranks)
-      AND metric_id IN (SELECT metric_id FROM metrics) AND d.norm < 9e999 AND layer NOTNULL
-      -- Of a dump, only what modules give.
-      AND (seq ISNULL
-           OR role IN ('output', 'grad') AND (i.name GLOB 'Module.*' OR i.name GLOB 'Cell.*'))
+      AND (seq ISNULL OR +d.item_id IN module_items)
+      AND +metric_id IN (SELECT metric_id FROM metrics) AND d.norm < 9e999 AND layer NOTNULL
     GROUP BY rank, step, metric_id, layer
 ),
 layers AS (
