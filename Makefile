@@ -128,8 +128,14 @@ test-unit: $(BUILD)/unit-tests
 test-golden: $(EXTENSION)
 	tests/golden/run $(BUILD)
 
+# `make test LIGHT=1` leaves out what measures memory, repeats the same code for statistics, or
+# builds a copy of the project.
+HEAVY := under_256_mb or bounded_memory or little_memory or test_large_input or fullest_page or \
+    test_benchmark or test_diagnose_planted or test_stragglers_planted or test_new_format
+E2E_TESTS ?= tests/e2e $(if $(LIGHT),-k 'not ($(HEAVY))')
+
 test-e2e: all trial test-packages
-	$(PYTEST) -n $(JOBS) --maxprocesses 8 tests/e2e
+	$(PYTEST) -n $(JOBS) --maxprocesses 8 $(E2E_TESTS)
 
 include packaging/rules.mk $(wildcard tests/*/rules.mk)
 

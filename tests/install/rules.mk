@@ -1,30 +1,22 @@
-# make test-install     installs, packages and builds copies of the project, all in scratch folders
-# make test-clang       builds with clang, and with the arithmetic that Apple silicon gets, and
-#                       makes CLANG_TESTS in that build
-# make test-old-sqlite  runs the golden and end-to-end tests on SQLite 3.37; SQLITE_TESTS chooses some
-# make test-new-sqlite  does the same on conda-forge's newest SQLite
-# make test-wheel       checks the wheel and the portable archive, and runs them on glibc 2.28
-# make test-arm64       cross-compiles, and runs those, the unit and golden tests under qemu-user
-.PHONY: test-install test-clang test-old-sqlite test-new-sqlite test-wheel test-arm64
+# make test-install        installs, packages and builds copies of the project, in scratch folders
+# make test-clang          runs `make test` with clang, and with the arithmetic of Apple silicon
+# make test-chosen-sqlite  checks that the SQLite of .ci/with-sqlite is the one in use
+# make test-wheel          checks the wheel and the portable archive, and runs them on glibc 2.28
+# make test-arm64          cross-compiles, and runs those, the unit and golden tests under qemu-user
+.PHONY: test-install test-clang test-chosen-sqlite test-wheel test-arm64
 
 test-install: all static test-packages
 	@.ci/install-packages install
 	$(PYTEST) -n $(JOBS) --dist loadfile tests/install
 
-CLANG_TESTS ?= test
-
 test-clang: test-packages
 	@.ci/install-packages clang
-	$(MAKE) BUILD=$(BUILD)/clang CC=clang CPPFLAGS=-DTD_SOFT_WIDE $(CLANG_TESTS)
-
-SQLITE_TESTS ?= tests/e2e
+	$(MAKE) BUILD=$(BUILD)/clang CC=clang CPPFLAGS=-DTD_SOFT_WIDE test
 
 # The golden tests also run through Python, as the shell may be older than the library.
-test-old-sqlite test-new-sqlite: test-%-sqlite: all trial test-packages
-	.ci/with-sqlite $* env $(PYTEST) tests/install/chosen_sqlite.py
-	.ci/with-sqlite $* tests/golden/run $(BUILD)
-	SQLITE3='$(PYTHON) tests/golden/python_shell.py' .ci/with-sqlite $* tests/golden/run $(BUILD)
-	.ci/with-sqlite $* env $(PYTEST) -n $(JOBS) --maxprocesses 8 $(SQLITE_TESTS)
+test-chosen-sqlite: all test-packages
+	$(PYTEST) tests/install/chosen_sqlite.py
+	SQLITE3='$(PYTHON) tests/golden/python_shell.py' tests/golden/run $(BUILD)
 
 test-wheel: wheel test-packages
 	@.ci/install-packages install
