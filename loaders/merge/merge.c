@@ -11,11 +11,17 @@
 
 #include <stdlib.h>
 
+/* Shards whose ranks interleave take many turns, and opening one may mean unpacking it. So many of
+ * them stay open from turn to turn. */
+enum { MOST_OPEN_SHARDS = 16 };
+
 typedef struct shard {
     const char *path;
     int64_t bytes;
     int64_t turns, turns_done;
     int64_t next_rank; /* the files of lower ranks have been merged */
+    td_database opened;
+    bool is_open;
 } shard;
 
 /* Shards take turns, so that ranks come in the order in which a load would read them. */
@@ -29,7 +35,7 @@ typedef struct merge {
     const td_progress *progress;
     td_buffer *json;
     shard *shards;
-    size_t shard_count;
+    size_t shard_count, open_count;
     turn *turns;
     size_t turn_count, turn_capacity;
 
@@ -101,12 +107,25 @@ static void report_progress(const merge *run) {
     run->progress->report(run->progress->context, done, all);
 }
 
-static int merge_ranks(merge *run, const shard *each, td_range ranks) {
-    td_database opened;
-    td_files files = {.store = &run->store, .shard = &opened.db};
-    td_ids ids = {.shard = &opened.db, .writer = &run->store.writer};
-    int rc = td_shard_open(&opened, each->path, run->store.db);
-    if (rc == SQLITE_OK) rc = td_schema_version(&opened.db, &ids.format);
+static int begin_turn(merge *run, shard *each) {
+    if (each->is_open) return td_shard_forget_notes(&each->opened);
+    each->is_open = true;
+    run->open_count++;
+    return td_shard_open(&each->opened, each->path, run->store.db);
+}
+
+static void close_shard(merge *run, shard *each) {
+    if (!each->is_open) return;
+    td_database_close(&each->opened);
+    each->is_open = false;
+    run->open_count--;
+}
+
+static int merge_ranks(merge *run, shard *each, td_range ranks) {
+    td_files files = {.store = &run->store, .shard = &each->opened.db};
+    td_ids ids = {.shard = &each->opened.db, .writer = &run->store.writer};
+    int rc = begin_turn(run, each);
+    if (rc == SQLITE_OK) rc = td_schema_version(&each->opened.db, &ids.format);
     if (rc == SQLITE_OK) rc = td_merge_files(&files, ranks);
     if (rc == SQLITE_OK && files.has_changed) rc = td_merge_places(&run->store, &ids);
     if (rc == SQLITE_OK && files.has_changed)
@@ -114,7 +133,6 @@ static int merge_ranks(merge *run, const shard *each, td_range ranks) {
     run->outdated += files.outdated;
     run->has_changed |= files.has_changed;
     td_ids_free(&ids);
-    td_database_close(&opened);
     return name_shard_in_error(run->store.db, each, rc);
 }
 
@@ -128,8 +146,11 @@ static int take_turns(merge *run) {
         if (next + 1 < end && next[1].shard == each) continue;
         rc = merge_ranks(run, each, (td_range){each->next_rank, is_last ? INT64_MAX : next->rank});
         each->next_rank = next->rank + 1;
+        if (is_last || run->open_count > MOST_OPEN_SHARDS) close_shard(run, each);
         report_progress(run);
     }
+    for (size_t i = 0; i < run->shard_count; i++)
+        close_shard(run, &run->shards[i]);
     return rc;
 }
 

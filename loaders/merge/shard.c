@@ -22,6 +22,10 @@ int td_shard_open(td_database *shard, const char *path, td_db *into) {
     return rc == SQLITE_OK ? td_db_script(&shard->db, "%s", make_notes_sql) : rc;
 }
 
+int td_shard_forget_notes(td_database *shard) {
+    return td_db_script(&shard->db, "%s", forget_notes_sql);
+}
+
 int td_column_fields(sqlite3_stmt *row, int first, td_field *fields, size_t count) {
     int rc = SQLITE_OK;
     for (int i = 0; rc == SQLITE_OK && i < (int)count; i++) {

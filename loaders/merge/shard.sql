@@ -36,3 +36,9 @@ FROM (SELECT min(rank) AS rank, min(nullif(step, -1)) AS step FROM main.coverage
 GROUP BY rank
 UNION ALL
 SELECT -1, NULL WHERE NOT EXISTS (SELECT 1 FROM main.coverage);
+
+-- name: forget_notes
+DELETE FROM temp.taken;
+DELETE FROM temp.superseded;
+DELETE FROM temp.taken_steps;
+DELETE FROM temp.used;
