@@ -22,6 +22,12 @@ CREATE TABLE temp.superseded (
 -- The ranks and steps that they hold.
 CREATE TABLE temp.taken_steps (rank INTEGER, step INTEGER, PRIMARY KEY (rank, step)) WITHOUT ROWID;
 
+-- SQLite would take them for a million, and scan a whole table of the shard in each turn to build a
+-- Bloom filter.
+ANALYZE temp.sqlite_schema;
+INSERT INTO temp.sqlite_stat1 (tbl, idx, stat) VALUES ('taken_steps', 'taken_steps', '1 1 1');
+ANALYZE temp.sqlite_schema;
+
 -- What their rows of trend_data use, if the shard has others too.
 CREATE TABLE temp.used (
     target_id INTEGER,
