@@ -9,6 +9,7 @@ from typing import Any
 
 import torch
 
+from trenddb.recorder.dump import replaced
 from trenddb.recorder.dump.files import write_step
 from trenddb.recorder.dump.modules import Modules
 from trenddb.recorder.dump.operators import Operators
@@ -63,9 +64,6 @@ class Dumper:
         if not all(selection.has_begun for selection in dump.selections.values()):
             self._faults.warn("scope", f"step {dump.number} has no call that begins the scope")
 
-    def close(self) -> None:
-        self.finish_step()
-
     def _open(self, number: int) -> Step:
         if self._step is not None and self._step.number != number:
             self.finish_step()
@@ -88,6 +86,7 @@ class Dumper:
             if options.has_operators:
                 self._operators = Operators(dump)
                 undo.enter_context(self._operators)
+                undo.enter_context(replaced.shown_to(self._operators))
             yield
 
     def _end_block(self, dump: Step) -> None:

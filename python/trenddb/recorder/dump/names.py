@@ -1,14 +1,12 @@
 """msprobe's names for PyTorch's functions, such as `Functional.linear` and `Tensor.__add__`."""
 
 import functools
-from collections.abc import Callable
 from typing import Any
 
 import torch
 
 from trenddb.recorder.dump.call_site import CallSite
-
-Function = Callable[..., Any]
+from trenddb.recorder.dump.replaced import Function, Replacement
 
 
 def _words(text: str) -> frozenset[str]:
@@ -63,6 +61,8 @@ def _library_name(qualified: str) -> tuple[str, str] | None:
 
 @functools.lru_cache(maxsize=4096)
 def _kind_and_name(function: Function) -> tuple[str, str] | None:
+    if isinstance(function, Replacement):
+        return function.kind, function.name
     packet = getattr(function, "overloadpacket", function)
     if hasattr(packet, "_qualified_op_name"):
         return _library_name(packet._qualified_op_name)
@@ -70,8 +70,8 @@ def _kind_and_name(function: Function) -> tuple[str, str] | None:
     module = getattr(function, "__module__", None) or ""
     if name in UNDUMPED:
         return None
-    if id(function) in FUNCTIONAL:
-        return "Functional", FUNCTIONAL[id(function)]
+    if id(function) in FUNCTIONAL or module == "torch.nn.functional":
+        return "Functional", FUNCTIONAL.get(id(function), name)
     if getattr(function, "__qualname__", "").startswith(("TensorBase.", "Tensor.")):
         return "Tensor", name
     if module.startswith("torch.distributed"):

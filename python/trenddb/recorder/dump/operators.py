@@ -15,6 +15,7 @@ from trenddb.recorder.dump.checks import Check
 from trenddb.recorder.dump.collectives import Collectives
 from trenddb.recorder.dump.graph import Boundary, Subgraph
 from trenddb.recorder.dump.nested import Place, as_outputs, dotted, tensors_in, tensors_of_call
+from trenddb.recorder.dump.replaced import Function, function_called
 from trenddb.recorder.dump.step import Call, Entry, Step
 
 BACKWARD_PASSES = (torch.Tensor.backward, torch.autograd.backward, torch.autograd.grad)
@@ -96,14 +97,17 @@ class Operators(torch.overrides.TorchFunctionMode):
 
     def __torch_function__(
         self,
-        func: names.Function,
+        func: Function,
         types: Any,
         args: tuple[Any, ...] = (),
         kwargs: dict[str, Any] | None = None,
     ) -> Any:
         kwargs = kwargs or {}
         step = self._step
-        if torch.compiler.is_compiling() or not names.is_dumped(func) or not step.is_recording():
+        if torch.compiler.is_compiling():
+            return func(*args, **kwargs)
+        func = function_called(func, sys._getframe(1))
+        if not names.is_dumped(func) or not step.is_recording():
             return func(*args, **kwargs)
         if func in BACKWARD_PASSES:
             return self._run_backward_pass(func, types, args, kwargs)
@@ -116,7 +120,7 @@ class Operators(torch.overrides.TorchFunctionMode):
         return result
 
     def _run_backward_pass(
-        self, func: names.Function, types: Any, args: tuple[Any, ...], kwargs: dict[str, Any]
+        self, func: Function, types: Any, args: tuple[Any, ...], kwargs: dict[str, Any]
     ) -> Any:
         """The mode must stay on, as recomputations, hooks and custom functions call operators."""
         if redispatch is not None:
@@ -129,7 +133,7 @@ class Operators(torch.overrides.TorchFunctionMode):
             return torch.autograd.backward(args[0], kwargs["gradient"], **others)
 
     def _before(
-        self, func: names.Function, args: tuple[Any, ...], kwargs: dict[str, Any], frame: FrameType
+        self, func: Function, args: tuple[Any, ...], kwargs: dict[str, Any], frame: FrameType
     ) -> Running | None:
         step = self._step
         name = None

@@ -8,6 +8,7 @@ import torch
 from torch.utils import _pytree as pytree
 
 from trenddb.recorder.dump.nested import Place, as_outputs, tensors_in
+from trenddb.recorder.dump.replaced import Function, Replacement
 
 Tensors = dict[Place, torch.Tensor]
 Change = Callable[[torch.Tensor, int], torch.Tensor]  # is given a tensor and a number for it
@@ -48,7 +49,7 @@ class Rerun:
 
     def __init__(
         self,
-        function: Callable[..., Any],
+        function: Function,
         args: tuple[Any, ...],
         kwargs: dict[str, Any],
         places: Tensors,
@@ -79,8 +80,12 @@ class Rerun:
         """Returns the outputs, or with `arriving` the gradients of the inputs.
 
         `change` makes each tensor that the rerun takes, and may return its argument. Arguments
-        that name a narrower floating-point type than `least_dtype` are replaced by it.
+        that name a narrower floating-point type than `least_dtype` are replaced by it. Unless it is
+        `on_device`, a function that the job has replaced gives way to PyTorch's own.
         """
+        function = self._function
+        if isinstance(function, Replacement) and not on_device:
+            function = function.original()
         device = self.device if on_device else torch.device("cpu")
         inputs = [change(tensor, number).detach() for number, tensor in enumerate(self.inputs)]
         if on_device:
@@ -93,7 +98,7 @@ class Rerun:
             for tensor, needs_gradient in zip(inputs, self._needs_gradient, strict=True):
                 tensor.requires_grad_(needs_gradient and arriving is not None)
             with torch.autocast(device.type, autocast, autocast is not None, cache_enabled=False):
-                outputs = self._call([tensor.clone() for tensor in inputs], least_dtype)
+                outputs = self._call(function, [tensor.clone() for tensor in inputs], least_dtype)
             if arriving is None:
                 return outputs
             return self._gradients(inputs, outputs, arriving, change)
@@ -105,7 +110,9 @@ class Rerun:
         )
         return not all(map(torch.equal, plain, cast))
 
-    def _call(self, tensors: list[torch.Tensor], least_dtype: torch.dtype | None) -> Tensors:
+    def _call(
+        self, function: Function, tensors: list[torch.Tensor], least_dtype: torch.dtype | None
+    ) -> Tensors:
         leaves = list(self._leaves)
         for i, leaf in enumerate(leaves):
             if i in self._slots:
@@ -113,7 +120,7 @@ class Rerun:
             elif least_dtype and isinstance(leaf, torch.dtype) and leaf.is_floating_point:
                 leaves[i] = torch.promote_types(leaf, least_dtype)
         args, kwargs = pytree.tree_unflatten(leaves, self._nesting)
-        result = self._function(*args, **kwargs)
+        result = function(*args, **kwargs)
         return tensors_in(args[:1] if result is None else as_outputs(result))
 
     def _gradients(
