@@ -10,6 +10,7 @@
 #include "sql/report/partings.sql.h"
 #include "sql/report/profile_changes.sql.h"
 #include "sql/report/series_coverage.sql.h"
+#include "sql/report/unpaired_series.sql.h"
 
 enum { DUMPS, SERIES, PROFILES, KINDS }; /* the rows of both_runs_sql */
 enum { NAME, IN_RUN, IN_GOLDEN };        /* and its columns */
@@ -21,7 +22,8 @@ static const td_dataset datasets[KINDS][5] = {
                {.name = "coverage", .sql = dump_coverage_sql}},
     [SERIES] = {{.name = "partings", .sql = partings_sql},
                 {.name = "first", .sql = first_parting_sql},
-                {.name = "coverage", .sql = series_coverage_sql}},
+                {.name = "coverage", .sql = series_coverage_sql},
+                {.name = "unpaired", .sql = unpaired_series_sql}},
     [PROFILES] = {{.name = "changes", .sql = profile_changes_sql}},
 };
 static const char *const kind_names[KINDS] = {"dumps", "series", "profiles"};

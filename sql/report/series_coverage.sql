@@ -1,28 +1,28 @@
 -- name: series_coverage
--- For each metric of a monitor, and for the curves: the ranks and steps that the golden run has
--- too, and the tensors that it has no name for. Two runs of one rank each meet whatever its number.
-WITH own AS MATERIALIZED (
-    SELECT DISTINCT metric_id, kind, rank, step FROM main.coverage
+-- For each metric of a monitor, and for the curves: the ranks and steps that both runs have, and
+-- those that only one has. Two runs of one rank each meet whatever its number.
+WITH records AS MATERIALIZED (
+    SELECT 1 AS is_own, metric_name AS metric, rank, step
+    FROM main.coverage JOIN main.monitoring_metrics USING (metric_id)
+    WHERE kind IN (TD_KIND_MONITOR, TD_KIND_CURVE)
+    UNION ALL
+    SELECT 0, metric_name, rank, step
+    FROM golden.coverage JOIN golden.monitoring_metrics USING (metric_id)
     WHERE kind IN (TD_KIND_MONITOR, TD_KIND_CURVE)
 ), lone_rank AS MATERIALIZED (
-    SELECT iif(count(DISTINCT rank) = 1 AND (SELECT count(DISTINCT rank) FROM own) = 1,
-               max(rank), NULL)
-    FROM golden.coverage WHERE kind IN (TD_KIND_MONITOR, TD_KIND_CURVE)
+    SELECT max(rank) FILTER (WHERE is_own) AS rank,
+           count(DISTINCT rank) FILTER (WHERE is_own) = 1
+           AND count(DISTINCT rank) FILTER (WHERE NOT is_own) = 1 AS is_lone
+    FROM records
+), steps AS (
+    SELECT metric, ifnull((SELECT rank FROM lone_rank WHERE is_lone), rank) AS rank,
+           max(is_own) AS is_here, max(NOT is_own) AS is_golden
+    FROM records GROUP BY 1, 2, step
 ), ranks AS (
-    SELECT metric_id, metric_name, kind, rank, count(*) AS steps,
-           sum(EXISTS (SELECT 1 FROM golden.coverage AS g
-                       CROSS JOIN golden.monitoring_metrics AS gm USING (metric_id)
-                       WHERE g.rank = ifnull((SELECT * FROM lone_rank), own.rank)
-                         AND g.step = own.step AND gm.metric_name = m.metric_name)) AS shared
-    FROM own JOIN main.monitoring_metrics AS m USING (metric_id) GROUP BY metric_id, rank
+    SELECT metric, rank, sum(is_here AND is_golden) AS in_both,
+           sum(NOT is_golden) AS only_here, sum(NOT is_here) AS only_golden
+    FROM steps GROUP BY metric, rank
 )
-SELECT metric_name AS metric, sum(steps) AS rank_steps, sum(shared) AS in_both,
-       group_concat(rank, ', ') FILTER (WHERE shared = 0) AS ranks_only_here,
-       (SELECT count(DISTINCT target_id)
-        FROM main.monitoring_tags AS tag CROSS JOIN main.tag_target_mapping USING (tag_id)
-        CROSS JOIN main.monitoring_targets AS t USING (target_id)
-        WHERE tag.metric_id = ranks.metric_id AND ranks.kind = TD_KIND_MONITOR
-          AND NOT EXISTS (SELECT 1 FROM golden.monitoring_targets AS g
-                          WHERE (g.target_name, g.vpp_stage, g.micro_step)
-                                = (t.target_name, t.vpp_stage, t.micro_step))) AS tensors_only_here
-FROM ranks GROUP BY metric_id ORDER BY metric_id;
+SELECT metric, sum(in_both) AS in_both, sum(only_here) AS only_here, sum(only_golden) AS only_golden,
+       group_concat(rank, ', ') FILTER (WHERE in_both = 0) AS ranks_not_compared
+FROM ranks GROUP BY metric ORDER BY metric;

@@ -65,6 +65,7 @@ RUNS = {
         run, 512, 1000, {301: (613, 400), 450: (871, "inf"), 7: (999, "nan")}
     ),
     "log": lambda run: write_log(run, healthy(200)),
+    "short_log": lambda run: write_log(run, healthy(30)),
     "log_spike": lambda run: write_log(run, scale(healthy(200), "loss", 150, 150, 3)),
     "adds": lambda run: write_dump(run, entries(*KEYS)),
     "few_adds": lambda run: write_dump(run, entries(*KEYS[:8])),
@@ -236,7 +237,8 @@ def test_the_inside_of_a_step(view):
         ("adds", "adds", "agrees", "No divergence among 20 compared items"),
         ("adds", "few_adds", "in part", "12 of 20 items have no partner"),
         ("three_ranks", "two_ranks", "in part", "Rank 2 was never compared."),
-        ("spike", "log", "differs", "The golden run has no grad_reduced or grad_unreduced"),
+        ("spike", "log", "differs", "no partner: only this run has grad_reduced of"),
+        ("short_log", "log", "in part", "This run lacks 170 of the golden run's 200 records."),
         ("wrong_add", "adds", "differs", "The dumps part at Torch.add.11.forward"),
     ],
 )
@@ -246,6 +248,10 @@ def test_the_first_line_tells_what_was_compared_with_which_file(view, name, gold
     assert page.texts("#summary .badge")[0] == badge
     assert f"{golden}.db" in first
     assert words in first
+
+
+def test_agreement_does_not_stand_above_a_warning(view):
+    assert view("log_spike", "log_spike").texts("#summary .badge") == ["warning", "agrees"]
 
 
 def test_a_clean_result_lists_what_was_not_checked(view):

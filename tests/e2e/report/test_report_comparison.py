@@ -69,7 +69,33 @@ def test_two_monitors_give_the_first_parting_and_what_only_one_has(run, golden, 
     series = compare()["series"]
     assert series["first"].column("value") == [1] * 5 + [9] * 5 + [1] * 8
     (coverage,) = series["coverage"]
-    assert list(coverage.values()) == ["grad_reduced", 20, 8, "1", 1]
+    assert list(coverage.values()) == ["grad_reduced", 8, 12, 0, "1"]
+    assert [list(row.values()) for row in series["unpaired"]] == [
+        ["grad_reduced", "b", "this run", 1]
+    ]
+
+
+def test_what_only_the_golden_run_has_is_counted(run, golden, compare):
+    write_monitor(run, *(f"0,a,{step},1" for step in range(4)))
+    for rank in range(2):
+        write_monitor(golden, *(f"0,{name},{n},1" for n in range(10) for name in "ab"), rank=rank)
+    series = compare()["series"]
+    assert list(series["coverage"][0].values()) == ["grad_reduced", 4, 0, 16, "1"]
+    assert series["unpaired"].column("only_in") == ["the golden run"]
+
+
+@pytest.mark.parametrize(
+    ("own", "others", "unpaired"),
+    [
+        (["loss"], ["lm loss", "step_time"], []),
+        (["loss"], ["lm loss", "train/loss"], ["loss", "lm loss", "train/loss"]),
+        (["aux_loss"], ["z_loss"], ["aux_loss", "z_loss"]),
+    ],
+)
+def test_curves_that_found_no_partner_are_listed(run, golden, compare, own, others, unpaired):
+    for root, names in (run, own), (golden, others):
+        write_log(root, [{"step": n, "grad_norm": 1} | dict.fromkeys(names, 2) for n in range(5)])
+    assert compare()["series"]["unpaired"].column("target") == unpaired
 
 
 def test_a_further_kind_that_cannot_be_compared_is_told_and_is_no_failure(run, golden, compare):

@@ -97,7 +97,7 @@ function partingChart(width, rows, partings) {
     });
 }
 
-function seriesFigures({partings, first, coverage}) {
+function seriesFigures({partings, first, coverage, unpaired}) {
     const [row] = first.rows;
     return [
         figureIfAny({
@@ -116,7 +116,14 @@ function seriesFigures({partings, first, coverage}) {
         figure({
             id: "series-coverage",
             title: "What was compared of the curves and monitors",
+            caption: "These count records, each of which is one metric of one rank and step.",
             dataset: coverage,
+        }),
+        figureIfAny({
+            id: "unpaired",
+            title: "Series that only one run has",
+            caption: "Up to 100.",
+            dataset: {...unpaired, columns: ["metric", "target", "only_in"]},
         }),
     ];
 }

@@ -8,9 +8,12 @@ import {allFindings, seriousFindings} from "./marks.js";
 import {comparisonVerdicts} from "./verdict.js";
 
 const VERDICT_BADGES = {error: "differs", warning: "in part", info: "compared", ok: "agrees"};
+const SEVERITIES = ["error", "warning", "ok", "info"]; // in the order of the lines
 
-const summaryLine = (severity, label, ...children) =>
-    html("li", {}, badge(severity, label), html("span", {}, children));
+const summaryLine = (severity, label, ...children) => ({
+    severity,
+    item: html("li", {}, badge(severity, label), html("span", {}, children)),
+});
 
 function comparisonLines() {
     if (!data.comparison) return [];
@@ -55,12 +58,10 @@ function diagnosisLine() {
 }
 
 export function summaryCard() {
-    const isBroken = seriousFindings()[0]?.severity === "error";
-    const isParted = data.comparison && comparisonVerdicts()[0]?.severity === "error";
-    const lines =
-        isBroken && !isParted
-            ? [diagnosisLine(), comparisonLines()]
-            : [comparisonLines(), diagnosisLine()];
+    const gravity = line => SEVERITIES.indexOf(line.severity);
+    const lines = [...comparisonLines(), diagnosisLine()]
+        .sort((a, b) => gravity(a) - gravity(b))
+        .map(line => line.item);
     const isNarrowed = data.ranks !== null || data.steps !== null;
     return html(
         "div",

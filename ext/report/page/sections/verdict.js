@@ -1,25 +1,28 @@
 // What the comparison with a golden run found, and what it did not look at. A verdict has a
 // `severity`, a `text`, and its `gaps`: a sentence for each thing that was not compared.
 import {data, distinct, sum} from "../base/data.js";
-import {counted, placeText, rangesText, spoken} from "../base/words.js";
+import {counted, placeText, rangesText} from "../base/words.js";
 
 export const dumpSummary = () => JSON.parse(data.comparison.dumps.summary.rows[0].summary);
 
-function ranksText(rows) {
-    return `${rows.length > 1 ? "Ranks" : "Rank"} ${rangesText(rows.map(row => row.rank))}`;
-}
+const ranksText = ranks => `${ranks.length > 1 ? "Ranks" : "Rank"} ${rangesText(ranks)}`;
+
+const neverCompared = ranks =>
+    ranks.length > 0 && `${ranksText(ranks)} ${ranks.length > 1 ? "were" : "was"} never compared.`;
+
+const seriesName = ({metric, target}) => (metric === "curve" ? target : `${metric} of ${target}`);
 
 function dumpGaps(summary) {
     const ranks = data.comparison.dumps.coverage.rows.filter(row => row.dumped_steps > 0);
-    const never = ranks.filter(row => row.compared_steps === 0);
-    const partly = ranks.filter(
+    const ranksWith = isWanted => ranks.filter(isWanted).map(row => row.rank);
+    const never = ranksWith(row => row.compared_steps === 0);
+    const partly = ranksWith(
         row => row.compared_steps > 0 && row.compared_steps < row.dumped_steps,
     );
     const {matched, target_only, golden_only, unchecked, warnings, more_warnings} = summary;
     const unread = warnings.length + more_warnings;
     return [
-        never.length > 0 &&
-            `${ranksText(never)} ${never.length > 1 ? "were" : "was"} never compared.`,
+        neverCompared(never),
         partly.length > 0 && `${ranksText(partly)} had steps that were not compared.`,
         target_only > 0 &&
             `${target_only} of ${matched + target_only} items have no partner in the golden run.`,
@@ -54,48 +57,32 @@ function dumpVerdict({divergences}) {
     return {text: `No divergence among ${items} of the dumps${doubts}.`, gaps};
 }
 
-function seriesGaps(coverage) {
-    const quantitiesOf = dataset => distinct(dataset.rows.map(row => row.quantity));
-    const inGolden = quantitiesOf(data.comparison.curves);
-    const isLacking = quantity =>
-        ["loss", "grad_norm", "lr"].includes(quantity) && !inGolden.includes(quantity);
-    const lacking = quantitiesOf(data.curves).filter(isLacking);
-    const [all, shared] = ["rank_steps", "in_both"].map(column =>
-        sum(coverage.map(row => row[column])),
-    );
-    const apart = coverage.filter(row => row.in_both === 0).map(row => row.metric);
+function seriesGaps(coverage, [unpaired]) {
+    const total = column => sum(coverage.map(row => row[column]));
+    const [shared, own, golden] = ["in_both", "only_here", "only_golden"].map(total);
     const ranks = coverage
         .filter(row => row.in_both > 0)
-        .flatMap(row => row.ranks_only_here?.split(", ") ?? []);
-    const never = distinct(ranks.map(Number))
-        .sort((a, b) => a - b)
-        .map(rank => ({rank}));
-    const tensors = Math.max(
-        0,
-        ...coverage.filter(row => row.in_both > 0).map(row => row.tensors_only_here),
-    );
+        .flatMap(row => row.ranks_not_compared?.split(", ") ?? []);
     return [
-        never.length > 0 &&
-            `${ranksText(never)} ${never.length > 1 ? "were" : "was"} not compared.`,
-        apart.length > 0 && `The golden run has no ${apart.join(" or ")} of these ranks and steps.`,
-        shared < all &&
-            `The golden run lacks ${all - shared} of the ${all} ` +
-                "records, each a metric of one rank and step.",
-        tensors > 0 && `The golden run lacks ${counted(tensors, "tensor")}.`,
-        lacking.length > 0 && `The golden run logged no ${lacking.map(spoken).join(" or ")}.`,
+        neverCompared(distinct(ranks.map(Number)).sort((a, b) => a - b)),
+        unpaired &&
+            `${unpaired.unpaired} series ${unpaired.unpaired > 1 ? "have" : "has"} no partner: ` +
+                `only ${unpaired.only_in} has ${seriesName(unpaired)}.`,
+        own > 0 && `The golden run lacks ${own} of this run's ${shared + own} records.`,
+        golden > 0 && `This run lacks ${golden} of the golden run's ${shared + golden} records.`,
         data.comparison.has_options &&
             !data.comparison.dumps &&
             "The options of the comparison may leave out more.",
     ];
 }
 
-function seriesVerdict({partings, coverage}) {
-    const gaps = seriesGaps(coverage.rows);
+function seriesVerdict({partings, coverage, unpaired}) {
+    const gaps = seriesGaps(coverage.rows, unpaired.rows);
     const [first] = partings.rows;
     if (!first)
         return {text: "The compared curves and monitors do not part beyond their noise.", gaps};
-    const name = first.metric === "curve" ? first.target : `${first.metric} of ${first.target}`;
-    return {severity: "error", text: `The runs part in ${name}, ${placeText(first)}.`, gaps};
+    const text = `The runs part in ${seriesName(first)}, ${placeText(first)}.`;
+    return {severity: "error", text, gaps};
 }
 
 function profileVerdict({changes}) {
@@ -111,7 +98,7 @@ function profileVerdict({changes}) {
     };
 }
 
-// The gravest comes first. One with gaps is never "ok".
+// One with gaps is never "ok".
 export function comparisonVerdicts() {
     const {kinds, dumps, series, profiles} = data.comparison;
     const judges = [
@@ -119,7 +106,7 @@ export function comparisonVerdicts() {
         [series, seriesVerdict],
         [profiles, profileVerdict],
     ];
-    const verdicts = kinds.rows.flatMap(({kind, in_run}, index) => {
+    return kinds.rows.flatMap(({kind, in_run}, index) => {
         const [compared, judge] = judges[index];
         if (!in_run) return [];
         if (!compared || compared.failure) {
@@ -135,6 +122,4 @@ export function comparisonVerdicts() {
         const gaps = verdict.gaps.filter(Boolean);
         return {severity: gaps.length > 0 ? "warning" : "ok", ...verdict, gaps};
     });
-    const order = ["error", "warning", "info", "ok"];
-    return verdicts.sort((a, b) => order.indexOf(a.severity) - order.indexOf(b.severity));
 }
