@@ -70,7 +70,8 @@ static int add_kinds(td_page_data *data, const shared_kinds *kinds, const char *
                    "the two runs have no dumps, monitors, curves or profiles in common");
 }
 
-int td_report_comparison(td_page_data *data, const char *golden, const char *options) {
+int td_report_comparison(td_page_data *data, const char *golden, const char *options,
+                         const td_findings *findings) {
     int rc = td_reading_begin_as(data->db, "golden", &(td_scope){.schema = golden});
     if (rc != SQLITE_OK) return rc;
 
@@ -83,7 +84,7 @@ int td_report_comparison(td_page_data *data, const char *golden, const char *opt
     td_page_add_text(data, "path", sqlite3_db_filename(data->db->handle, golden));
     rc = td_page_add_dataset(data, (td_dataset){"kinds", both_runs_sql, KINDS, note_kind, &kinds});
     if (rc == SQLITE_OK) rc = add_kinds(data, &kinds, options);
-    if (rc == SQLITE_OK) rc = td_report_curves(data, "curves", "golden");
+    if (rc == SQLITE_OK) rc = td_report_curves(data, "golden", findings);
     td_page_close(data, '}');
     data->golden = NULL;
     return rc;

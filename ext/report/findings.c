@@ -4,7 +4,6 @@
 #include "sql/report/checks.sql.h"
 #include "sql/report/findings.sql.h"
 #include "sql/report/operator.sql.h"
-#include "sql/report/steps_around.sql.h"
 
 enum { MOST_EVIDENCE_ROWS = 64 };
 enum { SEVERITY, KIND, RANK, STEP, SUBJECT, MESSAGE, QUERY, PICTURE }; /* of findings_sql */
@@ -55,10 +54,7 @@ static int add_evidence(td_page_data *data, const td_findings *findings, size_t 
     td_text picture = td_text_of(finding->picture);
     td_page_set_int(data, "rank", finding->rank);
     td_page_set_int(data, "step", finding->step);
-    if (td_text_is(picture, "loss")) {
-        int rc = td_page_plan(data, steps_around_sql);
-        return rc == SQLITE_ROW ? td_report_curves_between(data, NULL, false) : rc;
-    }
+    if (td_text_is(picture, "loss")) return td_report_curves_around(data, finding);
     if (td_text_is(picture, "operator")) {
         td_page_set(data, "subject", "%Q", finding->subject);
         return add_rows(data, operator_sql);
@@ -68,6 +64,13 @@ static int add_evidence(td_page_data *data, const td_findings *findings, size_t 
     if (td_text_is(picture, "rows")) return add_own_rows(data, findings, index);
     td_page_add_text(data, NULL, NULL);
     return SQLITE_OK;
+}
+
+td_finding td_first_finding(const td_findings *findings, const char *const *pictures) {
+    for (size_t i = 0; i < findings->count; i++)
+        if (td_text_is_among(td_text_of(findings->items[i].picture), pictures))
+            return findings->items[i];
+    return (td_finding){.rank = TD_NO_INT, .step = TD_NO_INT};
 }
 
 int td_report_findings(td_page_data *data, td_findings *findings) {

@@ -30,10 +30,7 @@ static const char *const top_metrics[] = {"kernel_time", "op_time", "comm_time"}
 /* The first finding about time tells which rank and step to look into. */
 static void set_suspect(td_page_data *data, const td_findings *findings) {
     static const char *const pictures[] = {"waiting", "idling", NULL};
-    td_finding suspect = {.rank = TD_NO_INT, .step = TD_NO_INT};
-    for (size_t i = 0; i < findings->count && !suspect.picture; i++)
-        if (td_text_is_among(td_text_of(findings->items[i].picture), pictures))
-            suspect = findings->items[i];
+    td_finding suspect = td_first_finding(findings, pictures);
     td_page_set_int(data, "rank", suspect.rank);
     td_page_set_int(data, "step", suspect.step);
 }

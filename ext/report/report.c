@@ -57,11 +57,11 @@ static int add_heading(td_page_data *data, const request *wanted) {
 static int gather(td_page_data *data, const request *wanted) {
     td_findings findings = {0};
     int rc = add_heading(data, wanted);
+    if (rc == SQLITE_OK) rc = td_report_findings(data, &findings);
     if (rc == SQLITE_OK && wanted->golden)
         rc = td_report_comparison(data, wanted->golden,
-                                  wanted->comparison ? wanted->comparison : "{}");
-    if (rc == SQLITE_OK) rc = td_report_findings(data, &findings);
-    if (rc == SQLITE_OK) rc = td_report_curves(data, "curves", "main");
+                                  wanted->comparison ? wanted->comparison : "{}", &findings);
+    if (rc == SQLITE_OK) rc = td_report_curves(data, "main", &findings);
     if (rc == SQLITE_OK) rc = td_report_profile(data, &findings);
     if (rc == SQLITE_OK) rc = td_page_add_query(data, "contents", metrics_sql);
     if (rc == SQLITE_OK) rc = td_page_add_query(data, "warnings", warnings_sql);

@@ -19,12 +19,18 @@ typedef struct td_findings {
 } td_findings;
 
 int td_report_findings(td_page_data *data, td_findings *findings);
+/* The first finding that has one of the `pictures`, which end with NULL. If there is none, the
+ * result has no rank, no step and no texts. */
+td_finding td_first_finding(const td_findings *findings, const char *const *pictures);
+
 /* The logged curves of the schema `run`, in the chosen steps. */
-int td_report_curves(td_page_data *data, const char *name, const char *run);
-/* Those of the main run from the blank {first_step} to {last_step}, or of them only the loss. */
-int td_report_curves_between(td_page_data *data, const char *name, bool only_loss);
+int td_report_curves(td_page_data *data, const char *run, const td_findings *findings);
+/* The curves near a finding, whose rank and step are in the blanks of those names. */
+int td_report_curves_around(td_page_data *data, const td_finding *finding);
+int td_report_loss(td_page_data *data, int64_t first_step, int64_t last_step);
 /* `options` are those of the comparison, as JSON. */
-int td_report_comparison(td_page_data *data, const char *golden, const char *options);
+int td_report_comparison(td_page_data *data, const char *golden, const char *options,
+                         const td_findings *findings);
 /* `patterns` choose tensors to draw. */
 int td_report_tensors(td_page_data *data, const td_scope *chosen, const td_findings *findings,
                       const td_strings *patterns);

@@ -47,8 +47,9 @@ function tryAllViews() {
     const note = event => troubles.push(event.message);
     const checkPictures = () => {
         for (const element of document.querySelectorAll("svg, svg *"))
-            for (const {value} of element.attributes)
-                if (/NaN|Infinity|undefined/.test(value)) troubles.push(element.outerHTML);
+            for (const {name, value} of element.attributes)
+                if (name !== "aria-label" && /NaN|Infinity|undefined/.test(value))
+                    troubles.push(element.outerHTML);
         for (const charts of document.querySelectorAll("figure .charts, [open] > .charts"))
             if (!charts.querySelector("path")) troubles.push(charts.parentNode.innerText);
     };

@@ -2,6 +2,7 @@
 
 import functools
 import json
+import math
 import re
 import subprocess
 
@@ -65,6 +66,9 @@ RUNS = {
         run, 512, 1000, {301: (613, 400), 450: (871, "inf"), 7: (999, "nan")}
     ),
     "log": lambda run: write_log(run, healthy(200)),
+    "two_losses": lambda run: write_log(
+        run, [{"step": n, "disc_loss": 2, "gen_loss": 2 if n < 8 else math.nan} for n in range(9)]
+    ),
     "short_log": lambda run: write_log(run, healthy(30)),
     "log_spike": lambda run: write_log(run, scale(healthy(200), "loss", 150, 150, 3)),
     "adds": lambda run: write_dump(run, entries(*KEYS)),
@@ -191,6 +195,13 @@ def test_the_loss_comes_first_with_its_findings_on_the_axis_of_the_maps(view):
     assert page.texts("#maps .label") == ["loss", "all tensors"]
     for section in "#loss", "#maps":
         assert middle(page.all(f"{section} .pin")[0]) == pytest.approx(place, abs=2)
+
+
+def test_a_nan_in_one_of_several_losses_opens_with_that_curve(view):
+    page = view("two_losses")
+    assert page.texts(".finding[open] > .note") == ["Logged as gen_loss."]
+    assert page.painted(".finding[open]", "var(--nan)") == [["step: 8", "other loss: NaN"]]
+    assert page.probe("tryAllViews")["troubles"] == []
 
 
 def test_two_losses_lie_over_each_other(view):

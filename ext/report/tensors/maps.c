@@ -171,8 +171,6 @@ static int write_metric(const maps *self, td_page_data *data) {
     size_t layers = self->layers.count, columns = metric->steps.count;
     td_page_set(data, "metric", "%Q", metric->name);
     td_page_set(data, "statistic", "%s", metric->statistic);
-    td_page_set_int(data, "first_step", metric->steps.items[0].first);
-    td_page_set_int(data, "last_step", metric->steps.items[columns - 1].last);
 
     td_page_open(data, NULL, '{');
     td_page_add_text(data, "name", metric->name);
@@ -187,7 +185,8 @@ static int write_metric(const maps *self, td_page_data *data) {
                           "[" CELL_COLUMNS ",\"total\",\"least_total\"]");
     write_cells(self->cells + layers * columns, metric->ranks.count, columns, true, data);
     td_listing_write(metric, data);
-    int rc = td_report_curves_between(data, "loss", true);
+    int rc =
+        td_report_loss(data, metric->steps.items[0].first, metric->steps.items[columns - 1].last);
     td_page_close(data, '}');
     return rc;
 }

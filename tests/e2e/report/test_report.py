@@ -1,6 +1,7 @@
 """The command, the page, its findings and its curves. tests/clients has what a browser draws."""
 
 import json
+import math
 import re
 import sqlite3
 
@@ -80,6 +81,22 @@ def test_a_long_loss_is_binned_without_hiding_a_spike_and_shown_whole_around_it(
         assert (row["least"], row["greatest"]) == pytest.approx((min(losses), max(losses)), 1e-4)
     near = of_quantity(page["evidence"][0], "loss")
     assert [(row["first"], row["last"]) for row in near] == [(n, n) for n in range(1961, 2082)]
+
+
+@pytest.mark.parametrize("names", [("disc_loss", "gen_loss"), ("a - train/loss", "b - train/loss")])
+def test_of_several_losses_that_of_the_finding_is_drawn(run, report, names):
+    sound, broken = names
+    log = [{"step": n, sound: 2, broken: 2 if n < 8 else math.nan} for n in range(12)]
+    page = report(loaded(write_log(run, log)))
+    for curves in page["curves"], page["evidence"][0]:
+        assert curves[0]["name"] == broken
+        assert curves.column("with_nan") == [0] * 8 + [1] * 4
+
+
+def test_a_finding_keeps_its_curve_outside_the_chosen_steps(run, report):
+    page = report(loaded(write_log(run, scale(healthy(200), "loss", 150, 150, 3))), steps="1-120")
+    assert max(page["curves"].column("last")) == 120
+    assert 150 in page["evidence"][0].column("first")
 
 
 def test_the_loss_is_given_again_for_the_steps_of_each_metric(run, report):

@@ -6,7 +6,7 @@ import {Axis} from "../charts/axis.js";
 import {flameChart} from "../charts/flame.js";
 import {operatorChart} from "../charts/operator.js";
 import {examinedStrips} from "./inside.js";
-import {curveCharts, lossAbove} from "./loss.js";
+import {curveCharts, lossAbove, namesText} from "./loss.js";
 import {metricMap, tensorChart, tensorLabel, totalChart} from "./metric.js";
 import {hasKernels, stepTimeChart} from "./step_time.js";
 
@@ -84,10 +84,13 @@ function operatorEvidence(finding) {
 }
 
 function lossEvidence(finding) {
-    const quantities = FINDING_CURVES[finding.kind] ?? ["loss", "grad_norm"];
     const own = finding.evidence;
+    const named = own.rows.find(row => row.name === finding.subject);
+    const loss = named?.quantity === "other_loss" ? "other_loss" : "loss";
+    const quantities = FINDING_CURVES[finding.kind] ?? [loss, "grad_norm"];
     if (!own.rows.some(row => quantities.includes(row.quantity))) return null;
     return {
+        caption: namesText(own, quantities),
         draw: width => curveCharts({width, own, quantities, marks: [finding], firstHeight: 120}),
     };
 }

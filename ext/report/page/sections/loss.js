@@ -8,6 +8,7 @@ import {allFindings} from "./marks.js";
 
 const QUANTITIES = {
     loss: "loss",
+    other_loss: "other loss",
     grad_norm: "gradient norm",
     lr: "learning rate",
     loss_scale: "loss scale",
@@ -25,9 +26,23 @@ function pointsOf(dataset, quantity) {
     return (dataset?.rows ?? []).filter(row => row.quantity === quantity).map(withInfinity);
 }
 
+const nameOf = (dataset, quantity) => dataset?.rows.find(row => row.quantity === quantity)?.name;
+
+export function namesText(dataset, quantities) {
+    const names = quantities.map(quantity => nameOf(dataset, quantity)).filter(Boolean);
+    return `Logged as ${names.join(", ")}. `;
+}
+
 function loggedSeries(quantity, own, golden) {
+    // A loss beside the main one is the same in two runs only if its name is.
+    const isShared =
+        quantity !== "other_loss" || nameOf(own, quantity) === nameOf(golden, quantity);
     const series = [
-        {label: "golden run", color: color("golden"), points: pointsOf(golden, quantity)},
+        {
+            label: "golden run",
+            color: color("golden"),
+            points: isShared ? pointsOf(golden, quantity) : [],
+        },
         {
             label: golden ? "this run" : QUANTITIES[quantity],
             color: color("blue"),
@@ -99,6 +114,7 @@ export function lossSection() {
     const marks = [...partingMarks(), ...allFindings()];
     const isBinned = own.rows.some(row => row.greatest > row.least);
     const caption = [
+        namesText(own, quantities),
         marks.some(mark => mark.step !== null) && "The numbers mark the findings. ",
         isBinned &&
             "Where steps or ranks share a point, the line is their mean and the band their range.",
