@@ -90,6 +90,8 @@ def test_a_straggler_among_many_ranks_is_in_every_figure(run, report):
     profile = report(loaded(write_wide_profile(run, 128, slow_rank=77)))["profile"]
     assert len(profile["step_time"]) == 64
     assert [row["rank"] for row in profile["step_time"] if row["computing_ms"] > 0.3] == [77]
+    waited_for = [row for row in profile["time_map"] if row["communication_ms"] < 0.5]
+    assert [(row["first_rank"], row["communication_ms"]) for row in waited_for] == [(76, 0.1)] * 3
     assert set(profile["strips"].column("rank")) == {*range(0, 128, 8), 77}
     (slow,) = [row for row in profile["kernels_by_rank"] if row["ratio"] > 1]
     assert (slow["first"], slow["last"], slow["ratio"]) == (76, 77, pytest.approx(7 / 3, 1e-4))

@@ -75,8 +75,8 @@ function timeMapFigure(dataset) {
         id: "time-map",
         title: "Time by rank and step",
         caption:
-            "A cell has the longest of its ranks and steps. The rank " +
-            "that waits least is the one that the others wait for.",
+            "The rank that waits least is the one that the others wait for. Where ranks share " +
+            "a cell, it has that rank's communication, and the longest of the other times.",
         dataset,
         isHalf: true,
         keys: ["rank", "step"],
