@@ -14,5 +14,6 @@ WITH pictures (picture, kinds) AS (
 )
 SELECT severity, kind, rank, step, subject, message, query,
        ifnull((SELECT picture FROM pictures WHERE instr(' ' || kinds || ' ', ' ' || kind || ' ')),
-              'rows') AS picture
+              'rows') AS picture,
+       ({chosen}) IS NOT FALSE AS is_chosen
 FROM trend_diagnose();

@@ -113,9 +113,10 @@ def database_of(folder):
 @pytest.fixture(scope="session")
 def report_of(folder, database_of):
     @functools.cache
-    def report_of(name, golden):
-        path = folder / f"{name}-{golden}.html"
+    def report_of(name, golden, steps):
+        path = folder / f"{name}-{golden}-{steps}.html"
         flags = ["--golden", database_of(golden)] if golden else []
+        flags += ["--steps", steps] if steps else []
         trenddb("report", database_of(name), "-o", path, *flags)
         assert path.stat().st_size < LIMIT_BYTES
         return path
@@ -125,8 +126,8 @@ def report_of(folder, database_of):
 
 @pytest.fixture
 def view(driver, report_of):
-    def view(name, golden=None, address="", width=1200):
-        return Page(driver, report_of(name, golden), address, width)
+    def view(name, golden=None, address="", width=1200, steps=None):
+        return Page(driver, report_of(name, golden, steps), address, width)
 
     return view
 
@@ -182,6 +183,12 @@ def test_a_straggler_opens_with_the_waiting_of_the_others(view):
     waits = [re.search(r"communication: (\S+)", tip)[1] for tip in tips]
     assert waits == ["0.5"] * 5 + ["0.1"] + ["0.5"] * 2
     assert page.painted("#kernels-by-rank", RED) == [["kernel: gemm", "rank: 5"]]
+
+
+def test_a_finding_outside_the_chosen_steps_is_not_shown_by_a_calm_curve(view):
+    page = view("spike", steps="10-15")
+    assert "outside the chosen" in page.texts("#spike-rank-1-step-17 > .note")[0]
+    assert page.all("#spike-rank-1-step-17 svg") == []
 
 
 def test_a_finding_without_a_picture_opens_with_its_rows(view):

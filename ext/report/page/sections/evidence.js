@@ -147,12 +147,11 @@ export function evidenceOf(finding) {
         idling: idlingEvidence,
         rows: rowsEvidence,
     };
+    // The other sections hold only what was chosen, and the rest of a curve would look healthy.
+    if (!finding.is_chosen && !finding.evidence?.rows.length)
+        return note("Its picture lies outside the chosen ranks and steps.");
     const found = makers[finding.picture](finding);
-    if (!found)
-        return (
-            (data.ranks ?? data.steps) &&
-            note("Its picture lies outside the chosen ranks and steps.")
-        );
+    if (!found) return null;
     return [
         found.caption && note(found.caption),
         found.content ?? picture({title: finding.title, ...found}),
