@@ -51,9 +51,11 @@ export function stepSection() {
             figureIfAny({
                 id: "flame",
                 title: `Rank ${rank} in ${examinedText()}, by module`,
-                caption:
+                caption: [
+                    "Threads and streams that run at once are added up, so all may exceed the step. ",
                     flame.rows.every(row => row.module_path === null) &&
-                    "Modules show in a profile that was recorded with_stack.",
+                        "Modules show in a profile that was recorded with_stack.",
+                ],
                 dataset: flame,
                 views: {key: "flame", options: sides, labelOf: side => `${side} time`},
                 draw: (width, side) => flameChart(width, flame.rows, `${side}_ms`),

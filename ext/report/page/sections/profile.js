@@ -205,7 +205,7 @@ export function profileSection() {
         topFigure(
             "kernels",
             "Top kernels",
-            "Over all ranks and steps.",
+            "Over all ranks and steps that are shown.",
             data.profile.kernel_time,
             "computing",
         ),
