@@ -87,6 +87,8 @@ class Dumper:
                 self._operators = Operators(dump)
                 undo.enter_context(self._operators)
                 undo.enter_context(replaced.shown_to(self._operators))
+                if options.replay:
+                    undo.enter_context(self._operators.derivatives.attached())
             yield
 
     def _end_block(self, dump: Step) -> None:

@@ -12,6 +12,7 @@ from trenddb.recorder.dump import names
 from trenddb.recorder.dump.backward import Backward, Gradients
 from trenddb.recorder.dump.call_site import CallSite
 from trenddb.recorder.dump.checks import Check
+from trenddb.recorder.dump.checks.derivative import Derivatives
 from trenddb.recorder.dump.collectives import Collectives
 from trenddb.recorder.dump.graph import Boundary, Subgraph
 from trenddb.recorder.dump.nested import Place, as_outputs, dotted, tensors_in, tensors_of_call
@@ -94,6 +95,7 @@ class Operators(torch.overrides.TorchFunctionMode):
     def __init__(self, step: Step) -> None:
         self._step = step
         self.collectives = Collectives(step)
+        self.derivatives = Derivatives(step, self)
 
     def __torch_function__(
         self,
@@ -117,6 +119,7 @@ class Operators(torch.overrides.TorchFunctionMode):
         if running is not None:
             with step.own_work(running.call.key):
                 self._after(running, result)
+                self.derivatives.note(func, args, kwargs, result)
         return result
 
     def _run_backward_pass(

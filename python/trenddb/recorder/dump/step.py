@@ -87,6 +87,7 @@ class Step:
         self.entries: dict[str, Entry] = {}
         self.parents: dict[str, str | None] = {}
         self.keys_by_stack: dict[Stack, list[str]] = {}
+        self.forward_names: list[str] = []  # of all calls in order, even those not selected
         self.skipped: Counter[str] = Counter()
         self.errors: dict[str, str] = {}  # a traceback for each message
         self.results = Results(self.skipped)
@@ -153,6 +154,7 @@ class Step:
     def enter_forward(self, name: str) -> Call:
         """Must be called in the job's own grad mode."""
         call = Call(name, self.next_number(name), "forward", self.innermost_module())
+        self.forward_names.append(name)
         call.is_recompute = _is_recomputing()
         self._enter(call)
         if call.is_selected or call.is_module:

@@ -31,6 +31,10 @@ CHOOSING = re.compile(r"\.(arg)?(sort|max|min)$|\.(topk|kthvalue|mode|(nan)?medi
 SCATTERING = re.compile(r"\.(__setitem__|(scatter|index_put|index_copy|put)_?)$")
 
 
+def why_unchecked(name: str) -> str | None:
+    return next((why for pattern, why in UNCHECKED.items() if re.search(pattern, name)), None)
+
+
 def _require_plain(tensors: Iterable[torch.Tensor]) -> None:
     for tensor in tensors:
         kind = why_unreadable(tensor) or ("sparse" if tensor.layout != torch.strided else None)
@@ -76,9 +80,8 @@ class Check:
         inputs: Tensors,
     ) -> None:
         try:
-            for pattern, reason in UNCHECKED.items():
-                if re.search(pattern, self._name):
-                    raise NotChecked(reason)
+            if why := why_unchecked(self._name):
+                raise NotChecked(why)
             is_gather = self._name == "Tensor.__getitem__" and len(inputs) > 1
             if not inputs or bare_name(self._name) in REARRANGING and not is_gather:
                 raise NotChecked("it computes nothing from a tensor")
