@@ -37,7 +37,7 @@ class Replacement:
             own = _functions_in_source().get(self.name) or getattr(torch._C._nn, self.name, None)
         else:
             own = vars(torch.functional).get(self.name)
-        return own or getattr(torch._C._VariableFunctions, self.name, self.function)
+        return own or getattr(torch._C._VariableFunctions, self.name, None) or self.function
 
 
 def is_innermost(mode: TorchFunctionMode) -> bool:

@@ -48,7 +48,7 @@ class DerivativeCheck(Check):
 
 
 class Derivatives:
-    """Is told of each operator. Those of a thread's outermost function go on its tape."""
+    """Is told of each operator, and puts it on the tape of the thread's running function."""
 
     def __init__(self, step: Step, mode: TorchFunctionMode) -> None:
         self._step = step
@@ -74,7 +74,7 @@ class Derivatives:
 
     def _apply(self, function: Any, /, *args: Any, **kwargs: Any) -> Any:
         step, thread = self._step, threading.get_ident()
-        apply = super(_SingleLevelFunction, function).apply
+        apply = super(_SingleLevelFunction, function).apply  # type: ignore[misc]
         is_seen = torch.is_grad_enabled() and is_innermost(self._mode) and step.is_recording()
         if not is_seen or thread in self._tapes:
             return apply(*args, **kwargs)
@@ -90,7 +90,7 @@ class Derivatives:
             tape = Tape(inputs.values())
             check.keep_inputs(lambda *given: tape.run(given), tuple(inputs.values()), {}, inputs)
             self._tapes[thread] = tape
-        if thread not in self._tapes:
+        if thread not in self._tapes:  # the recorder has failed
             return apply(*args, **kwargs)
 
         first_call = len(step.forward_names)

@@ -32,7 +32,7 @@ class Tape:
     """It keeps no tensor alive."""
 
     def __init__(self, inputs: Iterable[torch.Tensor]) -> None:
-        self._slots: Any = WeakIdKeyDictionary()  # type: ignore[no-untyped-call]
+        self._slots: Any = WeakIdKeyDictionary()
         self._count = 0
         self._calls: list[tuple[Function, Any]] = []
         self._result: Any = None
