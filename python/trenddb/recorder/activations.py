@@ -10,6 +10,7 @@ from torch.nn.modules.module import register_module_forward_hook, register_modul
 
 from trenddb.recorder.monitor import Monitor
 from trenddb.recorder.names import module_names
+from trenddb.recorder.runtime import current_backward_pass
 from trenddb.recorder.settings import Settings
 
 
@@ -61,7 +62,7 @@ class Activations:
         """Not in compiled code, which it would change, nor in an evaluation or a recomputation."""
         if torch.compiler.is_compiling() or not self._monitor.is_due or module not in self._names:
             return False
-        is_recomputation = torch._C._current_graph_task_id() != -1
+        is_recomputation = current_backward_pass() is not None
         return not is_recomputation and (module.training or torch.is_grad_enabled())
 
     def _add(self, name: str, tensor: torch.Tensor) -> int:

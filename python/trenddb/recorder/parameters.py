@@ -9,6 +9,7 @@ from torch.optim import Optimizer
 from trenddb.recorder.faults import Faults
 from trenddb.recorder.monitor import Monitor
 from trenddb.recorder.names import parameter_names
+from trenddb.recorder.runtime import after_backward_pass, current_backward_pass
 from trenddb.recorder.settings import Settings
 from trenddb.recorder.statistics import is_sharded
 
@@ -20,7 +21,6 @@ MOMENTS = {
     "square_avg": "exp_avg_sq",
 }
 OTHER_STATE = "exp_avg_other"
-NO_BACKWARD = -1
 
 Arguments = tuple[tuple[Any, ...], dict[str, Any]]
 
@@ -56,7 +56,7 @@ class Parameters:
         self._returned: set[Optimizer] = set()  # from their step(), which may call that of a base
         self._kept_gradients: dict[torch.Tensor, torch.Tensor] = {}
         self._newly_reached: list[torch.Tensor] = []
-        self._awaited_backward = NO_BACKWARD
+        self._awaited_backward: int | None = None
 
     def begin(self) -> None:
         for parameter in self._names:
@@ -144,10 +144,10 @@ class Parameters:
         self._newly_reached.append(parameter)
         if not is_sharded(parameter):  # FSDP shows a shard's gradient only after the reduction
             self._add("grad_unreduced", parameter, parameter.grad, scale=scale)
-        backward = torch._C._current_graph_task_id()
-        if backward not in (NO_BACKWARD, self._awaited_backward):
+        backward = current_backward_pass()
+        if backward not in (None, self._awaited_backward):
             self._awaited_backward = backward
-            torch.autograd.Variable._execution_engine.queue_callback(self._keep_gradients)
+            after_backward_pass(self._keep_gradients)
 
     def _keep_gradients(self) -> None:
         """If the step is skipped, no hook runs before zero_grad(), so the gradients are kept.

@@ -19,6 +19,7 @@ from trenddb.recorder.marks import NO_RANGE, Marks
 from trenddb.recorder.monitor import Monitor, name_start, starts_of
 from trenddb.recorder.names import has_compiled_part
 from trenddb.recorder.parameters import Parameters
+from trenddb.recorder.runtime import is_distributed
 from trenddb.recorder.scalars import Scalars
 from trenddb.recorder.settings import Settings
 
@@ -26,9 +27,7 @@ NOTHING = contextlib.nullcontext()
 
 
 def _own_rank() -> int:
-    if torch.distributed.is_available() and torch.distributed.is_initialized():
-        return torch.distributed.get_rank()
-    return int(os.environ.get("RANK", 0))
+    return torch.distributed.get_rank() if is_distributed() else int(os.environ.get("RANK", 0))
 
 
 def _check_count(name: str, value: object, least: int) -> None:

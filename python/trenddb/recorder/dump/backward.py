@@ -7,7 +7,8 @@ import torch
 
 from trenddb.recorder.dump.graph import Subgraph
 from trenddb.recorder.dump.nested import Place
-from trenddb.recorder.dump.step import Call, Step, after_backward_pass
+from trenddb.recorder.dump.step import Call, Step
+from trenddb.recorder.runtime import after_backward_pass
 
 Gradients = Sequence[torch.Tensor | None]
 

@@ -11,10 +11,10 @@ import torch
 
 from trenddb.recorder.dump import replaced
 from trenddb.recorder.dump.files import write_step
+from trenddb.recorder.dump.gradients import ParameterGradients
 from trenddb.recorder.dump.modules import Modules
 from trenddb.recorder.dump.operators import Operators
 from trenddb.recorder.dump.options import Options
-from trenddb.recorder.dump.parameters import Parameters
 from trenddb.recorder.dump.step import Step, ThreadState
 from trenddb.recorder.faults import Faults
 
@@ -79,7 +79,7 @@ class Dumper:
             dump.begin_block(options)
             undo.callback(self._end_block, dump)
             with dump.own_work("the model"):
-                for hook in Parameters(dump, self._model).attach():
+                for hook in ParameterGradients(dump, self._model).attach():
                     undo.callback(hook.remove)
                 for hook in Modules(dump, self._model).attach() if options.has_modules else ():
                     undo.callback(hook.remove)

@@ -20,6 +20,7 @@ from trenddb.recorder.dump.selection import Selection
 from trenddb.recorder.dump.stacks import Stack, current_stack, phase_of
 from trenddb.recorder.dump.tensors import Tensors
 from trenddb.recorder.dump.values import describe_value
+from trenddb.recorder.runtime import current_backward_pass
 
 Entry = dict[str, Any]
 
@@ -68,13 +69,9 @@ class ThreadState(threading.local):
             self.pauses -= 1
 
 
-def after_backward_pass(callback: Callable[[], None]) -> None:
-    torch.autograd.Variable._execution_engine.queue_callback(callback)
-
-
 def _is_recomputing() -> bool:
     """Activation checkpointing builds a graph within a backward pass."""
-    return torch._C._current_graph_task_id() != -1 and torch.is_grad_enabled()
+    return current_backward_pass() is not None and torch.is_grad_enabled()
 
 
 class Step:

@@ -9,8 +9,9 @@ from torch.nn import Module
 from torch.utils.hooks import RemovableHandle
 
 from trenddb.recorder.dump.modules import module_name
-from trenddb.recorder.dump.step import Step, after_backward_pass
+from trenddb.recorder.dump.step import Step
 from trenddb.recorder.dump.tensors import why_unreadable
+from trenddb.recorder.runtime import after_backward_pass, current_backward_pass, is_distributed
 
 # DDP reduces in C++, where no mode sees it. Its whole reduction becomes one call of this name.
 REDUCTION = "Distributed.reduce_gradients"
@@ -22,17 +23,13 @@ def _memory(gradient: torch.Tensor) -> int:
     return gradient.untyped_storage().data_ptr() if is_plain else id(gradient)
 
 
-def _is_distributed() -> bool:
-    return torch.distributed.is_available() and torch.distributed.is_initialized()
-
-
-class Parameters:
+class ParameterGradients:
     def __init__(self, step: Step, model: Module) -> None:
         self._step = step
         self._model = model
         self._local: dict[str, tuple[torch.Tensor, Any]] = {}  # parameters and descriptions
         self._versions: dict[int, int] = {}  # of each memory, after its latest accumulation
-        self._passes: set[int] = set()
+        self._passes: set[int | None] = set()
 
     def attach(self) -> Iterator[RemovableHandle]:
         for path, module in self._model.named_modules():
@@ -54,7 +51,7 @@ class Parameters:
             if step.options.has_modules and step.selects_gradients(owner, key):
                 description = step.describe(gradient, f"{key}.{name}")
                 step.entries.setdefault(key, {})[name] = [description]
-            if step.options.has_operators and _is_distributed():
+            if step.options.has_operators and is_distributed():
                 self._await_reduction(f"{path}.{name}".lstrip("."), parameter, description)
 
     def _await_reduction(self, name: str, parameter: Any, description: Any) -> None:
@@ -62,7 +59,7 @@ class Parameters:
             description = self._step.describe(parameter.grad, name, "statistics")
         self._local[name] = parameter, description
         self._versions[_memory(parameter.grad)] = parameter.grad._version
-        backward_pass = torch._C._current_graph_task_id()
+        backward_pass = current_backward_pass()
         if backward_pass not in self._passes:
             self._passes.add(backward_pass)
             # DDP waits for its collectives in a callback, so this one must be queued after that.
