@@ -47,6 +47,7 @@ int td_judge_begin(td_judge *judge, bool is_new_step) {
     /* The rounding of earlier steps is in the weights. */
     judge->coarsest = judge->of_earlier_steps;
     judge->noise = judge->tolerances->of[judge->coarsest] / 2;
+    judge->backward_norm = judge->backward_count = 0;
     judge->has_diverged = judge->has_passed_threshold = false;
     judge->has_chosen = judge->has_rerouted = false;
     free(judge->recent);
@@ -286,6 +287,19 @@ static void note_type_and_size(op_judgement *self, const td_match *match) {
     self->largest_count = fmax(self->largest_count, match->target->count);
 }
 
+/* The entry of a lone bias's gradient has no other tensor to show how large the terms of its sum
+ * are. They are the gradients of the backward before it. */
+static void carry_size_of_terms(op_judgement *self) {
+    td_judge *judge = self->judge;
+    if (self->op->direction == TD_BACKWARD) {
+        judge->backward_norm = self->largest_norm;
+        judge->backward_count = self->largest_count;
+    } else if (self->op->direction == TD_PARAMETERS_GRAD && self->call->count == 1) {
+        self->largest_norm = fmax(self->largest_norm, judge->backward_norm);
+        self->largest_count = fmax(self->largest_count, judge->backward_count);
+    }
+}
+
 /* An integer is never paired with a float, but a division that truncates is a fault. */
 static void judge_retyped_result(op_judgement *self, td_match *match, double usual) {
     td_match pair = {match->op, match->golden_op, .target = match->target,
@@ -366,6 +380,7 @@ void td_judge_op(td_judge *judge, const td_op_matches *call) {
         mark_unrelated(call);
         return;
     }
+    carry_size_of_terms(&self);
     self.class = td_op_classify(call->op->key);
     judge->has_chosen |= judge->coarsest >= TD_HALF && td_op_chooses(call->op);
     TD_EACH_MATCH (match, call)

@@ -13,7 +13,8 @@ typedef struct td_judge {
     struct td_judged_tensor *recent; /* a hash table of recent results */
     td_precision coarsest;           /* of the types whose rounding may have reached this point */
     td_precision of_all_steps, of_earlier_steps;
-    double noise; /* the size of the errors that have lately passed */
+    double noise;                         /* the size of the errors that have lately passed */
+    double backward_norm, backward_count; /* the largest of the latest backward's tensors */
     bool has_diverged, has_passed_threshold;
     bool has_chosen;   /* a router has picked among scores that carry a narrow type's rounding */
     bool has_rerouted; /* and something since has shown that it picked otherwise */

@@ -208,6 +208,22 @@ def test_a_weight_that_drifts_to_no_effect(tmp_path, step_of_change, norm, verdi
     assert biases[step_of_change] == verdict
 
 
+@pytest.mark.parametrize(("norm", "verdict"), [(1e-7, "warning"), (1e-2, "error")])
+def test_a_lone_bias_whose_gradient_is_only_rounding(tmp_path, norm, verdict):
+    """The terms of its sum have the norm 1, and the two runs' sums differ by half."""
+
+    def entries(is_target, step):
+        terms = [tensor(shape=[32, 16])]
+        size = norm * (1.5 if is_target else 1)
+        bias = tensor(size, shape=[16], Max=size / 2, Min=-size / 2, Mean=0.0)
+        return {
+            "Module.fc.Linear.backward.0": {"input": terms, "output": terms},
+            "Module.fc.Linear.parameters_grad.0": {"bias": [bias]},
+        }
+
+    assert [each["verdict"] for each in compared(pair(tmp_path, entries))][-1] == verdict
+
+
 def test_the_set_up_comes_first(tmp_path):
     def entries(t, step):
         weights = {"weight": tensor(1.0 + t), "bias": tensor(shape=[4 + t])}
