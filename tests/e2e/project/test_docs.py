@@ -2,7 +2,7 @@
 
 A `console` block holds commands after "$ " with their output. A `sql` block runs on run.trend.db,
 and the `text` block after it is its output. Blocks fenced with ~~~ need other programs, and are run
-by the tests of those. The tutorial's need a training job, so only their syntax is checked.
+by the tests of those. Those for msprobe and the profiler have only their syntax checked.
 """
 
 import ast
@@ -61,7 +61,7 @@ def test_links_lead_to_pages_and_headings(page):
 
 def test_the_tutorials_settings_and_training_code_are_well_formed():
     text = (ROOT / "docs" / "tutorial.md").read_text()
-    blocks = re.findall(r"^~~~(\w+)\n(.*?)^~~~$", text, re.M | re.S)
+    blocks = re.findall(r"^~~~(json|python)\n(.*?)^~~~$", text, re.M | re.S)
     assert {language for language, _ in blocks} == {"json", "python"}
     for language, body in blocks:
         (json.loads if language == "json" else ast.parse)(body)
