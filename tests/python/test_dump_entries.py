@@ -1,9 +1,11 @@
 """What a dump says of calls and tensors, and what it leaves behind."""
 
 import collections
+import copy
 import dataclasses
 import gc
 import math
+import pickle
 import re
 import struct
 import weakref
@@ -164,6 +166,14 @@ def test_the_operators_of_a_custom_backward_are_dumped(tmp_path):
     )
     assert op == "Torch.acos.0.forward"
     assert source.endswith("return torch.acos(gradient + 1)")
+
+
+def test_a_model_can_be_copied_and_pickled_within_a_block(tmp_path):
+    model, x = nn.Sequential(nn.Linear(2, 1)), torch.ones(2)
+    with dumping(tmp_path, model, level="L0") as dump:
+        copies = [copy.deepcopy(model), pickle.loads(pickle.dumps(model))]
+        assert [one(x) for one in copies] == [model(x)] * 2
+    assert list(dump) == ["Module.0.Linear.forward.0"]
 
 
 def test_blocks_of_one_step_share_its_numbers_and_its_graph(tmp_path):

@@ -26,6 +26,17 @@ def module_name(path: str, module: Module) -> str:
     return ".".join(filter(None, ("Module", path, type(module).__name__)))
 
 
+def _do_nothing(*arguments: object) -> None:
+    pass
+
+
+class _Hook(partial[None]):
+    """A model that is copied or pickled takes its hooks along. There this one does nothing."""
+
+    def __reduce__(self) -> Any:
+        return partial, (_do_nothing,)
+
+
 def _layout(value: Any) -> Any:
     """The nesting of `value`, without holding on to its tensors."""
     return map_leaves(value, lambda leaf, place: None)
@@ -86,9 +97,9 @@ class Modules:
                 self._step.skipped["TorchScript modules"] += 1
                 continue
             name = module_name(path, module)
-            yield module.register_forward_pre_hook(partial(self._before, name), with_kwargs=True)
-            yield module.register_forward_hook(partial(self._after, name), prepend=True)
-            yield module.register_forward_hook(partial(self._after_failure, name), always_call=True)
+            yield module.register_forward_pre_hook(_Hook(self._before, name), with_kwargs=True)
+            yield module.register_forward_hook(_Hook(self._after, name), prepend=True)
+            yield module.register_forward_hook(_Hook(self._after_failure, name), always_call=True)
 
     def _before(
         self, name: str, module: Module, args: tuple[Any, ...], kwargs: dict[str, Any]
