@@ -32,13 +32,19 @@ recorded AS MATERIALIZED (
           FROM main.coverage GROUP BY metric_id, statistics, kind) AS r
     JOIN main.monitoring_metrics USING (metric_id) GROUP BY kind, metric_id
 ),
-logged AS MATERIALIZED (SELECT DISTINCT quantity FROM main.curves),
+-- The series tell which quantities are worth a search, and that ends at the first value.
+logged AS MATERIALIZED (
+    SELECT quantity FROM (SELECT DISTINCT quantity FROM main.curve_series) AS s
+    WHERE quantity NOTNULL AND EXISTS (SELECT 1 FROM main.curves WHERE quantity = s.quantity)
+),
 checks (name, is_checked, needs) AS (
     VALUES
     ('a NaN in the loss', 'loss' IN logged, 'a log, an event file or a table with the loss'),
     ('spikes and divergence of the loss',
-     (SELECT avg(value < 0) <= {signed_share} AND count(*) >= {steps_for_spikes} FROM main.curves
-      WHERE quantity = 'loss'),
+     (SELECT avg(value < 0) <= {signed_share} AND count(*) >= {steps_for_spikes}
+      FROM main.curve_points
+      WHERE (+source_id, +series) IN (SELECT source_id, series FROM main.curve_series
+                                      WHERE quantity = 'loss')),
      printf('%d logged steps of a loss that is not negative', {steps_for_spikes})),
     ('stalls and slowdowns', 'step_time' IN logged OR 'throughput' IN logged,
      'a log with the step time or the throughput'),

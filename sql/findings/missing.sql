@@ -1,5 +1,8 @@
 -- `missing_rank` and `missing_step`: data that the rest of the run leads one to expect.
 
+-- name: missing_findings_data
+SELECT 1 FROM main.coverage WHERE kind IN TD_ALL_RANKS OR kind IN TD_ALL_STEPS
+
 -- name: missing_findings
 missing_findings AS (
     SELECT 'warning', iif(lack = 'ranks', 'missing_rank', 'missing_step'), rank, step, data, 0,

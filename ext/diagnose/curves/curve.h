@@ -6,7 +6,6 @@
 
 #include <math.h>
 
-/* In the order of the columns of curve_rows in queries.sql. */
 typedef enum td_logged {
     TD_LOGGED_LOSS,
     TD_LOGGED_OTHER_LOSS, /* only whether one of them is not finite */

@@ -1,11 +1,11 @@
 /* trend_curve_events: what happened to the loss, its scale and the pace of each rank. */
 #include "ext/diagnose/curves/detectors.h"
+#include "ext/diagnose/curves/logged.h"
 #include "ext/diagnose/curves/queries.sql.h"
 #include "ext/glue/functions.h"
 #include "ext/glue/table_function.h"
 #include "loaders/store/reading.h"
 
-#include <float.h>
 #include <stdlib.h>
 
 enum {
@@ -24,76 +24,18 @@ enum {
     COLUMNS
 };
 
-/* The columns of curve_rows_sql. A value and its name follow for each td_logged. */
-enum { ROW_RANK, ROW_RUN, ROW_STEP, ROW_ATTEMPT, ROW_HAS_VALIDATION, ROW_VALUES };
-
 typedef struct event_rows {
     td_scope scope;
     td_curve_events found;
     size_t current;
 } event_rows;
 
-/* Searches the curve, and empties it for the next. */
 static int search(td_logged_curve *curve) {
     int rc = td_find_logged_nans(curve);
     if (rc == SQLITE_OK) rc = td_find_scale_collapse(curve);
     if (rc == SQLITE_OK) rc = td_find_loss_events(curve);
     if (rc == SQLITE_OK) rc = td_find_stalls(curve);
-    if (rc == SQLITE_OK) rc = td_find_slowdowns(curve);
-    curve->count = 0;
-    memset(curve->names, 0, sizeof curve->names);
-    return rc;
-}
-
-/* A finite value stays finite, however large it is. */
-static float read_value(sqlite3_stmt *row, int column) {
-    if (sqlite3_column_type(row, column) == SQLITE_NULL) return NAN;
-    double value = sqlite3_column_double(row, column);
-    return isinf(value) ? INFINITY : (float)fmax(fmin(value, FLT_MAX), -FLT_MAX);
-}
-
-static int add_row(td_logged_curve *curve, sqlite3_stmt *row) {
-    if (!TD_RESERVE(curve->rows, curve->capacity, curve->count + 1)) return SQLITE_NOMEM;
-    td_curve_row *added = &curve->rows[curve->count++];
-    *added = (td_curve_row){.step = td_column_int(row, ROW_STEP),
-                            .attempt = sqlite3_column_int(row, ROW_ATTEMPT),
-                            .has_validation = sqlite3_column_int(row, ROW_HAS_VALIDATION)};
-    for (int i = 0; i < TD_LOGGED_COUNT; i++) {
-        td_text *name = &curve->names[i];
-        added->values[i] = read_value(row, ROW_VALUES + 2 * i);
-        if (name->data) continue;
-        if (td_column_text(row, ROW_VALUES + 2 * i + 1, name) != SQLITE_OK ||
-            !td_arena_keep(&curve->events->texts, name))
-            return SQLITE_NOMEM;
-    }
-    return SQLITE_OK;
-}
-
-static int take_row(td_logged_curve *curve, td_text *run, sqlite3_stmt *row) {
-    td_text its_run;
-    int64_t rank = td_column_int(row, ROW_RANK);
-    int rc = td_column_text(row, ROW_RUN, &its_run);
-    if (rc == SQLITE_OK && (rank != curve->rank || !td_text_equal(its_run, *run))) {
-        rc = search(curve);
-        curve->rank = rank;
-        *run = its_run;
-        if (!td_arena_keep(&curve->events->texts, run)) rc = SQLITE_NOMEM;
-    }
-    return rc == SQLITE_OK ? add_row(curve, row) : rc;
-}
-
-static int find_events(td_db *db, td_curve_events *found) {
-    td_logged_curve curve = {.events = found};
-    td_text run = TD_NO_TEXT;
-    sqlite3_stmt *row = NULL;
-    int rc = td_db_query(db, curve_rows_sql, TD_EMPTY_TUPLE, &row);
-    while (rc == SQLITE_ROW) {
-        rc = take_row(&curve, &run, row);
-        if (rc == SQLITE_OK) rc = td_db_next(db, row);
-    }
-    if (rc == SQLITE_DONE) rc = search(&curve);
-    free(curve.rows);
-    return rc;
+    return rc == SQLITE_OK ? td_find_slowdowns(curve) : rc;
 }
 
 static int start(void *state, const td_table_function *function, sqlite3 *handle,
@@ -105,7 +47,7 @@ static int start(void *state, const td_table_function *function, sqlite3 *handle
     cJSON *document = NULL;
     int rc = td_read_options(arguments[0], settings, TD_COUNT(settings), rows, &document, err);
     if (rc == SQLITE_OK) rc = td_reading_begin_as(&db, "main", &rows->scope);
-    if (rc == SQLITE_OK) rc = find_events(&db, &rows->found);
+    if (rc == SQLITE_OK) rc = td_search_logged_curves(&db, search, &rows->found);
     td_db_finalize(&db);
     td_scope_free(&rows->scope);
     cJSON_Delete(document);
