@@ -71,16 +71,28 @@ numbered AS MATERIALIZED (
            CASE severity WHEN 'error' THEN 2 WHEN 'warning' THEN 1 ELSE 0 END AS gravity
     FROM trend_raw_findings({scope})
 ),
-links AS MATERIALIZED (
-    SELECT cause.id AS cause_id, effect.id
-    FROM causes
-    CROSS JOIN numbered AS cause ON cause.kind = cause_kind AND cause.gravity > 0
-    CROSS JOIN numbered AS effect ON effect.kind = effect_kind AND effect.id <> cause.id
-    WHERE effect.step BETWEEN cause.step - steps_before AND cause.step + steps_after
+-- For each row of `causes`: its causes at their steps, and its effects at the first step in which a
+-- cause may lie. An effect then need only look at the next cause, however many there are.
+timeline AS MATERIALIZED (
+    SELECT cause_kind, effect_kind, id, 1 AS is_cause, step, NULL AS last_step
+    FROM causes CROSS JOIN numbered ON kind = cause_kind AND gravity > 0
+    UNION ALL
+    SELECT cause_kind, effect_kind, id, 0, step - steps_after, step + steps_before
+    FROM causes CROSS JOIN numbered ON kind = effect_kind
+),
+explained AS MATERIALIZED (
+    SELECT id
+    FROM (SELECT *, min(step) FILTER (WHERE is_cause) OVER later AS cause_step FROM timeline
+          WINDOW later AS (PARTITION BY cause_kind, effect_kind ORDER BY step DESC))
+    WHERE cause_step <= last_step
 ),
 leaders AS MATERIALIZED (
-    SELECT id, min(cause_id) AS leader FROM links
-    WHERE cause_id NOT IN (SELECT id FROM links) GROUP BY id
+    SELECT id, min(cause_id) AS leader
+    FROM (SELECT *, min(step) FILTER (WHERE is_cause) OVER later AS cause_step,
+                 min(id) FILTER (WHERE is_cause) OVER later AS cause_id
+          FROM timeline WHERE NOT (is_cause AND id IN explained)
+          WINDOW later AS (PARTITION BY cause_kind, effect_kind ORDER BY step DESC))
+    WHERE cause_step <= last_step GROUP BY id
 ),
 members AS (
     SELECT *, ifnull(leader, id) AS story, leader NOTNULL AND symptom NOTNULL AS is_symptom,
