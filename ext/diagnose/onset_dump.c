@@ -207,7 +207,7 @@ static int follow(trail *self, const entry *call) {
     return rc == SQLITE_OK ? await_parent(self, call) : rc;
 }
 
-enum { SEQ, SOURCE_ID, OP, PARENT, METRIC, NAME, ROLE, IS_NAN, MAX, MIN, FORM_ID };
+enum { SEQ, SOURCE_ID, METRIC, NAME, ROLE, IS_NAN, MAX, MIN, FORM_ID };
 
 static int keep_column(sqlite3_stmt *row, int column, td_arena *arena, td_text *text) {
     int rc = td_column_text(row, column, text);
@@ -235,14 +235,28 @@ static int add_tensor(entry *call, sqlite3_stmt *row) {
     return SQLITE_OK;
 }
 
+static int read_keys(td_db *db, const td_onset *place, entry *call) {
+    enum { OP, PARENT };
+    sqlite3_stmt *row = NULL;
+    call->op = call->parent = TD_NO_TEXT;
+    int rc = td_db_query(db, entry_keys_sql,
+                         TD_TUPLE(td_int(place->rank), td_int(place->step), td_int(call->seq),
+                                  td_int(call->source_id)),
+                         &row);
+    if (rc != SQLITE_ROW) return td_done(rc);
+    rc = keep_column(row, OP, &call->texts, &call->op);
+    if (rc == SQLITE_OK) rc = keep_column(row, PARENT, &call->texts, &call->parent);
+    td_db_stop(row);
+    return rc;
+}
+
 /* Reads the entry that `row` stands on, and leaves it on the next: SQLITE_ROW or SQLITE_DONE. */
-static int read_entry(td_db *db, sqlite3_stmt *row, entry *call) {
+static int read_entry(td_db *db, const td_onset *place, sqlite3_stmt *row, entry *call) {
     td_arena_free(&call->texts);
     call->count = call->inputs = call->outputs = 0;
     call->seq = td_column_int(row, SEQ);
     call->source_id = td_column_int(row, SOURCE_ID);
-    int rc = keep_column(row, OP, &call->texts, &call->op);
-    if (rc == SQLITE_OK) rc = keep_column(row, PARENT, &call->texts, &call->parent);
+    int rc = read_keys(db, place, call);
     if (rc == SQLITE_OK) rc = keep_column(row, METRIC, &call->texts, &call->metric);
     if (rc != SQLITE_OK) return rc;
     do {
@@ -260,7 +274,7 @@ static int follow_entries(td_db *db, trail *self) {
     int rc = td_db_query(db, nonfinite_tensors_sql,
                          TD_TUPLE(td_int(onset->rank), td_int(onset->step)), &row);
     while (rc == SQLITE_ROW && (onset->cause == TD_NO_CAUSE || self->awaited.data)) {
-        rc = read_entry(db, row, &call);
+        rc = read_entry(db, onset, row, &call);
         int followed = rc == SQLITE_ROW || rc == SQLITE_DONE ? follow(self, &call) : rc;
         if (followed != SQLITE_OK) rc = followed;
     }

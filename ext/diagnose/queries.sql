@@ -213,10 +213,11 @@ ORDER BY rank, step
 -- name: surveyed_places
 -- A dump's NaN may be an unwritten buffer, and an activation's infinity a mask.
 -- The steps before the first such value tell nothing, so a healthy run has no row.
-WITH onset (step) AS MATERIALIZED (
+WITH flagged AS MATERIALIZED (SELECT DISTINCT step, rank FROM main.dump_entries WHERE is_nan),
+onset (step) AS MATERIALIZED (
     SELECT min(step) FROM (SELECT step FROM main.coverage WHERE nan_rows + inf_rows > 0
                            UNION ALL
-                           SELECT step FROM main.dump_entries WHERE is_nan)
+                           SELECT step FROM flagged)
 ),
 places AS (
     SELECT step, rank, nan_rows + inf_rows > 0 AS is_flagged,
@@ -229,7 +230,7 @@ places AS (
     WHERE (SELECT step FROM onset) NOTNULL AND step >= (SELECT step FROM onset)
       AND (kind = TD_KIND_MONITOR OR kind IN TD_DUMPED)
     UNION ALL
-    SELECT step, rank, 1, 0, 0 FROM main.dump_entries WHERE is_nan
+    SELECT step, rank, 1, 0, 0 FROM flagged
 )
 SELECT step, rank, max(is_flagged), max(has_monitored_nan), max(has_spoiled_state)
 FROM places GROUP BY step, rank ORDER BY step, rank
@@ -247,10 +248,11 @@ WITH flagged AS (
     SELECT seq, source_id, NULL, NULL, NULL, 1e9, 1, NULL, NULL, NULL
     FROM main.dump_entries WHERE rank = ?1 AND step = ?2 AND is_nan
 )
-SELECT seq, source_id, op, parent, metric, name, role, has_nan, max, min, form_id
-FROM flagged JOIN main.ops USING (seq, source_id)
-WHERE rank = ?1 AND step = ?2
-ORDER BY role IS 'debug', source_id, seq, position
+SELECT seq, source_id, metric, name, role, has_nan, max, min, form_id
+FROM flagged ORDER BY role IS 'debug', source_id, seq, position
+
+-- name: entry_keys
+SELECT op, parent FROM main.ops WHERE (rank, step, seq, source_id) = (?1, ?2, ?3, ?4)
 
 -- name: source_line
 -- Only a forward call has a stack.

@@ -28,6 +28,8 @@ typedef struct slot {
     size_t count, capacity;
     size_t metric_id;
     bool has_spoiled;
+    uint64_t call;          /* the identity of the call that this target's last row belonged to, */
+    struct slot *call_slot; /* and the slot of that, which its next row most likely has too */
 } slot;
 
 typedef struct scan {
@@ -167,10 +169,16 @@ static int follow_call(scan *self, const place *at, slot **series) {
     uint64_t key[PARTS] = {[CALL] = td_identity_of_call(at->calls, td_rows_seq(&self->rows)),
                            [METRIC] = (uint64_t)row->metric_id};
     if (key[CALL] == 0) return SQLITE_OK;
-    int rc = hash_name(self, row->target_id, &key[NAME]);
-    if (rc != SQLITE_OK) return rc;
-    *series = td_map_put(&self->call_slots, TD_KEY(key), sizeof **series);
-    return *series ? SQLITE_OK : SQLITE_NOMEM;
+    slot *own = *series;
+    if (own->call != key[CALL]) {
+        int rc = hash_name(self, row->target_id, &key[NAME]);
+        if (rc != SQLITE_OK) return rc;
+        own->call_slot = td_map_put(&self->call_slots, TD_KEY(key), sizeof *own);
+        if (!own->call_slot) return SQLITE_NOMEM;
+        own->call = key[CALL];
+    }
+    *series = own->call_slot;
+    return SQLITE_OK;
 }
 
 static int add_point(scan *self, const place *at, size_t target, size_t metric_id) {
@@ -289,8 +297,10 @@ static int visit_and_empty(const scan *self, slot *slots, size_t count) {
     for (size_t i = 0; i < count; i++)
         drop_spoiled(&slots[i]);
     if (rc == SQLITE_OK) rc = call_readers(self, slots, count, false);
-    for (size_t i = 0; i < count; i++)
+    for (size_t i = 0; i < count; i++) {
         slots[i].count = 0;
+        slots[i].call = 0;
+    }
     return rc;
 }
 
