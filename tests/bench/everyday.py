@@ -131,7 +131,7 @@ def measure(tools: Tools, workload: Workload) -> Times:
         fill_duckdb(tools, data, peer)
     tell(f"querying {db}")
     for query in queries:
-        ours = tools.time(tools.sqlite(db), query.sql)
+        ours = tools.time(tools.sqlite(db, with_extension=query.needs_extension), query.sql)
         if not ours.output:
             sys.exit(f"{query.name}: trenddb gives no row")
         times.ours[query.name] = ours.seconds

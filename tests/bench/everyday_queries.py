@@ -13,6 +13,7 @@ class Query:
     duckdb_sql: str | None = ""  # empty if it is the same, and None if DuckDB cannot answer
     base: str = DUCKDB  # what its time is divided by
     limit: float | None = None
+    needs_extension: bool = False
 
 
 REDUCED = "metric = 'grad_reduced'"
@@ -89,6 +90,7 @@ MONITOR = [
             WHERE {REDUCED}""",
         None,
         base=LOAD,
+        needs_extension=True,
     ),
 ]
 

@@ -45,9 +45,9 @@ class Tools:
             costs.append(run(command, script, statuses))
         return median(costs)
 
-    def sqlite(self, db):
-        extension = f".load {json.dumps(str(self.trenddb), ensure_ascii=False)}"
-        return ["sqlite3", "-bail", "-init", "/dev/null", "-cmd", extension, db]
+    def sqlite(self, db, *, with_extension=True):
+        load = ["-cmd", f".load {json.dumps(str(self.trenddb), ensure_ascii=False)}"]
+        return ["sqlite3", "-bail", "-init", "/dev/null", *(load if with_extension else []), db]
 
     def duckdb(self, db):
         return [self.options.duckdb, "-bail", "-no-init", "-list", "-noheader", db]

@@ -65,6 +65,7 @@ def answer_and_cost(db, query):
         ("count(*) FROM ops WHERE op = 'Torch.op7.0.forward' AND rank = 1 AND step = 1", 1),
         ("max(step) FROM trends", 5 * SIZE - 1),
         ("step FROM trends WHERE metric = 'grad_reduced' ORDER BY step DESC LIMIT 1", 5 * SIZE - 1),
+        ("max(step) FROM trends WHERE metric = 'curve'", 5 * SIZE - 1),
         ("sum(value) FROM curves WHERE step = 7", 3),
         ("count(*) FROM kernels WHERE launcher_id = (SELECT min(id) FROM events)", 1),
     ],
@@ -86,9 +87,12 @@ def test_the_last_step_of_a_short_dump_needs_no_scan():
 
 DURING = "k.start_ns BETWEEN e.start_ns AND e.start_ns + e.dur_ns"
 OPS = "FROM events AS e WHERE kind = 'op'"
+COPY = "CROSS JOIN (SELECT * FROM tensors WHERE rank = 1 LIMIT -1)"
 JOINS = [
     ("count(*) FROM tensors a JOIN tensors b USING (step, name) WHERE a.rank < b.rank", 2),
     ("count(*) FROM tensors a JOIN tensors b USING (rank, name) WHERE b.step = a.step + 1", 2),
+    (f"count(*) FROM tensors a {COPY} USING (step, seq, position) WHERE a.rank = 0", 2),
+    (f"count(*) FROM tensors a {COPY} USING (step, op) WHERE a.rank = 0", 2),
     ("count(*) FROM ops a JOIN ops b USING (step, op) WHERE a.rank = 0 AND b.rank = 1", 2),
     ("count(*) FROM ops JOIN tensors USING (rank, step, seq)", 4),
     ("count(name) FROM ops LEFT JOIN tensors USING (rank, step, seq)", 4),
@@ -112,6 +116,17 @@ def assert_linear(connections, query, rows_per_size):
 def test_a_join_grows_as_its_rows_do(paths, query, rows_per_size):
     with plain(paths[0]) as small, plain(paths[1]) as large:
         assert_linear([small, large], query, rows_per_size)
+
+
+def test_events_join_by_time_with_an_index_of_ones_own(paths):
+    copies = [sqlite3.connect(":memory:") for _ in paths]
+    for path, copy in zip(paths, copies, strict=True):
+        with plain(path) as db:
+            db.backup(copy)
+        copy.execute("CREATE INDEX events_by_time ON profile_events (rank, start_ns)")
+    query = f"""count(*) FROM events e JOIN events k ON k.rank = e.rank AND {DURING}
+                WHERE e.kind = 'op' AND k.kind = 'kernel'"""
+    assert_linear(copies, query, 2)
 
 
 SPIKE = "FROM trend_spikes() AS s WHERE s.step = t.step AND s.target = t.target"
