@@ -69,6 +69,7 @@ RUNS = {
     "two_losses": lambda run: write_log(
         run, [{"step": n, "disc_loss": 2, "gen_loss": 2 if n < 8 else math.nan} for n in range(9)]
     ),
+    "log_nan": lambda run: write_log(run, scale(healthy(200), "loss", 150, 150, math.nan)),
     "short_log": lambda run: write_log(run, healthy(30)),
     "log_spike": lambda run: write_log(run, scale(healthy(200), "loss", 150, 150, 3)),
     "adds": lambda run: write_dump(run, entries(*KEYS)),
@@ -217,6 +218,12 @@ def test_two_losses_lie_over_each_other(view):
     golden, own = page.all("#loss svg:first-child .line")
     assert (golden["left"], golden["right"]) == (own["left"], own["right"])
     assert golden["stroke"] != own["stroke"]
+
+
+def test_a_nan_of_the_golden_run_is_not_taken_for_one_of_this_run(view):
+    page = view("log", "log_nan")
+    assert page.painted("#loss", "var(--nan)") == []
+    assert page.painted("#loss", "var(--golden)") == [["step: 150", "golden run: NaN"]]
 
 
 def test_any_listed_tensor_is_found_and_drawn_and_the_focus_stays(view):

@@ -1,6 +1,6 @@
 // Curves against steps. A series has a `label`, a `color` and `points`, and may be
-// `isMarked`. A point is a span of steps with a `value`, a range from `least` to `greatest` or
-// both, and maybe `with_nan` or `with_inf`.
+// `isMarked` or `isGolden`. A point is a span of steps with a `value`, a range from `least` to
+// `greatest` or both, and maybe `with_nan` or `with_inf`.
 import {leastBy, spanHas} from "../base/data.js";
 import {svg} from "../base/dom.js";
 import {brief, factsText, spanText} from "../base/words.js";
@@ -47,17 +47,28 @@ function drawSeries(plot, axis, scale, {color: paint, points, isMarked}) {
     plot.add(dots.draw("dots"));
 }
 
-// What has no place on the scale is a bar above it. A NaN also shades its steps.
-function drawFaults(plot, axis, points) {
+// What has no place on the scale is a bar above it. A NaN also shades its steps. The golden run's
+// bars have its own colour and lie below, so that they are not taken for this run's. Gives the legend.
+function drawFaults(plot, axis, series) {
+    const pointsOf = isGolden =>
+        series.filter(each => Boolean(each.isGolden) === isGolden).flatMap(each => each.points);
+    const own = pointsOf(false);
+    const golden = pointsOf(true).filter(point => faultsIn([point]).length > 0);
     const [bars, shades] = [new Shapes(), new Shapes()];
     const width = Math.max(FAULT_SIZE, (plot.width / axis.spans.length) * 0.9);
-    for (const point of points) {
-        const x = plot.x(axis.middle(point)) - width / 2;
+    const xOf = point => plot.x(axis.middle(point)) - width / 2;
+    const bottom = plot.height - FAULT_SIZE;
+    for (const point of golden)
+        bars.box(color("golden"), {x: xOf(point), y: bottom, width, height: FAULT_SIZE});
+    for (const point of own) {
+        const x = xOf(point);
         for (const [i, fault] of faultsIn([point]).entries())
             bars.box(fault.color, {x, y: i * FAULT_SIZE, width, height: FAULT_SIZE});
         if (point.with_nan > 0) shades.box(color("nan"), {x, y: 0, width, height: plot.height});
     }
     plot.add(shades.draw("shades"), bars.draw("cells"));
+    const ofGolden = golden.length > 0 ? [swatch(color("golden"), "golden run is not finite")] : [];
+    return [...faultLegend(own), ...ofGolden];
 }
 
 // A mark has a `step`, a `severity`, and maybe the `number` of its finding and a `title`.
@@ -119,7 +130,7 @@ export function lineChart({width, height, axis, series, marks = [], label, ...op
     drawMarks(plot, axis, placed, withPins);
     for (const each of [...shown].sort((a, b) => !!a.isMarked - !!b.isMarked))
         drawSeries(plot, axis, scale, each);
-    drawFaults(plot, axis, points);
+    const faults = drawFaults(plot, axis, shown);
     if (label) plot.nameSelf(label);
     hoverLines(plot, axis, shown, placed);
 
@@ -127,5 +138,5 @@ export function lineChart({width, height, axis, series, marks = [], label, ...op
     const entries = hasLegend
         ? shown.map(each => swatch(each.color, each.label, shapeOf(each)))
         : [];
-    return {plot, legend: [...entries, ...faultLegend(points)]};
+    return {plot, legend: [...entries, ...faults]};
 }

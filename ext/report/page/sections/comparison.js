@@ -1,5 +1,5 @@
 // The run against a golden one.
-import {data, groupBy} from "../base/data.js";
+import {data} from "../base/data.js";
 import {html} from "../base/dom.js";
 import {figure, figureIfAny, note, section} from "../base/figure.js";
 import {table} from "../base/table.js";
@@ -8,6 +8,8 @@ import {Axis} from "../charts/axis.js";
 import {color} from "../charts/colors.js";
 import {errorChart} from "../charts/errors.js";
 import {lineChart} from "../charts/lines.js";
+import {goldenSeries} from "./loss.js";
+import {partingMark} from "./marks.js";
 import {dumpSummary} from "./verdict.js";
 
 function divergenceFigure(dataset) {
@@ -78,19 +80,19 @@ function partingChart(width, rows, partings) {
         last: row.step,
         value: Number.isFinite(row.value) ? row.value : null,
     });
-    const series = [...groupBy(rows.map(pointOf), row => row.is_golden)]
-        .reverse()
-        .map(([isGolden, points]) => ({
-            label: isGolden ? "golden run" : "this run",
-            color: color(isGolden ? "golden" : "blue"),
-            points,
-        }));
-    const {step} = partings.find(row => row.metric !== "curve");
-    const marks = [{step, severity: "error", number: "≠", title: "the runs part"}];
+    const points = rows.map(pointOf);
+    const series = [
+        goldenSeries(points.filter(point => point.is_golden)),
+        {label: "this run", color: color("blue"), points: points.filter(point => !point.is_golden)},
+    ];
+    const marks = partings
+        .filter(row => row.metric !== "curve")
+        .slice(0, 1)
+        .map(partingMark);
     return lineChart({
         width,
         height: 150,
-        axis: new Axis(rows.map(pointOf)),
+        axis: new Axis(points),
         series,
         marks,
         fromZero: true,

@@ -4,7 +4,7 @@ import {figure, section, sqlDetails} from "../base/figure.js";
 import {Axis} from "../charts/axis.js";
 import {color} from "../charts/colors.js";
 import {lineChart} from "../charts/lines.js";
-import {allFindings} from "./marks.js";
+import {allFindings, partingMark} from "./marks.js";
 
 const QUANTITIES = {
     loss: "loss",
@@ -33,16 +33,16 @@ export function namesText(dataset, quantities) {
     return `Logged as ${names.join(", ")}. `;
 }
 
+export function goldenSeries(points) {
+    return {label: "golden run", color: color("golden"), points, isGolden: true};
+}
+
 function loggedSeries(quantity, own, golden) {
     // A loss beside the main one is the same in two runs only if its name is.
     const isShared =
         quantity !== "other_loss" || nameOf(own, quantity) === nameOf(golden, quantity);
     const series = [
-        {
-            label: "golden run",
-            color: color("golden"),
-            points: isShared ? pointsOf(golden, quantity) : [],
-        },
+        goldenSeries(isShared ? pointsOf(golden, quantity) : []),
         {
             label: golden ? "this run" : QUANTITIES[quantity],
             color: color("blue"),
@@ -99,19 +99,13 @@ export function lossAbove(metric, axis, width, marks) {
     });
 }
 
-function partingMarks() {
-    const [first] = data.comparison?.series?.partings?.rows ?? [];
-    return first
-        ? [{step: first.step, severity: "error", number: "≠", title: "the runs part"}]
-        : [];
-}
-
 export function lossSection() {
     const own = data.curves;
     const golden = data.comparison?.curves.rows.length > 0 ? data.comparison.curves : null;
     const quantities = Object.keys(QUANTITIES);
     if (!own.rows.some(row => quantities.includes(row.quantity))) return null;
-    const marks = [...partingMarks(), ...allFindings()];
+    const partings = data.comparison?.series?.partings?.rows ?? [];
+    const marks = [...partings.slice(0, 1).map(partingMark), ...allFindings()];
     const isBinned = own.rows.some(row => row.greatest > row.least);
     const caption = [
         namesText(own, quantities),

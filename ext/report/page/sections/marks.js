@@ -29,3 +29,10 @@ export function allFindings() {
 }
 
 export const seriousFindings = () => allFindings().filter(finding => finding.severity !== "info");
+
+export const partingMark = ({step}) => ({
+    step,
+    severity: "error",
+    number: "≠",
+    title: "the runs part",
+});
