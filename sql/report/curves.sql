@@ -7,12 +7,16 @@ WITH points AS MATERIALIZED (
     FROM {run}.curve_points CROSS JOIN {run}.curve_series USING (source_id, series, rank)
     WHERE rank IN (SELECT rank FROM {run}.curve_launches)
       AND {drawn_steps} AND is_latest AND meaning IN {meanings}
+), steps AS MATERIALIZED (
+    SELECT DISTINCT step FROM points
+), widths (width) AS (  -- only the bins that hold a step count, so a long gap costs none
+    SELECT iif(count(*) > 500, count(*) / 499 + 1, 1) FROM steps
+    UNION ALL
+    SELECT width * 2 FROM widths WHERE (SELECT count(DISTINCT step / width) FROM steps) > 500
 ), bins AS (
     SELECT meaning, name, min(step) AS first, max(step) AS last, count(*) AS points,
            avg(value) AS value, min(value) AS least, max(value) AS greatest, sum(is_nan) AS with_nan
-    FROM points
-    GROUP BY name, step / (SELECT iif(count(DISTINCT step) > 500,
-                                      (max(step) - min(step)) / 499 + 1, 1) FROM points)
+    FROM points GROUP BY name, step / (SELECT max(width) FROM widths)
 ), counted AS (
     SELECT *, sum(points) OVER (PARTITION BY name) AS logged FROM bins
 ), ranked AS (

@@ -83,6 +83,12 @@ def test_a_long_loss_is_binned_without_hiding_a_spike_and_shown_whole_around_it(
     assert [(row["first"], row["last"]) for row in near] == [(n, n) for n in range(1961, 2082)]
 
 
+def test_a_long_gap_in_the_steps_does_not_merge_the_loss_on_either_side(run, report):
+    log = [{"step": n, "loss": 2} for n in [*range(400), *range(500_000, 500_400)]]
+    bins = report(loaded(write_log(run, log)))["curves"]
+    assert [row["last"] - row["first"] for row in bins] == [1] * 400
+
+
 @pytest.mark.parametrize("names", [("disc_loss", "gen_loss"), ("a - train/loss", "b - train/loss")])
 def test_of_several_losses_that_of_the_finding_is_drawn(run, report, names):
     sound, broken = names
