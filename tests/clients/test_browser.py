@@ -70,6 +70,7 @@ RUNS = {
         run, [{"step": n, "disc_loss": 2, "gen_loss": 2 if n < 8 else math.nan} for n in range(9)]
     ),
     "log_nan": lambda run: write_log(run, scale(healthy(200), "loss", 150, 150, math.nan)),
+    "only_nans": lambda run: write_log(run, [{"step": n, "loss": math.nan} for n in range(9)]),
     "short_log": lambda run: write_log(run, healthy(30)),
     "log_spike": lambda run: write_log(run, scale(healthy(200), "loss", 150, 150, 3)),
     "adds": lambda run: write_dump(run, entries(*KEYS)),
@@ -210,6 +211,12 @@ def test_a_nan_in_one_of_several_losses_opens_with_that_curve(view):
     assert page.texts(".finding[open] > .note") == ["Logged as gen_loss."]
     assert page.painted(".finding[open]", "var(--nan)") == [["step: 8", "other loss: NaN"]]
     assert page.probe("tryAllViews")["troubles"] == []
+
+
+def test_a_curve_without_a_finite_value_has_no_scale(view):
+    page = view("only_nans")
+    assert len(page.painted("#loss", "var(--nan)")) == 9
+    assert page.all("#loss .grid") == []
 
 
 def test_two_losses_lie_over_each_other(view):

@@ -124,7 +124,7 @@ export function lineChart({width, height, axis, series, marks = [], label, ...op
     const scale = scaleOf(values, {...options, mostTicks: height > 100 ? 7 : 4});
 
     const plot = new Plot({width, height, hasAxis, top: withPins ? 2 * MARK_RADIUS + 2 : 6});
-    plot.nameLevels(scale);
+    if (values.some(Number.isFinite)) plot.nameLevels(scale);
     plot.markBreaks(axis);
     if (hasAxis) plot.nameAxis(axis);
     drawMarks(plot, axis, placed, withPins);
