@@ -47,8 +47,8 @@ function drawSeries(plot, axis, scale, {color: paint, points, isMarked}) {
     plot.add(dots.draw("dots"));
 }
 
-// What has no place on the scale is a bar above it. A NaN also shades its steps. The golden run's
-// bars have its own colour and lie below, so that they are not taken for this run's. Gives the legend.
+// What has no place on the scale is a bar above it, and a NaN also shades its steps. The golden
+// run's bars lie below in its own colour, not to be taken for this run's. Gives their legend.
 function drawFaults(plot, axis, series) {
     const pointsOf = isGolden =>
         series.filter(each => Boolean(each.isGolden) === isGolden).flatMap(each => each.points);

@@ -52,7 +52,7 @@ export function stepSection() {
                 id: "flame",
                 title: `Rank ${rank} in ${examinedText()}, by module`,
                 caption: [
-                    "Threads and streams that run at once are added up, so all may exceed the step. ",
+                    "Threads and streams are added up, so the whole may exceed the step. ",
                     flame.rows.every(row => row.module_path === null) &&
                         "Modules show in a profile that was recorded with_stack.",
                 ],
