@@ -41,7 +41,8 @@ bool td_selection_contains(const td_selection *selection, int64_t rank, int64_t 
 
 /* How far on from `number` the answer of td_ranges_contain stays the same, up to `limit`. */
 static int64_t last_alike(const td_ranges *ranges, int64_t number, int64_t limit) {
-    for (const td_range *range = ranges->items; range < ranges->items + ranges->count; range++) {
+    for (size_t i = 0; i < ranges->count; i++) {
+        const td_range *range = &ranges->items[i];
         if (range->last < number) continue;
         int64_t last = range->first > number ? range->first - 1 : range->last;
         return last < limit ? last : limit;

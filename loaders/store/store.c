@@ -12,7 +12,7 @@ void td_store_init(td_store *store, td_db *db, const td_options *options, td_sum
         .sources = {db, options, td_options_mapping_digest(options),
                     td_options_filter_digest(options), .summary = summary,
                     .next_free_rank = options->as_rank},
-        .sweeper = {db, &store->writer.rollup},
+        .sweeper = {.db = db, .rollup = &store->writer.rollup},
         .first_new_event = INT64_MAX,
     };
     td_writer_init(&store->writer, db);
