@@ -118,7 +118,7 @@ static int any_was_replaced(const td_jobs *jobs, td_sources *sources, bool *foun
     for (size_t i = 0; rc == SQLITE_OK && !*found && i < jobs->count; i++) {
         td_history history;
         rc = td_sources_look_up(sources, &jobs->items[i], TD_MAIN_FILE, &history);
-        *found = history.is_replaced;
+        *found = history.is_replaced && history.is_rewritten;
         td_history_free(&history);
     }
     return rc;

@@ -120,7 +120,8 @@ static int read_history(td_sources *sources, sqlite3_stmt *row, const td_job *jo
     history->is_shifted = (job->rank != TD_NO_INT && history->rank != job->rank) ||
                           td_column_int(row, PLACING) != placing_of(sources, job);
     history->is_rewritten = td_column_int(row, BYTES) != file->bytes ||
-                            td_column_int(row, MODIFIED) != file->modified_ns;
+                            td_column_int(row, MODIFIED) != file->modified_ns ||
+                            (history->is_replaced && !sources->options->follow);
 
     /* A file that was loaded without a key filter has all that any could select. */
     int64_t key_filter = td_column_int(row, KEY_FILTER);
@@ -344,9 +345,13 @@ int td_sources_warn(td_sources *sources, int64_t id, const char *path, td_warnin
 }
 
 int td_sources_note_lost_rows(td_sources *sources, int64_t id, int64_t lost, const char *why) {
-    if (td_map_find(&sources->begun, TD_KEY(id))) sources->summary->rows -= lost;
+    bool is_of_this_load = td_map_find(&sources->begun, TD_KEY(id));
+    if (is_of_this_load) sources->summary->rows -= lost;
+    /* The next pass over the same files would only replace it once more. */
+    bool is_settled = is_of_this_load && sources->options->follow;
+    bool must_read_again = strcmp(why, "replaced") == 0 && !is_settled;
     return td_db_execute(sources->db, note_lost_rows_sql,
-                         TD_TUPLE(td_int(id), td_int(lost), td_str(why)));
+                         TD_TUPLE(td_int(id), td_int(lost), td_str(why), td_int(must_read_again)));
 }
 
 int td_sources_reserve_rank(td_sources *sources, int64_t rank) {

@@ -67,11 +67,11 @@ UPDATE main.sources SET rows = (SELECT ifnull(sum(rows), 0) FROM main.coverage W
 WHERE source_id = ?1
 
 -- name: note_lost_rows
--- ?3 says why. A replaced file is read again when it is next named, since its rows are gone.
+-- ?3 says why. A file without a time is read again when it is next named; ?4 asks for that.
 UPDATE main.sources
 SET rows = rows - ?2,
     status = iif(?3 = 'superseded' AND rows > ?2, status, ?3),
-    modified_ns = iif(?3 = 'replaced', NULL, modified_ns)
+    modified_ns = iif(?4, NULL, modified_ns)
 WHERE source_id = ?1
 
 -- name: clear_warnings

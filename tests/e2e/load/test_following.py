@@ -210,6 +210,21 @@ def test_the_later_start_of_a_profiler_wins(db, run, first, second, is_live, rep
         assert load(db, run, follow=follow, replace=replace)["unchanged"] == 2
 
 
+def test_runs_that_replace_each_other_are_not_read_on_every_pass(db, run):
+    write_dump(run / "a", entries(ADD))
+    write_dump(run / "b", entries(*KEYS))
+    assert load(db, run, follow=True, replace=True)["loaded"] == 2
+    changes = db.total_changes
+    assert load(db, run, follow=True, replace=True)["unchanged"] == 2
+    assert db.total_changes == changes
+
+    write_dump(run / "b", entries(ADD), step=7)
+    assert load(db, run, follow=True, replace=True)["loaded"] == 1
+    assert value(db, "SELECT count(*) FROM ops") == len(KEYS) + 1
+    assert load(db, run / "a", replace=True)["loaded"] == 1
+    assert value(db, "SELECT count(*) FROM ops") == 2
+
+
 def test_a_profile_from_outside_the_followed_folder_is_another_run(db, run):
     load(db, write_start(run / "job 2" / "w_1.1.pt.trace.json", 0, 2))
     write_start(run / "job" / "w_2.2.pt.trace.json", 5, 2)
