@@ -4,9 +4,6 @@
 
 #include <stdio.h>
 #include <string.h>
-#ifdef __GLIBC__
-#include <malloc.h>
-#endif
 
 static const td_command *const commands[] = {
     &td_load_command,    &td_info_command,   &td_diagnose_command, &td_compare_command,
@@ -40,18 +37,7 @@ static int dispatch(int argc, char **argv) {
     return td_complain(TD_EXIT_USAGE, "unknown command \"%s\"; see trenddb --help", name);
 }
 
-/* Once glibc has freed a huge block, each thread keeps blocks of that size for good. Fixed limits
- * prevent that. If they are refused, a load of huge records only takes more memory. */
-static void limit_kept_memory(void) {
-#ifdef __GLIBC__
-    enum { LARGEST_KEPT_BLOCK = 4 << 20, MOST_KEPT_BYTES = 8 << 20 };
-    (void)mallopt(M_MMAP_THRESHOLD, LARGEST_KEPT_BLOCK);
-    (void)mallopt(M_TRIM_THRESHOLD, MOST_KEPT_BYTES);
-#endif
-}
-
 int main(int argc, char **argv) {
-    limit_kept_memory();
     /* Counting memory takes a lock in every allocation. If this fails, it is only slower. */
     (void)sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
     int status = dispatch(argc, argv);

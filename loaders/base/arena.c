@@ -1,5 +1,7 @@
 #include "loaders/base/arena.h"
 
+#include "loaders/base/heap.h"
+
 #include <stdlib.h>
 
 enum { ALIGNMENT = 8, SMALLEST_BLOCK = 4 << 10, LARGEST_BLOCK = 64 << 10 };
@@ -12,7 +14,7 @@ struct td_arena_block {
 static bool add_block(td_arena *arena, size_t needed) {
     size_t size = arena->bytes < LARGEST_BLOCK ? arena->bytes + SMALLEST_BLOCK : LARGEST_BLOCK;
     if (size < needed) size = needed;
-    struct td_arena_block *block = malloc(sizeof *block + size);
+    struct td_arena_block *block = td_heap_resize(NULL, sizeof *block + size);
     if (!block) return false;
     block->previous = arena->blocks;
     *arena = (td_arena){block, block->bytes, size, arena->bytes + size};

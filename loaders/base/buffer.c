@@ -1,5 +1,7 @@
 #include "loaders/base/buffer.h"
 
+#include "loaders/base/heap.h"
+
 #include <stdlib.h>
 
 enum { FIRST_CAPACITY = 16 };
@@ -12,7 +14,7 @@ bool td_array_grow(void *array_address, size_t *capacity, size_t needed, size_t 
 
     void *array;
     memcpy(&array, array_address, sizeof array);
-    array = realloc(array, grown * item_size);
+    array = td_heap_resize(array, grown * item_size);
     if (!array) return false;
     memcpy(array_address, &array, sizeof array);
     *capacity = grown;
@@ -40,6 +42,11 @@ const char *td_buffer_string(td_buffer *buffer) {
     if (!td_buffer_reserve(buffer, 1)) return NULL;
     buffer->data[buffer->size] = '\0';
     return buffer->data;
+}
+
+void td_buffer_clear(td_buffer *buffer) {
+    buffer->size = 0;
+    if (buffer->capacity > TD_HUGE_BYTES && !buffer->failed) td_buffer_free(buffer);
 }
 
 void td_buffer_free(td_buffer *buffer) {

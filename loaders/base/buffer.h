@@ -16,6 +16,8 @@ bool td_buffer_reserve(td_buffer *buffer, size_t more);
 void td_buffer_add_int(td_buffer *buffer, int64_t value); /* in decimal */
 /* The contents with a NUL after them, or NULL if an allocation failed. */
 const char *td_buffer_string(td_buffer *buffer);
+/* Empties it for its next use. It keeps its room, unless that is huge. */
+void td_buffer_clear(td_buffer *buffer);
 void td_buffer_free(td_buffer *buffer);
 
 static inline void td_buffer_add_bytes(td_buffer *buffer, const void *bytes, size_t size) {

@@ -11,18 +11,14 @@ static int open_disk(td_db *disk) {
 static int put_on_disk(td_db *disk, td_text key, td_text packed) {
     int rc = disk->handle ? SQLITE_OK : open_disk(disk);
     if (rc == SQLITE_OK)
-        rc = td_db_execute(disk, "REPLACE INTO map VALUES (?1, CAST(?2 AS BLOB))",
+        rc = td_db_execute(disk, "REPLACE INTO map VALUES (?1, ?2)",
                            TD_TUPLE(td_txt(key), td_txt(packed)));
     if (rc == SQLITE_OK || rc == SQLITE_NOMEM) return rc;
     return td_fail(disk->err, rc, "writing a temporary file: %s", disk->err->message);
 }
 
-int td_spill_map_put(td_spill_map *map, td_text key, td_tuple value) {
-    td_tuple_pack(&map->packed, value);
-    if (map->packed.failed) return SQLITE_NOMEM;
-    td_text packed = td_buffer_text(&map->packed);
-
-    bool is_full = td_map_bytes(&map->memory) > map->budget;
+static int put_packed(td_spill_map *map, td_text key, td_text packed) {
+    bool is_full = td_map_bytes(&map->memory) + packed.size > map->budget;
     td_text *kept =
         is_full ? td_map_find(&map->memory, key) : td_map_put(&map->memory, key, sizeof *kept);
     if (is_full) {
@@ -32,6 +28,14 @@ int td_spill_map_put(td_spill_map *map, td_text key, td_tuple value) {
     if (!kept || !td_arena_keep(&map->memory.arena, &packed)) return SQLITE_NOMEM;
     *kept = packed;
     return SQLITE_OK;
+}
+
+int td_spill_map_put(td_spill_map *map, td_text key, td_tuple value) {
+    td_tuple_pack(&map->packed, value);
+    if (map->packed.failed) return SQLITE_NOMEM;
+    int rc = put_packed(map, key, td_buffer_text(&map->packed));
+    td_buffer_clear(&map->packed);
+    return rc;
 }
 
 static int get_from_disk(td_spill_map *map, td_text key, td_text *packed) {

@@ -1,5 +1,6 @@
 #include "loaders/load/pipeline.h"
 
+#include "loaders/base/heap.h"
 #include "loaders/base/thread.h"
 #include "loaders/formats/format.h"
 
@@ -13,8 +14,8 @@ enum {
     MOST_WORKERS = 4,
     JOBS_AHEAD = 128,
     QUEUE_BYTES = 24 << 20,
-    LOADER_BYTES = 48 << 20, /* for the look-up tables of all workers together */
-    HUGE_WINDOW = 4 << 20,
+    HUGE_BATCH_BYTES = 2 * TD_HUGE_BYTES, /* more than any batch of ordinary records */
+    LOADER_BYTES = 48 << 20,              /* for the look-up tables of all workers together */
 };
 
 /* A job that has been started and not yet handed over. */
@@ -54,12 +55,17 @@ struct td_pipeline {
     slot *huge_job;
     size_t current, next_to_start;
     size_t queued_bytes;
+    size_t bytes_with_writer; /* of the batch that it took last, until it asks for the next */
     slot slots[JOBS_AHEAD];
 };
 
 /* The current job must always be able to go on, or the queue would never drain. */
 static bool may_ship(const td_pipeline *pipeline, const slot *job) {
     return pipeline->queued_bytes < QUEUE_BYTES || (job->job == pipeline->current && !job->first);
+}
+
+static bool is_written(const td_pipeline *pipeline, const slot *job) {
+    return !job->first && pipeline->bytes_with_writer <= HUGE_BATCH_BYTES;
 }
 
 static int ship(void *receiver, td_batch *batch) {
@@ -70,13 +76,17 @@ static int ship(void *receiver, td_batch *batch) {
         return SQLITE_OK;
     }
     job->batches_shipped++;
+    size_t bytes = td_batch_bytes(batch);
     pthread_mutex_lock(&pipeline->lock);
     while (!pipeline->meter.cancelled && !may_ship(pipeline, job))
         pthread_cond_wait(&pipeline->has_room, &pipeline->lock);
     *(job->first ? &job->last->next : &job->first) = batch;
     job->last = batch;
-    pipeline->queued_bytes += td_batch_bytes(batch);
+    pipeline->queued_bytes += bytes;
     if (job->job == pipeline->current) pthread_cond_signal(&pipeline->has_output);
+    /* The copies of one huge record must be gone before those of the next are made. */
+    while (bytes > HUGE_BATCH_BYTES && !pipeline->meter.cancelled && !is_written(pipeline, job))
+        pthread_cond_wait(&pipeline->has_room, &pipeline->lock);
     pthread_mutex_unlock(&pipeline->lock);
     return pipeline->meter.cancelled ? SQLITE_INTERRUPT : SQLITE_OK;
 }
@@ -89,7 +99,7 @@ static int await_turn(size_t bytes) {
     pthread_mutex_lock(&pipeline->lock);
     while (!pipeline->meter.cancelled && own_job->job != pipeline->current)
         pthread_cond_wait(&pipeline->has_room, &pipeline->lock);
-    bool must_move = bytes > HUGE_WINDOW && pipeline->is_parallel && !own_job->is_huge;
+    bool must_move = bytes > TD_HUGE_BYTES && pipeline->is_parallel && !own_job->is_huge;
     own_job->is_huge |= must_move;
     pthread_mutex_unlock(&pipeline->lock);
     return must_move ? td_fail(own_task->err, SQLITE_INTERRUPT, "stopped") : SQLITE_OK;
@@ -248,17 +258,21 @@ static void clear(slot *job) {
 
 /* Waits briefly for the current job. Returns its slot if it has finished and has no batch left. */
 static slot *poll_current(td_pipeline *pipeline, td_batch **batch) {
+    bool wrote_huge_batch = pipeline->bytes_with_writer > HUGE_BATCH_BYTES;
+    if (wrote_huge_batch) td_heap_trim();
     pthread_mutex_lock(&pipeline->lock);
+    pipeline->bytes_with_writer = 0;
     if (pipeline->must_advance) clear(&pipeline->slots[pipeline->current++ % JOBS_AHEAD]);
     slot *job = &pipeline->slots[pipeline->current % JOBS_AHEAD];
-    if (pipeline->must_advance) pthread_cond_broadcast(&pipeline->has_room);
+    if (pipeline->must_advance || wrote_huge_batch) pthread_cond_broadcast(&pipeline->has_room);
     if (!job->first && !job->is_done) td_wait_briefly(&pipeline->has_output, &pipeline->lock);
 
     *batch = job->first;
     if (*batch) {
         job->first = (*batch)->next;
         (*batch)->next = NULL;
-        pipeline->queued_bytes -= td_batch_bytes(*batch);
+        pipeline->bytes_with_writer = td_batch_bytes(*batch);
+        pipeline->queued_bytes -= pipeline->bytes_with_writer;
         pthread_cond_broadcast(&pipeline->has_room);
     }
     pipeline->must_advance = !*batch && job->is_done;

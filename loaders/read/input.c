@@ -1,5 +1,6 @@
 #include "loaders/read/input.h"
 
+#include "loaders/base/heap.h"
 #include "loaders/base/path.h"
 #include "loaders/read/lenient/encoding.h"
 
@@ -132,10 +133,10 @@ int td_input_check_end(const td_input *input, td_error *err) {
 static int double_window(td_input *input) {
     size_t kept = td_input_window(input).size;
     size_t capacity = input->capacity * 2;
-    bool must_wait = input->capacity >= MODEST_WINDOW && input->meter && input->meter->await_turn;
-    int rc = must_wait ? input->meter->await_turn(capacity) : SQLITE_OK;
+    int rc =
+        input->capacity < MODEST_WINDOW ? SQLITE_OK : td_meter_await_turn(input->meter, capacity);
     if (rc != SQLITE_OK) return rc;
-    char *data = realloc(input->data, capacity + TD_INPUT_PADDING);
+    char *data = td_heap_resize(input->data, capacity + TD_INPUT_PADDING);
     if (!data) return SQLITE_NOMEM;
     input->capacity = capacity;
     input->data = input->at = data;

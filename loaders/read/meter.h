@@ -18,4 +18,9 @@ typedef struct td_meter {
     int (*note_repairs)(td_repair_kind kind, int64_t offset, int64_t count);
 } td_meter;
 
+/* `meter` may be NULL. */
+static inline int td_meter_await_turn(const td_meter *meter, size_t bytes) {
+    return meter && meter->await_turn ? meter->await_turn(bytes) : SQLITE_OK;
+}
+
 #endif

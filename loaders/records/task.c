@@ -1,8 +1,10 @@
 #include "loaders/records/task.h"
 
+#include "loaders/base/heap.h"
+
 enum { BATCH_BYTES = 2 << 20, VOCABULARY_BYTES = 12 << 20, RECORDS_PER_SIZE_CHECK = 16 };
 
-static int ship(td_task *task) {
+int td_task_ship(td_task *task) {
     td_batch *batch = task->batch;
     task->batch = NULL;
     batch->profile = task->profile;
@@ -11,6 +13,10 @@ static int ship(td_task *task) {
         *task->vocabulary = NULL;
     }
     return task->ship(task->receiver, batch);
+}
+
+bool td_task_has_huge_text(const td_task *task) {
+    return task->batch && task->batch->symbol_bytes > TD_HUGE_BYTES;
 }
 
 static int begin_batch(td_task *task) {
@@ -30,7 +36,7 @@ static bool is_full(const td_batch *batch, bool measures_all) {
 static int make_room(td_task *task) {
     bool checks_size = task->records++ % RECORDS_PER_SIZE_CHECK == 0;
     if (task->batch && is_full(task->batch, checks_size)) {
-        int rc = ship(task);
+        int rc = td_task_ship(task);
         if (rc != SQLITE_OK) return rc;
     }
     return task->batch ? SQLITE_OK : begin_batch(task);
@@ -117,7 +123,7 @@ int td_task_finish(td_task *task, int rc) {
     bool is_refused = task->reports[TD_MAIN_FILE].is_refused;
     if (rc == SQLITE_OK && task->batch && !is_refused) {
         task->batch->is_final = true;
-        return ship(task);
+        return td_task_ship(task);
     }
     td_batch_free(task->batch);
     task->batch = NULL;

@@ -36,6 +36,11 @@ int td_task_mark_nested(td_task *task, int64_t index);
 /* Counts a record that a filter dropped. */
 void td_task_leave_out(td_task *task);
 
+/* Whether the records that wait to be shipped hold megabytes of text. */
+bool td_task_has_huge_text(const td_task *task);
+/* Ships them now, and not with the next record. There must be some. */
+int td_task_ship(td_task *task);
+
 /* Counts trouble in the file being read. Yields SQLITE_OK or SQLITE_NOMEM. */
 #define td_task_warn(task, kind, offset, ...)                                                      \
     (td_error_set((task)->err, offset, __VA_ARGS__), td_task_note(task, (task)->file, kind))

@@ -44,6 +44,7 @@ static td_symbol *look_up(td_buffer *packed, td_map *symbols, td_tuple tuple) {
     if (packed->failed) return NULL;
     td_symbol *symbol = td_map_put(symbols, td_buffer_text(packed), sizeof *symbol);
     packed->failed = !symbol;
+    td_buffer_clear(packed);
     return symbol;
 }
 

@@ -15,6 +15,10 @@ print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
 """
 
 
+def peak_bytes_of(*command):
+    measured = [sys.executable, "-c", MEASURE, *command]
+    return 1024 * int(subprocess.run(measured, check=True, stdout=subprocess.PIPE).stdout)
+
+
 def peak_bytes_of_load(*arguments):
-    command = [sys.executable, "-c", MEASURE, BUILD / "trenddb", "load", *arguments]
-    return 1024 * int(subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout)
+    return peak_bytes_of(BUILD / "trenddb", "load", *arguments)

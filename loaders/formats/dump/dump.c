@@ -72,6 +72,15 @@ static int read_companions(dump *file) {
     return rc;
 }
 
+/* A huge entry is copied for the batch and again by the writer, so other copies go first. */
+static int add_entry(dump *file, const td_entry *entry) {
+    td_json_drop_values(&file->json);
+    int rc = td_entry_add(&file->entries, entry);
+    if (rc != SQLITE_OK || !td_task_has_huge_text(file->task)) return rc;
+    td_stacks_drop_latest(&file->stacks);
+    return td_task_ship(file->task);
+}
+
 static int read_entry(dump *file, const td_json_value *value) {
     const td_job *job = file->task->job;
     td_entry entry = {.rank = job->rank,
@@ -97,7 +106,8 @@ static int read_entry(dump *file, const td_json_value *value) {
     entry.stack = stack.frames;
     entry.is_recompute = stack.frames.data ? stack.is_recompute : TD_NO_INT;
     file->entries.offset = file->json.record_offset;
-    return td_entry_read(&file->entries, value, &entry);
+    rc = td_entry_read(&file->entries, value, &entry);
+    return rc == SQLITE_OK ? add_entry(file, &entry) : rc;
 }
 
 static int read_data(dump *file) {

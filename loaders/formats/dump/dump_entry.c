@@ -1,5 +1,6 @@
 #include "loaders/formats/dump/dump_entry.h"
 
+#include "loaders/base/heap.h"
 #include "loaders/names/tags.h"
 #include "loaders/read/json/json_write.h"
 
@@ -121,8 +122,10 @@ static int walk(td_entry_reader *reader, const td_json_value *value, const char 
     if (td_is_tensor(value)) return add_tensor(reader, value, list);
     if (!is_leaf(value)) return walk_children(reader, value, NULL);
     add_argument(reader, value);
-    if (reader->arguments.size <= LONGEST_ARGUMENTS) return SQLITE_OK;
-    return refuse(reader, "its arguments, with their names, are longer than 24 MB");
+    size_t size = reader->arguments.size;
+    if (size > LONGEST_ARGUMENTS)
+        return refuse(reader, "its arguments, with their names, are longer than 24 MB");
+    return size > TD_HUGE_BYTES ? td_meter_await_turn(reader->task->meter, size) : SQLITE_OK;
 }
 
 /* A parameter's value may be wrapped in a list, whose first element then adds no index. */
@@ -249,14 +252,20 @@ int td_entry_read(td_entry_reader *reader, const td_json_value *value, td_entry 
     shared->placing.key_size = entry->key.size;
     shared->target.micro_step = td_dump_key_stem(renamed, direction, &reader->target);
     prepend_stage(&reader->target, reader->task->job->stage);
-    reader->item.size = reader->arguments.size = 0;
+    reader->item.size = 0;
     td_buffer_add(&reader->item, entry->key);
 
     if (rc == SQLITE_OK) rc = find_layer(reader, entry, direction, renamed, &shared->item.layer);
     if (rc == SQLITE_OK) rc = walk_entry(reader, value, direction);
     entry->arguments = td_json_end_object(&reader->arguments);
     if (reader->item.failed || reader->arguments.failed) return SQLITE_NOMEM;
-    return rc == SQLITE_OK ? td_task_add_entry(reader->task, entry) : rc;
+    return rc;
+}
+
+int td_entry_add(td_entry_reader *reader, const td_entry *entry) {
+    int rc = td_task_add_entry(reader->task, entry);
+    td_buffer_clear(&reader->arguments);
+    return rc;
 }
 
 void td_entry_reader_free(td_entry_reader *reader) {

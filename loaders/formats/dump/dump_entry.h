@@ -18,8 +18,10 @@ typedef struct td_entry_reader {
     td_renamer key_renamer, parent_renamer;
 } td_entry_reader;
 
-/* Adds the records of `value`. `entry` holds what the other files say, and is completed here. */
+/* Adds the rows of `value`. `entry` holds what the other files say, and is completed here. */
 int td_entry_read(td_entry_reader *reader, const td_json_value *value, td_entry *entry);
+/* Adds the entry that was just read, which no longer needs `value`. */
+int td_entry_add(td_entry_reader *reader, const td_entry *entry);
 void td_entry_reader_free(td_entry_reader *reader);
 
 #endif

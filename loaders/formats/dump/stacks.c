@@ -36,12 +36,13 @@ static bool shows_recomputation(const td_json_value *frames) {
 static int add_stack(td_stacks *stacks, const td_json_value *frames) {
     stacks->number.size = 0;
     td_buffer_add_int(&stacks->number, stacks->count++);
-    stacks->frames.size = 0;
     td_json_write_value(&stacks->frames, frames);
     if (stacks->number.failed || stacks->frames.failed) return SQLITE_NOMEM;
-    return td_spill_map_put(
+    int rc = td_spill_map_put(
         &stacks->stacks, td_buffer_text(&stacks->number),
         TD_TUPLE(td_txt(td_buffer_text(&stacks->frames)), td_int(shows_recomputation(frames))));
+    td_buffer_clear(&stacks->frames);
+    return rc;
 }
 
 static int give_latest_stack(td_stacks *stacks, td_text key) {
@@ -85,6 +86,10 @@ int td_stacks_find(td_stacks *stacks, td_text key, td_stack *stack) {
     if (rc != SQLITE_ROW) return td_done(rc);
     *stack = (td_stack){fields[0].text, fields[1].integer};
     return SQLITE_OK;
+}
+
+void td_stacks_drop_latest(td_stacks *stacks) {
+    td_buffer_clear(&stacks->stacks.packed);
 }
 
 void td_stacks_free(td_stacks *stacks) {

@@ -20,6 +20,8 @@ td_stacks td_stacks_make(size_t memory, td_error *err);
 int td_stacks_read(td_stacks *stacks, const char *path, td_meter *meter, td_error *err);
 /* The stack is valid until the next call. */
 int td_stacks_find(td_stacks *stacks, td_text key, td_stack *stack);
+/* Frees the stack that was found last, if it is huge. */
+void td_stacks_drop_latest(td_stacks *stacks);
 void td_stacks_free(td_stacks *stacks); /* leaves it empty and usable */
 
 #endif

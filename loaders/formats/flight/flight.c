@@ -84,8 +84,8 @@ static int read_pickle(td_flight_records *records, bool is_modest) {
     td_task *task = records->task;
     td_buffer bytes = {0};
     td_pickle pickle = {0};
-    bool must_wait = !is_modest && task->meter->await_turn;
-    int rc = must_wait ? task->meter->await_turn((size_t)LARGEST_PICKLE_MB << 20) : SQLITE_OK;
+    int rc =
+        is_modest ? SQLITE_OK : td_meter_await_turn(task->meter, (size_t)LARGEST_PICKLE_MB << 20);
     if (rc == SQLITE_OK)
         rc = td_bytes_read_file(td_job_path(task->job), LARGEST_PICKLE_MB, task->meter, &bytes,
                                 task->err);

@@ -1,6 +1,9 @@
 #include "loaders/read/json/json.h"
 
+#include "loaders/base/heap.h"
 #include "loaders/read/lenient/encoding.h"
+
+#include <stdlib.h>
 
 int td_json_open(td_json *json, const char *path, td_meter *meter, td_error *err) {
     *json = (td_json){.err = err};
@@ -179,6 +182,14 @@ int td_json_next_member_except(td_json *json, const char *large, const td_json_v
 
 int td_json_next_member(td_json *json, const td_json_value **member) {
     return td_json_next_member_except(json, NULL, member);
+}
+
+void td_json_drop_values(td_json *json) {
+    td_json_parser *parser = &json->parser;
+    if (parser->capacity * sizeof *parser->values <= TD_HUGE_BYTES) return;
+    free(parser->values);
+    parser->values = NULL;
+    parser->count = parser->capacity = 0;
 }
 
 int td_json_finish(td_json *json) {

@@ -33,6 +33,8 @@ int td_json_next_member_except(td_json *json, const char *large, const td_json_v
 /* Enters the array that comes next, and takes its elements, in the same way. */
 int td_json_enter_array(td_json *json, const char *what);
 int td_json_next_element(td_json *json, const td_json_value **element);
+/* Frees the latest record's values if they are huge. The texts that they point to stay valid. */
+void td_json_drop_values(td_json *json);
 /* The first byte of the value that comes next; NUL at the end of the file. */
 int td_json_peek(td_json *json, char *first);
 /* Checks that nothing follows the outermost value. */

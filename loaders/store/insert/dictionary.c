@@ -1,5 +1,7 @@
 #include "loaders/store/insert/dictionary.h"
 
+#include "loaders/base/heap.h"
+
 enum { MOST_FIELDS = 8, CACHE_BYTES = 12 << 20 };
 
 static int find_or_add(td_db *db, td_dictionary *dictionary, td_text packed, int64_t *id) {
@@ -17,6 +19,12 @@ static int find_or_add(td_db *db, td_dictionary *dictionary, td_text packed, int
     return rc;
 }
 
+static int find_or_add_uncached(td_db *db, td_dictionary *dictionary, td_text packed, int64_t *id) {
+    int rc = find_or_add(db, dictionary, packed, id);
+    dictionary->is_complete = false;
+    return rc;
+}
+
 /* Every step names its tensors in much the same order, so the entry after the latest is a good
  * guess. It lies next in memory, where the hash table would miss the processor's cache twice. */
 static int64_t *cache_entry(td_dictionary *dictionary, td_text packed) {
@@ -31,6 +39,10 @@ static int64_t *cache_entry(td_dictionary *dictionary, td_text packed) {
 
 int td_dictionary_id(td_db *db, td_dictionary *dictionary, td_text packed, int64_t *id,
                      bool *is_cached) {
+    if (packed.size > TD_HUGE_BYTES) {
+        if (is_cached) *is_cached = false;
+        return find_or_add_uncached(db, dictionary, packed, id);
+    }
     int64_t *cached = dictionary->latest = cache_entry(dictionary, packed);
     if (!cached) return SQLITE_NOMEM;
     if (is_cached) *is_cached = *cached != 0;

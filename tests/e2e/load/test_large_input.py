@@ -8,8 +8,8 @@ import signal
 import pytest
 from builders import entries, forward, write_dump, write_grid
 from contents import sql_dump_of
-from peak_memory import LIMIT, peak_bytes_of_load
-from support import plain, rows, running, trenddb, value, wait_until
+from peak_memory import LIMIT, peak_bytes_of, peak_bytes_of_load
+from support import BUILD, plain, rows, running, trenddb, value, wait_until
 
 ENTRIES = 100_000
 PADDING = "x" * 900
@@ -79,6 +79,21 @@ def test_memory_stays_under_256_mb_with_entries_at_the_limit_on_four_threads(run
     for rank in range(1, 6):
         shutil.copytree(first, first.with_name(f"rank{rank}"), copy_function=os.link)
     assert peak_bytes_of_load(db_path, run, "--threads", "4") < LIMIT
+
+
+def test_memory_stays_under_256_mb_with_several_kinds_of_huge_entry_in_a_host(run, db_path):
+    text = "\n" + "x" * (2**20 - 100)
+    escaped = [{"type": "str", "value": text}] * 20
+    many = {"type": "list", "value": [1] * 1_000_000}
+    long_names = {"k" * 16_000: [1] * 1400}
+    key = "Torch.add.0.forward"
+    write_dump(run, {key: forward(1, input_args=[*escaped, many])}, stack={key: [text] * 22})
+    for rank in range(1, 4):
+        write_dump(run, {key: forward(1, input_args=[rank, long_names])}, process=f"rank{rank}")
+    load = f"""SELECT trend_load('{run}', '{{"threads": 4}}')"""
+    assert peak_bytes_of("sqlite3", db_path, f".load {BUILD / 'trenddb'}", load) < LIMIT
+    with plain(db_path) as db:
+        assert value(db, "SELECT count(*) FROM ops WHERE length(arguments) > 20e6") == 4
 
 
 @pytest.mark.parametrize("ending", [signal.SIGKILL, signal.SIGINT], ids=["killed", "interrupted"])
