@@ -82,31 +82,30 @@ independent_spikes AS MATERIALIZED (
     LEFT JOIN (SELECT replace(target, '.' || metric, '') AS parameter, min(step) AS gradient_step
                FROM screening
                WHERE kind = 'spike' AND metric GLOB 'grad_*' AND step NOT IN spoiled_steps GROUP BY 1)
-    ON parameter = replace(s.target, '.' || metric, '')
+    ON metric GLOB 'exp_avg*' AND parameter = replace(s.target, '.' || metric, '')
     WHERE metric NOT GLOB 'exp_avg*'
        OR is_serious AND step < min(ifnull(gradient_step, 9e999), ifnull(drift_step, 9e999))
     {once}
 ),
 -- An incident is serious if any of its values is. The first of those leads, or else the origin, if
 -- that lies in the same step. It is left to a drift if its leader is.
-led_spikes AS (
-    SELECT place, incident, rank, step, metric, target, target_id, ratio, model_ratio, is_alarming,
-           echoes, min(place) FILTER (WHERE may_lead) OVER incidents AS leader,
-           min(place) FILTER (WHERE may_lead AND is_in_drift AND is_serious_drift >= is_alarming)
-               OVER incidents AS first_in_drift
-    FROM (SELECT place, incident, rank, step, metric, target, target_id, ratio, model_ratio,
-                 is_in_drift, is_serious_drift, max(is_serious) OVER incidents AS is_alarming,
-                 count(*) OVER incidents - 1 AS echoes,
-                 iif(max(is_serious) OVER incidents,
-                     step = min(step) FILTER (WHERE is_serious) OVER incidents
-                     AND (is_serious OR is_clear_origin), is_notable) AS may_lead
-          FROM independent_spikes WINDOW incidents AS (PARTITION BY incident))
-    WINDOW incidents AS (PARTITION BY incident)
+spike_incidents AS (
+    SELECT incident, max(is_serious) AS is_alarming, count(*) - 1 AS echoes,
+           min(step) FILTER (WHERE is_serious) AS serious_step
+    FROM independent_spikes GROUP BY incident
+),
+led_incidents AS (
+    SELECT incident, is_alarming, echoes, min(place) AS leader,
+           is_in_drift AND is_serious_drift >= is_alarming AS is_left_to_drift
+    FROM independent_spikes CROSS JOIN spike_incidents USING (incident)
+    WHERE iif(is_alarming, step = serious_step AND (is_serious OR is_clear_origin), is_notable)
+    GROUP BY incident
 ),
 spikes AS MATERIALIZED (
     SELECT place, incident, rank, step, metric, target, target_id, ratio, model_ratio, is_alarming,
            echoes, place = leader AS leads
-    FROM led_spikes WHERE first_in_drift IS NOT leader AND (is_alarming OR leads) {once}
+    FROM independent_spikes CROSS JOIN led_incidents USING (incident)
+    WHERE is_left_to_drift IS NOT 1 AND (is_alarming OR leads) {once}
 ),
 -- A gradient may stay within its own noise and yet leave its neighbours. Such incidents are numbered
 -- downwards, to keep them apart.
