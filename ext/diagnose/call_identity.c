@@ -5,6 +5,10 @@
 
 #include <stdlib.h>
 
+typedef struct td_dumped_call {
+    int64_t seq, key_id, parent_id;
+} dumped_call;
+
 /* The calls of one API in one module. */
 typedef struct siblings {
     uint64_t count, turn;
@@ -72,24 +76,57 @@ static void tell_siblings_apart(td_call_identities *identities, const td_map *fa
     }
 }
 
-int td_call_identities_read(td_db *db, td_map *apis, int64_t rank, int64_t step,
-                            td_call_identities *identities) {
-    enum { SEQ, KEY_ID, PARENT_ID };
+static int identify_calls(td_db *db, td_call_cache *cache) {
     td_map families = {0};
-    sqlite3_stmt *row = NULL;
-    identities->count = 0;
-    int rc = td_db_query(db, calls_sql, TD_TUPLE(td_int(rank), td_int(step)), &row);
-    while (rc == SQLITE_ROW) {
+    int rc = SQLITE_OK;
+    cache->identities.count = 0;
+    for (size_t i = 0; rc == SQLITE_OK && i < cache->count; i++) {
+        const dumped_call *call = &cache->calls[i];
         uint64_t api = 0;
-        rc = find_api(db, apis, td_column_int(row, KEY_ID), &api);
+        rc = find_api(db, &cache->apis, call->key_id, &api);
         if (rc == SQLITE_OK)
-            rc = add_call(identities, &families, sqlite3_column_int64(row, SEQ), api,
-                          td_column_int(row, PARENT_ID));
-        if (rc == SQLITE_OK) rc = td_db_next(db, row);
+            rc = add_call(&cache->identities, &families, call->seq, api, call->parent_id);
     }
-    if (rc == SQLITE_DONE) tell_siblings_apart(identities, &families);
+    if (rc == SQLITE_OK) tell_siblings_apart(&cache->identities, &families);
     td_map_free(&families);
-    return td_done(rc);
+    return rc;
+}
+
+/* Replaces the calls in the cache, and their identities unless they are the same calls. */
+static int read_calls(td_db *db, td_call_cache *cache, int64_t rank, int64_t step) {
+    enum { SEQ, KEY_ID, PARENT_ID };
+    sqlite3_stmt *row = NULL;
+    size_t count = 0;
+    bool are_same = true;
+    int rc = td_db_query(db, calls_sql, TD_TUPLE(td_int(rank), td_int(step)), &row);
+    for (; rc == SQLITE_ROW; rc = td_db_next(db, row)) {
+        dumped_call call = {sqlite3_column_int64(row, SEQ), td_column_int(row, KEY_ID),
+                            td_column_int(row, PARENT_ID)};
+        if (!TD_RESERVE(cache->calls, cache->capacity, count + 1)) return SQLITE_NOMEM;
+        are_same &= count < cache->count && memcmp(&call, &cache->calls[count], sizeof call) == 0;
+        cache->calls[count++] = call;
+    }
+    if (rc != SQLITE_DONE) return rc;
+    if (are_same && count == cache->count) return SQLITE_OK;
+    cache->count = count;
+    return identify_calls(db, cache);
+}
+
+int td_call_identities_read(td_db *db, td_call_cache *cache, int64_t rank, int64_t step,
+                            td_call_identities *identities) {
+    int rc = read_calls(db, cache, rank, step);
+    size_t count = cache->identities.count;
+    if (rc != SQLITE_OK || count == 0) return rc;
+    if (!TD_RESERVE(identities->items, identities->capacity, count)) return SQLITE_NOMEM;
+    memcpy(identities->items, cache->identities.items, count * sizeof *identities->items);
+    identities->count = count;
+    return SQLITE_OK;
+}
+
+void td_call_cache_free(td_call_cache *cache) {
+    td_map_free(&cache->apis);
+    free(cache->calls);
+    free(cache->identities.items);
 }
 
 static int compare_seq(const void *seq, const void *call) {

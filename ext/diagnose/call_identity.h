@@ -18,9 +18,17 @@ typedef struct td_call_identities {
     size_t count, capacity;
 } td_call_identities;
 
-/* `apis` is a cache for all ranks and steps of `db`. It starts out zeroed. */
-int td_call_identities_read(td_db *db, td_map *apis, int64_t rank, int64_t step,
+/* Serves all ranks and steps of one database. It starts out zeroed. */
+typedef struct td_call_cache {
+    td_map apis;                  /* by the id of a key */
+    struct td_dumped_call *calls; /* those that were read last, which most steps repeat, */
+    size_t count, capacity;
+    td_call_identities identities; /* and their identities */
+} td_call_cache;
+
+int td_call_identities_read(td_db *db, td_call_cache *cache, int64_t rank, int64_t step,
                             td_call_identities *identities);
+void td_call_cache_free(td_call_cache *cache);
 
 /* 0 for what has a name of its own, such as a module. */
 uint64_t td_identity_of_call(const td_call_identities *identities, int64_t seq);

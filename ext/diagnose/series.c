@@ -45,7 +45,7 @@ typedef struct scan {
     size_t targets;    /* of the pass, up to the last that has a point */
     td_map call_slots; /* of the pass, by the identity of a call and the name of its tensor */
     td_map names;      /* a hash of each target's name, by id */
-    td_map apis;
+    td_call_cache calls;
     int64_t line;
     place *places;
     size_t place_count, place_capacity;
@@ -385,7 +385,7 @@ static int add_place(scan *self, int64_t line, int64_t number, bool follows_call
     last->calls = calloc(1, sizeof *last->calls);
     if (!last->calls) return SQLITE_NOMEM;
     td_row_key key = key_of(self, last);
-    return td_call_identities_read(self->db, &self->apis, key.rank, key.step, last->calls);
+    return td_call_identities_read(self->db, &self->calls, key.rank, key.step, last->calls);
 }
 
 static int read_lines(scan *self) {
@@ -419,7 +419,7 @@ static void free_scan(scan *self) {
     forget_call_slots(self);
     forget_places(self);
     td_map_free(&self->names);
-    td_map_free(&self->apis);
+    td_call_cache_free(&self->calls);
     free(self->slots);
     free(self->metrics);
     free(self->places);

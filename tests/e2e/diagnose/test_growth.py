@@ -105,6 +105,11 @@ def test_a_run_whose_loss_keeps_spiking(tmp_path):
     assert_linear(small, large, "SELECT * FROM trend_diagnose()")
 
 
+def test_the_search_of_a_log_reads_its_values_once(tmp_path):
+    db = loaded(write_log(tmp_path, healthy(1000)))
+    assert work(db, "SELECT * FROM trend_curve_events()") < work(db, "SELECT * FROM curves")
+
+
 def test_the_profiles_of_many_ranks(tmp_path):
     def profiled(ranks):
         memory = {"Bytes": 8, "Addr": 1, "Total Allocated": 8, "Device Id": 0}
