@@ -34,6 +34,19 @@ static void print_coverage(const cJSON *result) {
     putchar('\n');
 }
 
+/* A run that died early, or lost a rank, must not look equal to the other. */
+static void print_extents(const cJSON *result) {
+    long long target = td_number_in(result, "target_ranks");
+    long long golden = td_number_in(result, "golden_ranks");
+    if (target != golden)
+        printf("Their numbers of ranks differ: %lld, against the golden run's %lld.\n", target,
+               golden);
+    target = td_number_in(result, "target_last_step");
+    golden = td_number_in(result, "golden_last_step");
+    if (target != golden)
+        printf("The target ends at step %lld, and the golden run at step %lld.\n", target, golden);
+}
+
 static void print_loss(const cJSON *loss) {
     if (!member(loss, "first_difference") || !member(loss, "max_error")) return;
     td_print_text(stdout, td_string_in(loss, "target"));
@@ -66,9 +79,10 @@ static void print_partings(const cJSON *result) {
 
 void td_print_run_comparison(const cJSON *result) {
     print_coverage(result);
+    print_extents(result);
     const cJSON *first = member(result, "first_to_differ");
     if (!first) {
-        puts("All of their values are equal.");
+        puts("All the values that were compared are equal.");
         return;
     }
     printf("They first differ at step %lld, in ", td_number_in(first, "first_difference"));

@@ -8,8 +8,13 @@
 
 enum { MOST_LISTED = 20 };
 
+typedef struct extent {
+    int64_t ranks, last_step;
+} extent;
+
 typedef struct request {
     td_run_divergence found;
+    extent extents[TD_SIDES];
     const td_path_database *golden;
 } request;
 
@@ -60,6 +65,17 @@ static void write_list(td_buffer *out, const char *key, const td_run_series_list
     td_buffer_add_char(out, ']');
 }
 
+/* How far each run reaches, unless the user has chosen a part. */
+static void write_extents(td_buffer *out, const request *self) {
+    const extent *target = &self->extents[TD_TARGET], *golden = &self->extents[TD_GOLDEN];
+    const td_scope *chosen = &self->found.scope;
+    if (chosen->ranks.count > 0 || chosen->steps.count > 0) return;
+    td_json_write_int_member(out, "target_ranks", target->ranks);
+    td_json_write_int_member(out, "golden_ranks", golden->ranks);
+    td_json_write_int_member(out, "target_last_step", target->last_step);
+    td_json_write_int_member(out, "golden_last_step", golden->last_step);
+}
+
 static int write_result(td_buffer *out, const td_run_divergence *found) {
     td_json_write_int_member(out, "paired", found->paired);
     td_json_write_int_member(out, "unpaired", found->unpaired);
@@ -76,10 +92,21 @@ static int write_result(td_buffer *out, const td_run_divergence *found) {
     return td_buffer_string(out) ? SQLITE_OK : SQLITE_NOMEM;
 }
 
+static int read_extents(request *self, td_db *db) {
+    sqlite3_stmt *row = NULL;
+    int rc = td_db_query(db, extents_sql, TD_EMPTY_TUPLE, &row);
+    if (rc != SQLITE_ROW) return td_done(rc);
+    self->extents[TD_TARGET] = (extent){td_column_int(row, 0), td_column_int(row, 1)};
+    self->extents[TD_GOLDEN] = (extent){td_column_int(row, 2), td_column_int(row, 3)};
+    td_db_stop(row);
+    return SQLITE_OK;
+}
+
 static int compare_databases(td_db *db, void *context) {
     request *self = context;
     int rc = td_path_database_attach(self->golden, db, "other");
-    return rc == SQLITE_OK ? td_run_divergence_find(&self->found, db, "main", "other") : rc;
+    if (rc == SQLITE_OK) rc = td_run_divergence_find(&self->found, db, "main", "other");
+    return rc == SQLITE_OK ? read_extents(self, db) : rc;
 }
 
 static int compare_runs(td_call *call, td_path_database sides[TD_SIDES]) {
@@ -90,6 +117,7 @@ static int compare_runs(td_call *call, td_path_database sides[TD_SIDES]) {
     if (rc == SQLITE_OK) rc = td_path_database_run(&sides[TD_TARGET], compare_databases, &self);
     if (rc == SQLITE_OK) {
         td_path_databases_write_loads(sides, TD_SIDES, &call->result);
+        write_extents(&call->result, &self);
         rc = write_result(&call->result, &self.found);
     }
     td_run_divergence_free(&self.found);

@@ -70,5 +70,13 @@ SELECT meaning,
 FROM described AS d
 WHERE meaning IN ('monitor', 'loss', 'validation_loss', 'other_loss', 'grad_norm', 'lr')
 
+-- name: extents
+-- The number of ranks and the last step of each run.
+SELECT * FROM
+    (SELECT count(DISTINCT rank), max(step) FROM target.coverage
+     WHERE kind IN (TD_KIND_MONITOR, TD_KIND_CURVE)),
+    (SELECT count(DISTINCT rank), max(step) FROM golden.coverage
+     WHERE kind IN (TD_KIND_MONITOR, TD_KIND_CURVE))
+
 -- name: holds_series
 SELECT 1 FROM main.coverage WHERE kind IN (TD_KIND_MONITOR, TD_KIND_CURVE)

@@ -95,6 +95,19 @@ def test_what_the_golden_run_lacks_is_counted(tmp_path):
     assert "Compared 1 series, in steps 1 to 100. The golden run lacks 1 more" in printed
 
 
+def test_a_run_that_ended_early_or_lacks_a_rank_is_told(tmp_path):
+    paths = logs(tmp_path, healthy(100)[:30], healthy(100))
+    ended = "The target ends at step 30, and the golden run at step 100."
+    assert ended in trenddb("compare", *paths).stdout
+    assert "ends at" not in trenddb("compare", *paths, "--steps", "1-50").stdout
+
+    for name, ranks in [("one", 1), ("two", 2)]:
+        for rank in range(ranks):
+            write_monitor(tmp_path / name, "0,w,0,1", rank=rank)
+    printed = trenddb("compare", tmp_path / "one", tmp_path / "two").stdout
+    assert "ranks differ: 1, against the golden run's 2." in printed
+
+
 def test_runs_without_a_step_in_common_are_an_error_and_no_all_clear(tmp_path):
     with pytest.raises(sqlite3.DatabaseError, match="of the same rank and step"):
         partings(tmp_path, *logs(tmp_path, healthy()[200:], healthy(100)))
