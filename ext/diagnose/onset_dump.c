@@ -209,15 +209,10 @@ static int follow(trail *self, const entry *call) {
 
 enum { SEQ, SOURCE_ID, METRIC, NAME, ROLE, IS_NAN, MAX, MIN, FORM_ID };
 
-static int keep_column(sqlite3_stmt *row, int column, td_arena *arena, td_text *text) {
-    int rc = td_column_text(row, column, text);
-    return rc == SQLITE_OK && !td_arena_keep(arena, text) ? SQLITE_NOMEM : rc;
-}
-
 static int add_tensor(entry *call, sqlite3_stmt *row) {
     td_text role;
     tensor one = {.print = {sqlite3_column_double(row, MAX), sqlite3_column_double(row, MIN), 0}};
-    int rc = keep_column(row, NAME, &call->texts, &one.name);
+    int rc = td_column_keep(row, NAME, &call->texts, &one.name);
     if (rc == SQLITE_OK) rc = td_column_text(row, ROLE, &role);
     if (rc != SQLITE_OK || td_op_overwrites(call->op, one.name)) return rc;
 
@@ -244,8 +239,8 @@ static int read_keys(td_db *db, const td_onset *place, entry *call) {
                                   td_int(call->source_id)),
                          &row);
     if (rc != SQLITE_ROW) return td_done(rc);
-    rc = keep_column(row, OP, &call->texts, &call->op);
-    if (rc == SQLITE_OK) rc = keep_column(row, PARENT, &call->texts, &call->parent);
+    rc = td_column_keep(row, OP, &call->texts, &call->op);
+    if (rc == SQLITE_OK) rc = td_column_keep(row, PARENT, &call->texts, &call->parent);
     td_db_stop(row);
     return rc;
 }
@@ -257,7 +252,7 @@ static int read_entry(td_db *db, const td_onset *place, sqlite3_stmt *row, entry
     call->seq = td_column_int(row, SEQ);
     call->source_id = td_column_int(row, SOURCE_ID);
     int rc = read_keys(db, place, call);
-    if (rc == SQLITE_OK) rc = keep_column(row, METRIC, &call->texts, &call->metric);
+    if (rc == SQLITE_OK) rc = td_column_keep(row, METRIC, &call->texts, &call->metric);
     if (rc != SQLITE_OK) return rc;
     do {
         rc = add_tensor(call, row);
@@ -290,7 +285,7 @@ static int find_source(td_db *db, td_arena *arena, td_onset *onset) {
         td_db_query(db, source_line_sql,
                     TD_TUPLE(td_int(onset->rank), td_int(onset->step), td_txt(onset->op)), &row);
     if (rc != SQLITE_ROW) return td_done(rc);
-    rc = keep_column(row, 0, arena, &onset->source);
+    rc = td_column_keep(row, 0, arena, &onset->source);
     td_db_stop(row);
     return rc;
 }

@@ -15,9 +15,9 @@ typedef struct collector {
 
 static bool keep_text(td_arena *texts, sqlite3_stmt *row, int column, const char **kept) {
     td_text text;
-    if (td_column_text(row, column, &text) != SQLITE_OK) return false;
-    *kept = td_arena_copy(texts, text.data ? text : td_text_of(""));
-    return *kept != NULL;
+    if (td_column_keep(row, column, texts, &text) != SQLITE_OK) return false;
+    *kept = text.data ? text.data : "";
+    return true;
 }
 
 static int collect(void *context, sqlite3_stmt *row) {

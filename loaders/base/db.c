@@ -124,6 +124,11 @@ int td_column_text(sqlite3_stmt *row, int column, td_text *text) {
     return text->data ? SQLITE_OK : SQLITE_NOMEM;
 }
 
+int td_column_keep(sqlite3_stmt *row, int column, td_arena *arena, td_text *text) {
+    int rc = td_column_text(row, column, text);
+    return rc == SQLITE_OK && !td_arena_keep(arena, text) ? SQLITE_NOMEM : rc;
+}
+
 int td_db_select_int(td_db *db, const char *sql, td_tuple arguments, int64_t *value) {
     sqlite3_stmt *row = NULL;
     *value = TD_NO_INT;

@@ -30,6 +30,7 @@ int td_db_select_int(td_db *db, const char *sql, td_tuple arguments, int64_t *va
 int td_db_select_ids(td_db *db, const char *sql, td_tuple arguments, td_map *ids);
 int64_t td_column_int(sqlite3_stmt *row, int column); /* TD_NO_INT for NULL */
 int td_column_text(sqlite3_stmt *row, int column, td_text *text);
+int td_column_keep(sqlite3_stmt *row, int column, td_arena *arena, td_text *text); /* a copy */
 
 /* For callers that bind for themselves, then call td_db_next. `db` keeps the statement. */
 int td_db_prepare(td_db *db, const char *sql, sqlite3_stmt **statement);

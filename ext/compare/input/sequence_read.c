@@ -45,11 +45,6 @@ static double count_elements(td_text shape) {
     return fmin(count, (double)TD_INT_LIMIT);
 }
 
-static int keep_column(sqlite3_stmt *row, int column, td_arena *arena, td_text *text) {
-    int rc = td_column_text(row, column, text);
-    return rc == SQLITE_OK && !td_arena_keep(arena, text) ? SQLITE_NOMEM : rc;
-}
-
 static int read_form(reader *self, int64_t id, td_leaf *leaf) {
     td_leaf *form = td_map_put(&self->forms, TD_KEY(id), sizeof *form);
     sqlite3_stmt *row = NULL;
@@ -58,8 +53,8 @@ static int read_form(reader *self, int64_t id, td_leaf *leaf) {
                  ? SQLITE_DONE
                  : td_db_query(&self->run->db, select_form_sql, TD_TUPLE(td_int(id)), &row);
     if (rc == SQLITE_ROW) {
-        rc = keep_column(row, 0, &self->forms.arena, &form->dtype);
-        if (rc == SQLITE_OK) rc = keep_column(row, 1, &self->forms.arena, &form->shape);
+        rc = td_column_keep(row, 0, &self->forms.arena, &form->dtype);
+        if (rc == SQLITE_OK) rc = td_column_keep(row, 1, &self->forms.arena, &form->shape);
         form->requires_grad =
             (int8_t)(td_column_int(row, 2) == TD_NO_INT ? -1 : td_column_int(row, 2));
         form->type = td_dtype_find(form->dtype);
@@ -126,9 +121,9 @@ static int read_tensor(reader *self, td_leaf *leaf) {
     td_text role = TD_NO_TEXT;
     int rc = read_form(self, td_column_int(row, FORM), leaf);
     if (rc == SQLITE_OK) rc = td_column_text(row, ROLE, &role);
-    if (rc == SQLITE_OK) rc = keep_column(row, NAME, &self->arena, &leaf->name);
-    if (rc == SQLITE_OK) rc = keep_column(row, CHECKSUM, &self->arena, &leaf->checksum);
-    if (rc == SQLITE_OK) rc = keep_column(row, FILE_NAME, &self->arena, &leaf->file);
+    if (rc == SQLITE_OK) rc = td_column_keep(row, NAME, &self->arena, &leaf->name);
+    if (rc == SQLITE_OK) rc = td_column_keep(row, CHECKSUM, &self->arena, &leaf->checksum);
+    if (rc == SQLITE_OK) rc = td_column_keep(row, FILE_NAME, &self->arena, &leaf->file);
     if (rc != SQLITE_OK) return rc;
     if (!leaf->name.data || leaf->name.size < self->op.key.size) leaf->name = self->op.key;
     leaf->role = role_called(role);

@@ -24,8 +24,7 @@ void td_extremes_add(td_extremes *extremes, const td_reading *reading) {
 
 static bool keep_text(td_survey *survey, sqlite3_stmt *row, int column, const char **kept) {
     td_text text;
-    if (td_column_text(row, column, &text) != SQLITE_OK) return false;
-    if (!td_arena_keep(&survey->tensors.arena, &text)) return false;
+    if (td_column_keep(row, column, &survey->tensors.arena, &text) != SQLITE_OK) return false;
     *kept = text.data;
     return true;
 }
