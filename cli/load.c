@@ -47,6 +47,13 @@ static void tell_of_wait(loader *self, const char *path, const char *cause) {
     self->is_waiting = true;
 }
 
+static void tell_of_lock(loader *self) {
+    bool has_wal = cJSON_HasObjectItem(self->arguments->options, "wal");
+    tell_of_wait(self, self->session.path,
+                 has_wal ? "another program has locked"
+                         : "another program has locked; with --wal, a query holds up no load");
+}
+
 /* The first pass is always reported; later ones only if they found something. */
 static int load_once(loader *self) {
     static const char *const counts[] = {"loaded", "unchanged", "refused", "ignored", NULL};
@@ -54,9 +61,7 @@ static int load_once(loader *self) {
     cJSON *summary = NULL;
     int status = td_session_call(&self->session, "SELECT trend_load(?1, ?3, ?4)",
                                  td_operand(arguments, 1), NULL, arguments->options, &summary);
-    if (status == TD_EXIT_DONE && self->session.is_locked_out)
-        tell_of_wait(self, self->session.path,
-                     "another program has locked; with --wal, a query holds up no load");
+    if (status == TD_EXIT_DONE && self->session.is_locked_out) tell_of_lock(self);
     if (!summary) return status;
 
     if (!self->has_loaded || has_changes(summary))

@@ -15,6 +15,7 @@ static int run(td_arguments *arguments) {
     cJSON *summary = NULL;
     /* TD_WRITE would create the file. */
     int status = td_session_open(&session, td_operand(arguments, 0), TD_READ);
+    session.is_writer = true;
     if (status == TD_EXIT_DONE)
         status = td_session_call(&session, "SELECT trend_remove(?3)", NULL, NULL,
                                  arguments->options, &summary);

@@ -104,7 +104,7 @@ static void empty_log(td_session *session) {
                                     &copied);
     if (copied < logged)
         td_complain(TD_EXIT_DONE,
-                    "another program is still reading, so the latest rows are in %s-wal; "
+                    "another program is still reading, so the latest changes are in %s-wal; "
                     "copy the two files together",
                     session->path);
 }

@@ -11,7 +11,18 @@ import pytest
 from builders import ADD, cut, entries, write, write_dump, write_grid
 from contents import norms
 from profile_builders import assert_same_profiles, training, write_kineto
-from support import BUILD, column, load, load_error, loaded, plain, running, value, wait_until
+from support import (
+    BUILD,
+    column,
+    load,
+    load_error,
+    loaded,
+    plain,
+    running,
+    trenddb,
+    value,
+    wait_until,
+)
 
 KEYS = [f"Torch.op{n}.0.forward" for n in range(300)]
 
@@ -145,6 +156,23 @@ def test_a_reader_that_holds_the_log_at_the_end_is_told_of(db, db_path, run):
         assert f"{db_path}-wal" in process.communicate()[1]
     assert process.returncode == 0
     cursor.close()
+
+
+def test_a_removal_that_a_reader_holds_in_the_log_is_told_of(db, db_path, run):
+    load(db, write_grid(run, [0], range(3)), wal=True)
+    cursor = open_cursor(db)
+    assert f"{db_path}-wal" in trenddb("remove", db_path, "--steps", 0).stderr
+    cursor.close()
+
+
+def test_a_follower_that_has_wal_is_not_advised_to_use_it(db, db_path, run):
+    load(db, write_grid(run, [0], range(3)))
+    cursor = open_cursor(db)
+    with running("load", db_path, run, "--follow", "--wal") as process:
+        assert process.stderr.readline().endswith("another program has locked\n")
+        cursor.close()
+        assert "3 unchanged" in process.stdout.readline()
+        stop(process)
 
 
 @pytest.mark.parametrize("wal", [False, True], ids=["journal", "wal"])
