@@ -3,7 +3,7 @@
 #define TD_TRENDDB_H
 #include <sqlite3.h>
 
-#define TD_VERSION "0.1.0"
+#define TD_VERSION "0.2.0"
 
 #ifdef __cplusplus
 extern "C" {

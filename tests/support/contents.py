@@ -1,6 +1,7 @@
 """What a database holds, by names instead of ids, so that two can be compared."""
 
 import json
+import re
 from collections import Counter
 
 import oracle
@@ -106,6 +107,13 @@ def msprobe_tables(db):
             for name, cell in global_stats(db).items()
         ],
     }
+
+
+def definitions(db):
+    """Without comments. global_stats has a column for each metric, and ANALYZE its own tables."""
+    query = """SELECT name, sql FROM sqlite_schema
+               WHERE name NOT GLOB 'sqlite_*' AND name <> 'global_stats'"""
+    return {name: re.sub(r"--.*", "", sql).split() for name, sql in rows(db, query)}
 
 
 def everything(db):

@@ -4,11 +4,10 @@ Each test runs on today's build, and on the trial build of tests/trial, which ha
 """
 
 import json
-import re
 import sqlite3
 
 import pytest
-from contents import assert_sound
+from contents import assert_sound, definitions
 from support import (
     BUILD,
     ROOT,
@@ -65,13 +64,6 @@ def migrated_copy(path, build):
     db = connect(copy, build)
     db.execute("SELECT trend_init()")
     return db
-
-
-def definitions(db):
-    """Without comments. global_stats has a column for each metric, and ANALYZE its own tables."""
-    query = """SELECT name, sql FROM sqlite_schema
-               WHERE name NOT GLOB 'sqlite_*' AND name <> 'global_stats'"""
-    return {name: re.sub(r"--.*", "", sql).split() for name, sql in rows(db, query)}
 
 
 def analyses(db):
