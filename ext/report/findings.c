@@ -66,13 +66,6 @@ static int add_evidence(td_page_data *data, const td_findings *findings, size_t 
     return SQLITE_OK;
 }
 
-td_finding td_first_finding(const td_findings *findings, const char *const *pictures) {
-    for (size_t i = 0; i < findings->count; i++)
-        if (td_text_is_among(td_text_of(findings->items[i].picture), pictures))
-            return findings->items[i];
-    return (td_finding){.rank = TD_NO_INT, .step = TD_NO_INT};
-}
-
 int td_report_findings(td_page_data *data, td_findings *findings) {
     collector self = {findings, &data->texts};
     int rc = td_page_add_dataset(
