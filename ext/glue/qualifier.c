@@ -22,7 +22,9 @@ static bool is_other_schema(sqlite3 *db, td_text name, const char *rest) {
     char schema[LONGEST_SCHEMA];
     sqlite3_snprintf(sizeof schema, schema, "%.*s", (int)name.size, name.data);
     bool has_arguments = rest[strspn(rest, SPACES)] == '(';
-    return !td_text_is_nocase(name, "main") && (has_arguments || sqlite3_db_filename(db, schema));
+    /* temp holds no run, so it cannot be mistaken for one. */
+    if (td_text_is_nocase(name, "main") || td_text_is_nocase(name, "temp")) return false;
+    return has_arguments || sqlite3_db_filename(db, schema);
 }
 
 static int check_statement(sqlite3 *db, const char *sql, const char *function, td_error *err) {

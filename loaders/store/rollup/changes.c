@@ -180,8 +180,10 @@ static int apply(writing *run, const td_change *change) {
     td_tally_add(&total, &change->tally);
     /* Nothing can be taken from a sum that has overflowed. */
     if (run->has_removed && !isfinite(total.squares)) total.at_max = 0;
-    return td_done(total.tensors > 0 ? run_for(run, table->update_sql, key, &total, &row)
-                                     : run_for(run, table->delete_sql, key, NULL, &row));
+    rc = total.tensors > 0 ? run_for(run, table->update_sql, key, &total, &row)
+                           : run_for(run, table->delete_sql, key, NULL, &row);
+    /* Under the host's PRAGMA count_changes, a write gives a row. */
+    return rc == SQLITE_ROW ? td_db_finish(run->db, row) : td_done(rc);
 }
 
 int td_changes_apply(td_db *db, td_grouping grouping, const td_map *changes, bool has_removed) {

@@ -102,6 +102,7 @@ def test_that_schema_is_found_however_it_is_written(attached, spelling):
     "query",
     [
         "SELECT count(*) FROM MAIN.trend_gaps()",
+        "SELECT count(*) FROM temp.trend_gaps()",
         "SELECT count('bad.trend_gaps()') FROM trend_gaps() -- bad.trend_gaps()",
         "SELECT t.trend_gaps FROM (SELECT count(*) AS trend_gaps FROM trend_gaps) AS t",
     ],
