@@ -55,7 +55,7 @@ def rebuilt(kind, contents):
 def program(tmp_path_factory):
     path = tmp_path_factory.mktemp("pickle") / "print_pickle"
     sources = ["tests/e2e/reading/print_pickle.c", "loaders/read/pickle/pickle.c"]
-    sources += [f"loaders/base/{name}.c" for name in ("arena", "buffer", "error", "text")]
+    sources += [f"loaders/base/{name}.c" for name in ("arena", "buffer", "error", "heap", "text")]
     subprocess.run(["cc", "-std=c11", "-O1", "-I.", "-o", path, *sources], cwd=ROOT, check=True)
     return path
 
