@@ -29,6 +29,9 @@ def run_interruptibly(db: sqlite3.Connection, work: Callable[[], Result]) -> Res
 
     try:
         threading.Thread(target=run, name="trenddb").start()
+        # A wait without an end would miss a signal that comes just before it, or to another thread.
+        while not call.done():
+            wait([call], REPEAT_S)
         return call.result()
     finally:
         call.cancel()

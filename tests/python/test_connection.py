@@ -155,6 +155,15 @@ CALLS = {
 }
 
 
+@pytest.fixture
+def keyboard():
+    """A shell starts a job in the background with SIGINT ignored, and Python leaves it so."""
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, before)
+
+
+@pytest.mark.usefixtures("keyboard")
 @pytest.mark.parametrize("method", CALLS)
 def test_ctrl_c_stops_a_method_and_leaves_all_as_it_was(method, monkeypatch):
     loaded("shard.db", NAN_RUN, ranks=1).close()
