@@ -98,8 +98,10 @@ static void remove_if_unused(td_session *session) {
 static void empty_log(td_session *session) {
     int logged = 0;
     int copied = 0;
-    /* A new statement clears the interrupt. If either call fails, the log stays valid. */
-    (void)sqlite3_exec(session->db, "SELECT 1", NULL, NULL, NULL);
+    /* A new statement clears the interrupt. This one also shows that the log can be opened, without
+     * which SQLite 3.37 crashes in a checkpoint. If either call fails, the log stays valid. */
+    const char *read = "PRAGMA busy_timeout = 0; PRAGMA main.schema_version";
+    if (sqlite3_exec(session->db, read, NULL, NULL, NULL) != SQLITE_OK) return;
     (void)sqlite3_wal_checkpoint_v2(session->db, "main", SQLITE_CHECKPOINT_PASSIVE, &logged,
                                     &copied);
     if (copied < logged)

@@ -145,7 +145,7 @@ static int follow(td_db *db, load *run) {
     if (rc != SQLITE_OK) return rc;
     if (has_news) return td_atomically(db, write_all, run);
 
-    td_checkpoint(db); /* a reader may have held up the last one */
+    td_checkpoint_wal(db); /* a reader may have held up the last one */
     run->summary->unchanged = (int64_t)run->discovery.jobs.count;
     run->summary->ignored = (int64_t)run->discovery.ignored.count;
     return write_summary(run);

@@ -53,7 +53,7 @@ void td_leave_wal(td_db *db) {
     (void)sqlite3_exec(db->handle, "PRAGMA main.journal_mode = DELETE", NULL, NULL, NULL);
 }
 
-void td_checkpoint(td_db *db) {
+void td_checkpoint_wal(td_db *db) {
     /* What a reader or a failure keeps in the log is safe there, and is moved the next time. */
     (void)sqlite3_wal_checkpoint_v2(db->handle, "main", SQLITE_CHECKPOINT_PASSIVE, NULL, NULL);
 }
@@ -136,7 +136,7 @@ int td_atomically(td_db *db, td_work *work, void *context) {
     (void)sqlite3_finalize(sentinel); /* it can only repeat a failure that is known */
     td_db_finalize(db);
     /* SQLite's own checkpoint came at the commit, and failed because the sentinel was open. */
-    if (rc == SQLITE_OK) td_checkpoint(db);
+    if (rc == SQLITE_OK) td_checkpoint_wal(db);
     sqlite3_set_last_insert_rowid(db->handle, host_rowid);
     return rc;
 }

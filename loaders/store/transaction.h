@@ -15,6 +15,6 @@ int td_use_wal(td_db *db, bool *has_switched);
 void td_leave_wal(td_db *db);
 /* Copies the write-ahead log, if there is one, into the file, so that the next write starts it
  * afresh. It waits for nobody and takes no write lock. td_atomically ends with it. */
-void td_checkpoint(td_db *db);
+void td_checkpoint_wal(td_db *db);
 
 #endif
