@@ -1,16 +1,17 @@
 """Lets Ctrl-C stop a call of SQLite.
 
 Python handles a signal only between the main thread's bytecodes, so the call runs on another
-thread while the caller waits.
+thread while the caller waits. The two share only plain locks, since a KeyboardInterrupt within the
+Python code of a Future or an Event can leave its lock held for good.
 """
 
 import sqlite3
 import threading
 from collections.abc import Callable
-from concurrent.futures import Future, wait
 from typing import TypeVar
 
-# SQLite forgets an interrupt that comes before a statement has begun, so it is repeated.
+# SQLite forgets an interrupt that comes before a statement has begun, and a wait misses a signal
+# that comes just before it. So both are repeated.
 REPEAT_S = 0.02
 
 Result = TypeVar("Result")
@@ -18,23 +19,30 @@ Result = TypeVar("Result")
 
 def run_interruptibly(db: sqlite3.Connection, work: Callable[[], Result]) -> Result:
     """An exception from a signal's handler interrupts `db`, and is raised once `work` has ended."""
-    call: Future[Result] = Future()
+    results: list[Result] = []
+    errors: list[BaseException] = []
+    # The thread takes `turn` to begin the work, or else the caller takes it to call the work off.
+    turn, ended = threading.Lock(), threading.Lock()
+    ended.acquire()
 
     def run() -> None:
-        if call.set_running_or_notify_cancel():
-            try:
-                call.set_result(work())
-            except BaseException as error:
-                call.set_exception(error)
+        if not turn.acquire(blocking=False):
+            return
+        try:
+            results.append(work())
+        except BaseException as error:
+            errors.append(error)
+        ended.release()
 
     try:
-        threading.Thread(target=run, name="trenddb").start()
-        # A wait without an end would miss a signal that comes just before it, or to another thread.
-        while not call.done():
-            wait([call], REPEAT_S)
-        return call.result()
+        threading.Thread(target=run, name="trenddb", daemon=True).start()
+        while not (results or errors):
+            ended.acquire(timeout=REPEAT_S)
     finally:
-        call.cancel()
-        while not call.done():
+        has_begun = not turn.acquire(blocking=False)
+        while has_begun and not (results or errors):
             db.interrupt()
-            wait([call], REPEAT_S)
+            ended.acquire(timeout=REPEAT_S)
+    if errors:
+        raise errors.pop()
+    return results[0]
